@@ -1,0 +1,42 @@
+cmake_minimum_required(VERSION 3.22)
+project(smmforge VERSION 0.1.0 LANGUAGES C CXX)
+
+option(SMMFORGE_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
+option(SMMFORGE_WERROR "Treat warnings as errors" OFF)
+if(NOT CMAKE_BUILD_TYPE AND PROJECT_IS_TOP_LEVEL)
+  set(CMAKE_BUILD_TYPE Release CACHE STRING "" FORCE)
+endif()
+
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_VISIBILITY_PRESET hidden)
+set(CMAKE_VISIBILITY_INLINES_HIDDEN ON)
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
+set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
+set(CMAKE_ARCHIVE_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
+add_compile_options(-Wall -Wextra -Wshadow $<$<BOOL:${SMMFORGE_WERROR}>:-Werror>)
+if(CMAKE_CXX_COMPILER_ID STREQUAL GNU AND CMAKE_CXX_COMPILER_VERSION MATCHES "^12")
+  add_compile_options(-Wno-restrict)  # GCC bug 105329 fires on "literal" + std::string
+endif()
+
+find_package(Threads REQUIRED)
+find_package(fmt REQUIRED)
+find_package(nlohmann_json REQUIRED)
+find_path(XXHASH_INCLUDE_DIR xxhash.h REQUIRED)
+include(cmake/cuda.cmake)
+include(cmake/layers.cmake)
+
+add_subdirectory(generator)
+add_subdirectory(runtime)
+add_subdirectory(tuning)
+add_subdirectory(tools)
+
+add_executable(smmforge-example examples/multiply.cpp)
+target_link_libraries(smmforge-example PRIVATE smmforge::smmforge)
+
+if(SMMFORGE_TESTS)
+  enable_testing()
+  add_subdirectory(tests)
+endif()

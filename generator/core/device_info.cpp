@@ -1,0 +1,39 @@
+#include "generator/core/device_info.hpp"
+
+#include <algorithm>
+#include <array>
+
+#include "generator/core/error.hpp"
+
+namespace smmforge {
+
+DeviceInfo gpu_of_arch(int arch) {
+  constexpr int kKiB = 1024;
+  switch (arch) {
+    case 70:
+      return {"V100", arch, 80, 96 * kKiB};
+    case 75:
+      return {"T4", arch, 40, 64 * kKiB};
+    case 80:
+      return {"A100", arch, 108, 163 * kKiB};
+    case 90:
+      return {"H100", arch, 132, 227 * kKiB};
+    case 100:
+      return {"B200", arch, 148, 227 * kKiB};
+    default:
+      return {text("sm_{}", arch), arch, 80, (arch < 80 ? 48 : 99) * kKiB};
+  }
+}
+
+DeviceInfo host_cpu(Isa limit) {
+  Isa isa = Isa::kPortable;
+#ifdef __x86_64__
+  if (__builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma")) isa = Isa::kAvx2;
+  if (__builtin_cpu_supports("avx512f") && __builtin_cpu_supports("avx512vl")) isa = Isa::kAvx512;
+#endif
+  isa = std::min(isa, limit);
+  constexpr std::array kNames{"CPU-portable", "CPU-AVX2", "CPU-AVX512"};
+  return {.name = kNames.at(static_cast<int>(isa)), .isa = isa};
+}
+
+}  // namespace smmforge

@@ -1,0 +1,30 @@
+// What a kernel family needs to know about a device. It can be made without having the device.
+#pragma once
+
+#include <string>
+
+namespace smmforge {
+
+// The vector instructions that CPU code is built for, in rising order.
+enum class Isa { kPortable, kAvx2, kAvx512 };
+
+struct DeviceInfo {
+  std::string name;
+  int arch = 0;  // 90 for sm_90; 0 for a CPU
+  int multiprocessors = 1;
+  int shared_bytes = 0;  // the most that one thread block may have
+  Isa isa = Isa::kPortable;
+
+  bool is_cpu() const { return arch == 0; }
+
+  // Other GPUs from sm_80 on have the FP64 mma instructions too, but no faster than plain FMA.
+  bool has_fast_tensor_fp64() const { return arch == 80 || arch == 90 || arch == 100; }
+};
+
+// A typical GPU of the given architecture.
+DeviceInfo gpu_of_arch(int arch);
+
+// This machine's processor, with instructions up to `limit`.
+DeviceInfo host_cpu(Isa limit = Isa::kAvx512);
+
+}  // namespace smmforge

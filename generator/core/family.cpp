@@ -1,0 +1,93 @@
+#include "generator/core/family.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <limits>
+
+#include "generator/core/error.hpp"
+#include "generator/core/words.hpp"
+
+namespace smmforge {
+
+std::string Field::spell(int value) const {
+  const bool labelled = value >= 0 && static_cast<size_t>(value) < labels.size();
+  return labelled ? std::string(labels[value]) : std::to_string(value);
+}
+
+std::optional<int> Field::parse(std::string_view word) const {
+  return labels.empty() ? parse_number<int>(word) : index_of(word, labels);
+}
+
+double Family::distance(const Problem& x, const Problem& y) const {
+  double sum = 0;
+  for (size_t i = 0; i < fields().size(); ++i) {
+    if (x.values[i] == y.values[i]) continue;
+    if (!fields()[i].labels.empty() || x.values[i] == 0 || y.values[i] == 0) {
+      return std::numeric_limits<double>::infinity();
+    }
+    sum += std::abs(std::log2(static_cast<double>(x.values[i]) / y.values[i]));
+  }
+  return sum;
+}
+
+std::optional<std::string> objection(const Variant& variant, const DeviceInfo& device) {
+  const Family& family = *variant.problem.family;
+  const std::vector<Tunable> tunables = family.tunables(variant.problem, device);
+  for (size_t i = 0; i < tunables.size(); ++i) {
+    const auto& [field, values] = tunables[i];
+    if (std::ranges::count(values, variant.config[i]) > 0) continue;
+    std::string choices;
+    for (const int value : values) choices += " " + field.spell(value);
+    return text("{}={} is not one of{}", field.name, field.spell(variant.config[i]), choices);
+  }
+  return family.conflict(variant, device);
+}
+
+std::string describe(const Problem& problem) {
+  const auto fields = problem.family->fields();
+  std::string sizes;
+  std::string labels;
+  for (size_t i = 0; i < fields.size(); ++i) {
+    const int value = problem.values[i];
+    if (fields[i].labels.empty()) {
+      sizes += (sizes.empty() ? " " : "x") + (value == 0 ? "*" : std::to_string(value));
+    } else {
+      labels += " " + fields[i].spell(value);
+    }
+  }
+  return text("{}{}{}", problem.family->name(), sizes, labels);
+}
+
+std::string spell_config(const Variant& variant, const DeviceInfo& device) {
+  std::string settings;
+  size_t i = 0;
+  for (const Tunable& tunable : variant.problem.family->tunables(variant.problem, device)) {
+    if (i > 0) settings += ",";
+    settings += text("{}={}", tunable.field.name, tunable.field.spell(variant.config[i++]));
+  }
+  return settings;
+}
+
+Config parse_config(std::string_view settings, const Variant& base, const DeviceInfo& device) {
+  const std::vector<Tunable> tunables = base.problem.family->tunables(base.problem, device);
+  Config config = base.config;
+  for (const std::string_view setting : split(settings, ", ")) {
+    const auto words = split(setting, "=");
+    if (words.size() != 2) refuse("'{}' is not of the form name=value", setting);
+    const auto found = std::ranges::find(tunables, words[0],
+                                         [](const Tunable& tunable) { return tunable.field.name; });
+    if (found == tunables.end()) {
+      refuse("'{}' is no tunable of {}, which has {}", words[0], describe(base.problem),
+             spell_config(base, device));
+    }
+    const auto value = found->field.parse(words[1]);
+    if (!value) refuse("'{}' is no value for {}", words[1], words[0]);
+    config.at(found - tunables.begin()) = *value;
+  }
+  if (const auto reason = objection({base.problem, config}, device)) {
+    refuse("illegal parameters for {}: {}", describe(base.problem), *reason);
+  }
+  return config;
+}
+
+}  // namespace smmforge

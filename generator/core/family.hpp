@@ -1,0 +1,123 @@
+// The description of a family of kernels. It needs no GPU, and it is all that the compiler, the
+// cache and the bench know of any kernel.
+#pragma once
+
+#include <array>
+#include <optional>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "generator/core/device_info.hpp"
+
+namespace smmforge {
+
+class Family;
+class ThreadPool;
+
+// A named integer. Where there are labels, the integer is an index into them.
+struct Field {
+  std::string_view name;
+  std::span<const std::string_view> labels = {};
+
+  std::string spell(int value) const;
+  std::optional<int> parse(std::string_view word) const;
+};
+
+struct Tunable {
+  Field field;
+  std::vector<int> values;  // the first is the default
+};
+
+// What is compiled in, apart from the tunables: one value for each of the family's fields.
+struct Problem {
+  const Family* family = nullptr;
+  std::array<int, 8> values{};
+
+  bool operator==(const Problem&) const = default;
+};
+
+// One value for each of the family's tunables.
+using Config = std::array<int, 16>;
+
+struct Variant {
+  Problem problem;
+  Config config{};
+
+  bool operator==(const Variant&) const = default;
+};
+
+// A coarse class of the work in one call. Each may have its own configuration.
+enum class Volume { kLong, kShort };
+inline constexpr std::array kVolumes{Volume::kLong, Volume::kShort};
+
+struct Program {
+  std::string source;  // a stub that instantiates a template as `smmforge_kernel`
+  int threads = 0;
+  int shared_bytes = 0;
+};
+
+// How many thread blocks of a program a GPU runs at once.
+struct Residency {
+  int multiprocessors;
+  int blocks_each;
+};
+
+struct Grid {
+  int x = 1;
+  int y = 1;
+  int z = 1;
+};
+
+// `args` below points to the family's launch argument, a struct shared with its template.
+class Family {
+ public:
+  virtual ~Family() = default;
+
+  virtual std::string_view name() const = 0;
+  virtual std::span<const Field> fields() const = 0;
+
+  // Names and order depend only on whether the device is a CPU.
+  virtual std::vector<Tunable> tunables(const Problem& problem, const DeviceInfo& device) const = 0;
+
+  // Why this combination of offered values is illegal, or nothing if it is legal.
+  virtual std::optional<std::string> conflict(const Variant& /*variant*/,
+                                              const DeviceInfo& /*device*/) const {
+    return std::nullopt;
+  }
+
+  virtual Config heuristic(const Problem& problem, Volume volume,
+                           const DeviceInfo& device) const = 0;
+
+  // The GPU kernel that serves this problem, and many others, with sizes read at run time.
+  virtual Variant generic(const Problem& problem, const DeviceInfo& device) const {
+    return {problem, heuristic(problem, Volume::kLong, device)};
+  }
+
+  virtual Volume volume(const void* /*args*/) const { return Volume::kLong; }
+  virtual Program program(const Variant& variant) const = 0;
+
+  // Runs on every launch, so it must not allocate.
+  virtual Grid grid(const Variant& variant, Residency residency, const void* args) const = 0;
+
+  // 0 for the same problem, larger for less alike ones, and infinite where what is learnt on one
+  // says nothing of the other. By default unlabelled fields are sizes and compare by ratio, and
+  // labelled ones must be equal.
+  virtual double distance(const Problem& x, const Problem& y) const;
+
+  virtual void run_on_cpu(const Variant& variant, const DeviceInfo& device, const void* args,
+                          ThreadPool& pool) const = 0;
+};
+
+// Why the variant is illegal on the device, or nothing if it is legal.
+std::optional<std::string> objection(const Variant& variant, const DeviceInfo& device);
+
+// For messages, such as "smm 23x23x23 f64 transposed".
+std::string describe(const Problem& problem);
+
+// "name=value,name=value", and back. Tunables that `settings` leaves out keep their value.
+std::string spell_config(const Variant& variant, const DeviceInfo& device);
+Config parse_config(std::string_view settings, const Variant& base, const DeviceInfo& device);
+
+}  // namespace smmforge

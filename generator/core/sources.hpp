@@ -1,0 +1,27 @@
+// The CUDA templates, embedded at build time.
+#pragma once
+
+#include <span>
+#include <string>
+#include <string_view>
+
+#include "generator/core/family.hpp"
+
+namespace smmforge {
+
+struct TemplateFile {
+  const char* name;  // as it is written in an #include
+  const char* text;
+};
+
+std::span<const TemplateFile> template_files();
+
+// A program whose entry point runs `function(args)`. The header is "<folder>/kernel.cuh", and
+// `function` is looked up in the namespace kernel::<folder>.
+Program make_program(std::string_view folder, std::string_view function, int threads,
+                     int shared_bytes, int blocks_per_multiprocessor = 1);
+
+// The source with every template that it includes pasted in: one file that compiles alone.
+std::string self_contained(std::string_view source);
+
+}  // namespace smmforge

@@ -1,0 +1,59 @@
+// The threads of the CPU back end. The library links no OpenMP, since its host may bring its own.
+#pragma once
+
+#include <condition_variable>
+#include <cstdint>
+#include <mutex>
+#include <thread>
+#include <vector>
+
+namespace smmforge {
+
+// The cores that this process may run on.
+int usable_cores();
+
+class ThreadPool {
+ public:
+  // Threads start when they are first needed.
+  explicit ThreadPool(int size) : size_(size) {}
+  ~ThreadPool();
+
+  int size() const { return size_; }
+
+  // Calls body(part, parts) for each part, at the same time, and waits for all. There are at most
+  // `wanted` parts, and only one while the pool serves another caller. The body must not throw.
+  template <class Body>
+  void run(double wanted, const Body& body) {
+    dispatch(wanted, &body, [](const void* erased, int part, int parts) {
+      (*static_cast<const Body*>(erased))(part, parts);
+    });
+  }
+
+  // Calls body(begin, end) on consecutive pieces of [0, count).
+  template <class Body>
+  void run_over(int64_t count, double wanted, const Body& body) {
+    run(wanted,
+        [&](int part, int parts) { body(count * part / parts, count * (part + 1) / parts); });
+  }
+
+ private:
+  using Call = void (*)(const void*, int, int);
+
+  void dispatch(double wanted, const void* body, Call call);
+  void serve(int part, uint64_t seen);
+
+  const int size_;
+  std::mutex caller_;
+  std::mutex mutex_;
+  std::condition_variable started_;
+  std::condition_variable finished_;
+  std::vector<std::thread> threads_;
+  const void* body_ = nullptr;
+  Call call_ = nullptr;
+  int parts_ = 0;
+  int running_ = 0;
+  uint64_t round_ = 0;
+  bool stopping_ = false;
+};
+
+}  // namespace smmforge

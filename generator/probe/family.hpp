@@ -1,0 +1,27 @@
+// Bare arithmetic, with which the bench measures a device's peak rate and the cost of a launch.
+#pragma once
+
+#include "generator/core/family.hpp"
+#include "generator/core/type.hpp"
+#include "probe/arguments.cuh"
+
+namespace smmforge::probe {
+
+using kernel::probe::Arguments;
+
+const Family& family();
+
+// Complex types have the peak of their real part.
+inline Problem problem(Type type) {
+  return {&family(), {static_cast<int>(is_double(type) ? Type::kF64 : Type::kF32)}};
+}
+
+// `threads` is the size of the CPU back end's pool.
+double flops_per_round(Type type, const DeviceInfo& device, int threads);
+
+inline constexpr int kCpuChains = 12;
+
+template <Isa I>
+void cpu_spin(Type type, const Arguments& args);
+
+}  // namespace smmforge::probe

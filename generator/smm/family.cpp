@@ -1,0 +1,73 @@
+#include "generator/smm/family.hpp"
+
+#include "generator/smm/cpu.hpp"
+#include "generator/smm/gpu.hpp"
+
+namespace smmforge::smm {
+namespace {
+
+constexpr std::array<std::string_view, 2> kLayoutNames{"normal", "transposed"};
+constexpr std::array<std::string_view, 2> kSumNames{"atomic", "ordered"};
+constexpr std::array<Field, 6> kSmmFields{
+    {{"m"}, {"n"}, {"k"}, {"type", kTypeNames}, {"b_layout", kLayoutNames}, {"sum", kSumNames}}};
+
+// Below this many entries a GPU's warps get one or two each, and latency decides.
+constexpr int kLongStack = 5000;
+
+class SmmFamily final : public Family {
+ public:
+  std::string_view name() const override { return "smm"; }
+  std::span<const Field> fields() const override { return kSmmFields; }
+
+  std::vector<Tunable> tunables(const Problem& problem, const DeviceInfo& device) const override {
+    const Shape shape = Shape::of(problem);
+    return device.is_cpu() ? cpu_tunables(device) : gpu_tunables(shape, device);
+  }
+
+  std::optional<std::string> conflict(const Variant& variant,
+                                      const DeviceInfo& device) const override {
+    if (device.is_cpu()) return std::nullopt;
+    return gpu_conflict(Shape::of(variant.problem), Tuning::of(variant.config), device);
+  }
+
+  Config heuristic(const Problem& problem, Volume volume, const DeviceInfo& device) const override {
+    if (device.is_cpu()) return cpu_heuristic(device);
+    return gpu_heuristic(Shape::of(problem), volume, device).config();
+  }
+
+  Variant generic(const Problem& problem, const DeviceInfo& device) const override {
+    const Shape shape = Shape::of(problem);
+    return Family::generic(Shape{.type = shape.type, .owned = shape.owned}.problem(), device);
+  }
+
+  Volume volume(const void* args) const override {
+    return static_cast<const Arguments*>(args)->count < kLongStack ? Volume::kShort : Volume::kLong;
+  }
+
+  Program program(const Variant& variant) const override {
+    return gpu_program(Shape::of(variant.problem), Tuning::of(variant.config));
+  }
+
+  Grid grid(const Variant& variant, Residency residency, const void* args) const override {
+    return gpu_grid(Tuning::of(variant.config), residency, *static_cast<const Arguments*>(args));
+  }
+
+  void run_on_cpu(const Variant& variant, const DeviceInfo& device, const void* args,
+                  ThreadPool& pool) const override {
+    cpu_multiply(Shape::of(variant.problem).type, variant.config, device.isa,
+                 *static_cast<const Arguments*>(args), pool);
+  }
+};
+
+}  // namespace
+
+Problem Shape::problem() const {
+  return {&family(), {m, n, k, static_cast<int>(type), b_transposed ? 1 : 0, owned ? 1 : 0}};
+}
+
+const Family& family() {
+  static const auto& instance = *new SmmFamily;
+  return instance;
+}
+
+}  // namespace smmforge::smm

@@ -1,0 +1,37 @@
+// The stack multiply: C += alpha * A * B for each entry of a stack.
+#pragma once
+
+#include "generator/core/family.hpp"
+#include "generator/core/type.hpp"
+#include "smm/plan.cuh"
+
+namespace smmforge::smm {
+
+using kernel::smm::Arguments;
+
+// Keeps every offset inside a block within 32 bits.
+inline constexpr int kLargestSide = 32768;
+inline constexpr int kNeverTransposed = 0;
+inline constexpr int kAlwaysTransposed = kLargestSide;
+
+// A problem of this family, by name. Sizes of 0 mean the generic kernel, which also serves mixed
+// stacks and either layout of B.
+struct Shape {
+  int m = 0;
+  int n = 0;
+  int k = 0;
+  Type type = Type::kF64;
+  bool b_transposed = true;
+  bool owned = false;  // the stack is sorted by C, and the result must have the same bits each run
+
+  static Shape of(const Problem& problem) {
+    const auto& v = problem.values;
+    return {v[0], v[1], v[2], static_cast<Type>(v[3]), v[4] != 0, v[5] != 0};
+  }
+  Problem problem() const;
+  double flops() const { return (is_complex(type) ? 8.0 : 2.0) * m * n * k; }
+};
+
+const Family& family();
+
+}  // namespace smmforge::smm

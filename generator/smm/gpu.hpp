@@ -1,0 +1,55 @@
+// The stack multiply on a GPU: its tunables, and the kernel that a choice of them gives.
+#pragma once
+
+#include <bit>
+
+#include "generator/smm/family.hpp"
+
+namespace smmforge::smm {
+
+using kernel::smm::Flush;
+using kernel::smm::Keep;
+using kernel::smm::Load;
+using kernel::smm::Math;
+
+// A Config by name, in the order of gpu_tunables. docs/architecture.md explains each.
+struct Tuning {
+  Math math = Math::kFma;
+  int tile_m = 1;
+  int tile_n = 1;
+  int warps_m = 1;
+  int warps_n = 1;
+  int teams = 4;
+  int depth = 1;
+  int batch = 1;
+  Load load = Load::kDirect;
+  int stages = 1;
+  Flush flush = Flush::kAtomic;
+  int merge = 0;
+  Keep keep = Keep::kNone;
+  int prefetch = 0;
+  int occupancy = 1;
+  int group = 32;
+
+  static Tuning of(const Config& config) { return std::bit_cast<Tuning>(config); }
+  Config config() const { return std::bit_cast<Config>(*this); }
+  int warps() const { return warps_m * warps_n * teams; }
+};
+
+// The steps that an engine takes over all of k.
+inline int steps_over(int k, Math math) { return math == Math::kFma ? k : kernel::ceil_div(k, 4); }
+
+// The smallest piece size that cuts `total` into as few pieces as `most` does.
+inline int even_piece(int total, int most) {
+  return kernel::ceil_div(total, kernel::ceil_div(total, most));
+}
+
+Math fastest_math(Type type, const DeviceInfo& device);
+std::vector<Tunable> gpu_tunables(const Shape& shape, const DeviceInfo& device);
+std::optional<std::string> gpu_conflict(const Shape& shape, const Tuning& tuning,
+                                        const DeviceInfo& device);
+Tuning gpu_heuristic(const Shape& shape, Volume volume, const DeviceInfo& device);
+Program gpu_program(const Shape& shape, const Tuning& tuning);
+Grid gpu_grid(const Tuning& tuning, Residency residency, const Arguments& args);
+
+}  // namespace smmforge::smm

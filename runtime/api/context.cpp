@@ -1,0 +1,32 @@
+#include "runtime/api/context.hpp"
+
+#include "runtime/api/boundary.hpp"
+
+smmforge_context::smmforge_context(smmforge::Settings chosen)
+    : settings(std::move(chosen)),
+      backend(on_gpu() ? make_cuda_backend(settings) : make_cpu_backend(settings)) {}
+
+const char* smmforge_version() { return SMMFORGE_VERSION; }
+
+const char* smmforge_source_name(smmforge_source source) {
+  const bool known = source >= SMMFORGE_SOURCE_EXACT && source <= SMMFORGE_SOURCE_GENERIC;
+  return known ? name_of(static_cast<smmforge::Source>(source)) : "unknown";
+}
+
+smmforge_status smmforge_create(const smmforge_options* options, smmforge_context** context) {
+  using namespace smmforge;
+  return guarded([&] {
+    required(context, "context") = nullptr;
+    const auto given = options == nullptr ? smmforge_options{} : read_struct(options, "options");
+    Settings settings = Settings::from_environment();
+    if (const int backend = within(given.backend, 0, SMMFORGE_BACKEND_CUDA, "backend")) {
+      settings.backend = backend == SMMFORGE_BACKEND_CUDA ? BackendKind::kCuda : BackendKind::kCpu;
+    }
+    if (const int threads = within(given.threads, 0, kMostThreads, "threads")) {
+      settings.threads = threads;
+    }
+    *context = new smmforge_context(std::move(settings));
+  });
+}
+
+void smmforge_destroy(smmforge_context* context) { delete context; }

@@ -1,0 +1,114 @@
+// Picks the kernel for each call: the problem's own once it is ready, and the generic one until
+// then.
+#include "runtime/backends/backend.hpp"
+#include "runtime/backends/cuda/kernel.hpp"
+#include "runtime/backends/slot_table.hpp"
+#include "runtime/jit/background.hpp"
+
+namespace smmforge {
+namespace {
+
+// A variant on its way to being a loaded kernel.
+struct Candidate {
+  Variant variant;
+  Source source = Source::kGeneric;
+  Build* build = nullptr;
+  std::atomic<const Kernel*> kernel = nullptr;
+
+  const Kernel& load(const ContextScope& scope) {
+    const Kernel* loaded = kernel.load(std::memory_order_acquire);
+    if (loaded == nullptr) kernel = loaded = &Kernel::of(*build, scope);
+    return *loaded;
+  }
+};
+
+struct KernelSlot {
+  Candidate generic;
+  Candidate own;
+  std::atomic<bool> only_generic = false;
+  bool overlap = false;
+};
+
+class CudaBackend final : public Backend {
+ public:
+  explicit CudaBackend(const Settings& settings) : settings_(settings), cache_(settings.cache_dir) {
+    cuda();
+    Nvrtc::get();
+  }
+
+  // A short run should still leave its kernels in the cache for the next one.
+  ~CudaBackend() override { await_background(std::chrono::seconds(5)); }
+
+  Source launch(const Problem& problem, const void* args, Stream stream) override {
+    const ContextScope scope(static_cast<CUstream>(stream));
+    KernelSlot& slot = slot_for(problem, problem.family->volume(args), scope);
+    Candidate& chosen = own_is_ready(slot, scope) ? slot.own : slot.generic;
+    chosen.load(scope).launch(chosen.variant, args, static_cast<CUstream>(stream), slot.overlap);
+    return chosen.source;
+  }
+
+  Source prepare(const Problem& problem, Stream stream) override {
+    const ContextScope scope(static_cast<CUstream>(stream));
+    std::vector<Candidate*> wanted;
+    for (const Volume volume : kVolumes) {
+      KernelSlot& slot = slot_for(problem, volume, scope);
+      wanted.push_back(slot.own.build != nullptr ? &slot.own : &slot.generic);
+    }
+    for (Candidate* candidate : wanted) candidate->load(scope);
+    return wanted.front()->source;
+  }
+
+ private:
+  KernelSlot& slot_for(const Problem& problem, Volume volume, const ContextScope& scope) {
+    return slots_.find({problem, volume, scope.id()},
+                       [&] { return make_slot(problem, volume, scope.device()); });
+  }
+
+  std::unique_ptr<KernelSlot> make_slot(const Problem& problem, Volume volume,
+                                        DeviceInfo device) const {
+    const Target target = Nvrtc::get().target_for(device.arch);
+    device.arch = target.arch;
+    auto slot = std::make_unique<KernelSlot>();
+    // Drivers before CUDA 12.3 cannot capture an overlapping launch in a graph.
+    slot->overlap = settings_.overlap && target.arch >= 90 && cuda().version >= 12030;
+    slot->generic.variant = problem.family->generic(problem, device);
+    slot->generic.build = &Build::of(slot->generic.variant, target, cache_);
+
+    const Choice choice = choose(settings_, problem, volume, device);
+    slot->only_generic = settings_.jit == Jit::kOff || choice.variant == slot->generic.variant;
+    if (!slot->only_generic) {
+      slot->own.variant = choice.variant;
+      slot->own.source = choice.source;
+      slot->own.build = &Build::of(choice.variant, target, cache_);
+      if (!waits()) slot->own.build->finish_later();
+    }
+    return slot;
+  }
+
+  bool waits() const { return settings_.jit == Jit::kSync; }
+
+  bool own_is_ready(KernelSlot& slot, const ContextScope& scope) const {
+    if (slot.own.kernel.load(std::memory_order_relaxed) != nullptr) return true;
+    if (slot.only_generic || !(waits() || slot.own.build->done())) return false;
+    try {
+      slot.own.load(scope);
+      return true;
+    } catch (const Failure& failure) {
+      slot.only_generic = true;
+      warn_once("compile", text("using the slower generic kernel: {}", failure.what()));
+      return false;
+    }
+  }
+
+  const Settings& settings_;
+  const DiskCache cache_;
+  SlotTable<KernelSlot> slots_;
+};
+
+}  // namespace
+
+std::unique_ptr<Backend> make_cuda_backend(const Settings& settings) {
+  return std::make_unique<CudaBackend>(settings);
+}
+
+}  // namespace smmforge

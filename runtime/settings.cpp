@@ -1,0 +1,78 @@
+#include "runtime/settings.hpp"
+
+#include <cstdlib>
+
+#include "generator/core/error.hpp"
+#include "generator/core/words.hpp"
+#include "generator/cpu/thread_pool.hpp"
+
+namespace smmforge {
+namespace {
+
+std::string variable(const char* name) {
+  const char* value = std::getenv(name);
+  return value == nullptr ? "" : value;
+}
+
+template <class Enum>
+std::optional<Enum> choice(const char* name, std::span<const std::string_view> words) {
+  const std::string value = variable(name);
+  if (value.empty()) return std::nullopt;
+  const auto index = index_of(value, words);
+  if (!index) refuse("{} is '{}', but must be one of: {}", name, value, joined(words, ", "));
+  return static_cast<Enum>(*index);
+}
+
+bool flag(const char* name, bool otherwise) {
+  constexpr std::array<std::string_view, 2> kWords{"0", "1"};
+  return choice<bool>(name, kWords).value_or(otherwise);
+}
+
+int thread_count() {
+  const std::string value = variable("SMMFORGE_THREADS");
+  if (value.empty()) return usable_cores();
+  const int threads = parse_number<int>(value).value_or(0);
+  if (threads < 1 || threads > kMostThreads) {
+    refuse("SMMFORGE_THREADS is '{}', but must be from 1 to {}", value, kMostThreads);
+  }
+  return threads;
+}
+
+std::filesystem::path cache_directory() {
+  if (auto dir = variable("SMMFORGE_CACHE_DIR"); !dir.empty()) return dir;
+  if (auto dir = variable("XDG_CACHE_HOME"); !dir.empty()) return dir + "/smmforge";
+  if (auto dir = variable("HOME"); !dir.empty()) return dir + "/.cache/smmforge";
+  return {};
+}
+
+}  // namespace
+
+Settings Settings::from_environment() {
+  constexpr std::array<std::string_view, 3> kJitNames{"async", "sync", "off"};
+  constexpr std::array<std::string_view, 3> kIsaNames{"portable", "avx2", "avx512"};
+  Settings settings;
+  settings.backend = choice<BackendKind>("SMMFORGE_BACKEND", kBackendNames);
+  settings.jit = choice<Jit>("SMMFORGE_JIT", kJitNames).value_or(Jit::kAsync);
+  settings.overlap = flag("SMMFORGE_OVERLAP", true);
+  settings.threads = thread_count();
+  settings.isa = choice<Isa>("SMMFORGE_CPU_ISA", kIsaNames).value_or(Isa::kAvx512);
+  settings.cache_dir = cache_directory();
+  return settings;
+}
+
+std::vector<std::string> nvrtc_candidates() {
+  if (auto file = variable("SMMFORGE_NVRTC"); !file.empty()) return {file};
+  std::vector<std::string> folders{""};
+  for (const char* name : {"CUDA_HOME", "CUDA_PATH"}) {
+    if (auto root = variable(name); !root.empty()) folders.push_back(root + "/lib64/");
+  }
+  folders.emplace_back(SMMFORGE_BUILD_NVRTC_DIR "/");
+  folders.emplace_back("/usr/local/cuda/lib64/");
+  std::vector<std::string> files;
+  for (const std::string& folder : folders) {
+    for (const char* name : {"libnvrtc.so.13", "libnvrtc.so.12"}) files.push_back(folder + name);
+  }
+  return files;
+}
+
+}  // namespace smmforge

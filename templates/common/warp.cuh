@@ -1,0 +1,47 @@
+// Small pieces built on the intrinsics.
+#pragma once
+
+#include "common/intrinsics.cuh"
+
+namespace smmforge::kernel {
+
+SMMFORGE_INLINE int lane_index() { return thread_index() & (kWarpSize - 1); }
+
+// The shuffle tells the compiler that the value is the same across the warp.
+SMMFORGE_INLINE int warp_index() { return shuffle(thread_index() >> 5, 0); }
+
+template <class R>
+SMMFORGE_INLINE void atomic_add(Complex<R>* target, Complex<R> value) {
+  atomic_add(&target->re, value.re);
+  atomic_add(&target->im, value.im);
+}
+
+struct Range {
+  int begin;
+  int end;
+};
+
+// One of `parts` consecutive pieces whose lengths differ by at most one.
+SMMFORGE_INLINE Range share_of(Range whole, int part, int parts) {
+  const unsigned length = whole.end - whole.begin;
+  const int each = static_cast<int>(length / static_cast<unsigned>(parts));
+  const int extra = static_cast<int>(length) - each * parts;
+  const int begin = whole.begin + part * each + smaller(part, extra);
+  return {begin, begin + each + (part < extra ? 1 : 0)};
+}
+
+// How many elements lie between the last 16-byte boundary and `pointer`.
+template <class T>
+SMMFORGE_INLINE int misalignment(const T* pointer) {
+  return static_cast<int>(reinterpret_cast<Address>(pointer) % 16 / sizeof(T));
+}
+
+// The part of `length` elements at `pointer` that the bulk engine can move.
+template <class T>
+SMMFORGE_INLINE Range aligned_part(const T* pointer, int length) {
+  constexpr int kPerUnit = 16 / sizeof(T);
+  const int begin = smaller((kPerUnit - misalignment(pointer)) % kPerUnit, length);
+  return {begin, begin + (length - begin) / kPerUnit * kPerUnit};
+}
+
+}  // namespace smmforge::kernel

@@ -1,0 +1,46 @@
+// C += alpha * A * B for each entry of a stack.
+//
+// Data: blocks are packed, column-major and aligned to their element only. B is k x n, or stored
+// transposed. Offsets are 32-bit and count elements.
+//
+// Threads: grid x splits the stack evenly over thread blocks, and each splits its part over its
+// teams. Grid y and z pick a tile of the C blocks, where those are larger than a team's tile. A
+// team keeps its tile in registers for as long as consecutive entries name the same C block.
+#pragma once
+
+#include "smm/staged.cuh"
+
+namespace smmforge::kernel::smm {
+
+// The first position from `position` on at which a new C block starts.
+template <class Crew>
+SMMFORGE_INLINE int next_run(const Crew& team, int position) {
+  if (position == 0) return 0;
+  const int c = team.read(position - 1).c;
+  for (;; position += kWarpSize) {
+    const int mine = position + lane_index();
+    const unsigned others = ballot(mine >= team.args.count || team.read(mine).c != c);
+    if (others != 0) return position + lowest_bit(others);
+  }
+}
+
+template <class T, Plan P>
+SMMFORGE_INLINE void multiply_stack(const Arguments& args) {
+  const Team<T, P> team(args);
+  Range part = share_of({0, args.count}, block_x(), grid_x());
+  await_earlier_kernels();
+  // An owned C block gets at most two adds, from the team in which its run ends and from the final
+  // merge. A barrier lies between them, so the result has the same bits every time.
+  if constexpr (P.owned) part = {next_run(team, part.begin), next_run(team, part.end)};
+  const Range mine = share_of(part, team.index, P.teams);
+
+  Accumulator<Team<T, P>> sums(team);
+  if constexpr (P.load == Load::kDirect) {
+    walk_direct(team, mine, sums);
+  } else {
+    walk_staged(team, mine, sums);
+  }
+  sums.finish();
+}
+
+}  // namespace smmforge::kernel::smm

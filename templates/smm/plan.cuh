@@ -1,0 +1,131 @@
+// What the host and the stack kernel agree on: the launch argument, the compile-time plan and the
+// sizes that follow from it.
+#pragma once
+
+#include "common/scalar.cuh"
+
+namespace smmforge::kernel::smm {
+
+// An entry is `stride` ints. A uniform one starts with the offsets a, b, c. A mixed one starts with
+// m, n, k, a, b, c, and the sizes below are then upper bounds.
+struct Arguments {
+  const int* stack;
+  const void* a;
+  const void* b;
+  void* c;
+  double alpha_re;
+  double alpha_im;
+  int count;
+  int stride;
+  int index_base;
+  int mixed;
+  int m;
+  int n;
+  int k;
+  int transpose_limit;  // B is stored n x k where both n and k are at most this, else k x n
+};
+
+enum class Math { kFma, kMma8, kMma16 };
+enum class Load { kDirect, kAsync, kBulk, kBulkSplit };
+enum class Flush { kAtomic, kBulk };
+enum class Keep { kNone, kA, kB };
+
+struct Plan {
+  int element_bytes;
+  int m;  // m, n and k are 0 in the generic kernel, which reads them from its arguments
+  int n;
+  int k;
+  bool b_transposed;
+  bool owned;  // the stack is sorted by C, and each C block belongs to one thread block
+  Math math;
+  int tile_m;  // one warp's part of C, in units of 8
+  int tile_n;
+  int warps_m;  // a team of warps works on one entry together
+  int warps_n;
+  int teams;
+  int depth;  // steps over k that are loaded together
+  int batch;  // entries that are loaded together
+  Load load;
+  int stages;
+  Flush flush;
+  bool merge;
+  Keep keep;
+  bool prefetch;
+};
+
+// One operand's share of a ring slot: a piece per k-lane, holding `depth` columns of `rows` each.
+struct OperandLayout {
+  int rows;
+  int pitch;
+  int elements;
+};
+
+struct Layout {
+  int team_threads;
+  int threads;
+  int team_rows;
+  int team_cols;
+  int k_lanes;  // values of k that one step consumes
+  OperandLayout a;
+  OperandLayout b;
+  int tile_stride;  // a team's C tile in shared memory is column-major with this stride
+  int tile_elements;
+  int targets_offset;  // in bytes, like the following; the copy barriers are at 0
+  int rings_offset;
+  int tiles_offset;
+  int shared_bytes;
+};
+
+// The C block that a set of accumulators is bound for.
+struct Target {
+  int c;
+  int m;  // 0 while there is none
+  int n;
+};
+
+SMMFORGE_INLINE constexpr OperandLayout operand_layout(const Plan& plan, int rows, int k_lanes) {
+  const int per_unit = 16 / plan.element_bytes;
+  const int piece = rows * plan.depth;
+  if (plan.load == Load::kBulk || k_lanes == 1) {
+    return {rows, piece, round_up(piece * k_lanes + per_unit, per_unit)};
+  }
+  // Pieces 32 bytes apart modulo 128 put the four k-lanes of a load on different banks.
+  const int pitch = round_up(piece, 8 * per_unit) + 2 * per_unit;
+  return {rows, pitch, pitch * k_lanes};
+}
+
+SMMFORGE_INLINE constexpr Layout layout_of(const Plan& plan) {
+  Layout layout{};
+  layout.team_threads = plan.warps_m * plan.warps_n * kWarpSize;
+  layout.threads = layout.team_threads * plan.teams;
+  layout.team_rows = 8 * plan.tile_m * plan.warps_m;
+  layout.team_cols = 8 * plan.tile_n * plan.warps_n;
+  if (plan.m > 0) {
+    layout.team_rows = smaller(layout.team_rows, plan.m);
+    layout.team_cols = smaller(layout.team_cols, plan.n);
+  }
+  layout.k_lanes = plan.math == Math::kFma ? 1 : 4;
+  layout.a = operand_layout(plan, layout.team_rows, layout.k_lanes);
+  layout.b = operand_layout(plan, layout.team_cols, layout.k_lanes);
+
+  // The bulk engine needs the tile packed. Otherwise a stride of 2 modulo 4 avoids bank conflicts.
+  const bool packed = plan.flush == Flush::kBulk;
+  const int per_unit = 16 / plan.element_bytes;
+  layout.tile_stride = packed ? layout.team_rows : round_up(layout.team_rows + 2, 4) - 2;
+  layout.tile_elements = round_up(layout.tile_stride * layout.team_cols + per_unit, per_unit);
+
+  const int slots = plan.load == Load::kDirect ? 0 : plan.stages * plan.teams;
+  const int tiles = plan.merge || packed ? plan.teams : 0;
+  layout.targets_offset = slots * 8;
+  layout.rings_offset =
+      round_up(layout.targets_offset + tiles * static_cast<int>(sizeof(Target)), 128);
+  const int rings_end =
+      layout.rings_offset + slots * (layout.a.elements + layout.b.elements) * plan.element_bytes;
+  // Tiles that serve only the final merge reuse the rings' memory.
+  layout.tiles_offset = packed ? rings_end : layout.rings_offset;
+  layout.shared_bytes =
+      larger(rings_end, layout.tiles_offset + tiles * layout.tile_elements * plan.element_bytes);
+  return layout;
+}
+
+}  // namespace smmforge::kernel::smm

@@ -1,0 +1,135 @@
+// A thread's place in the stack kernel, and how its warp reads the stack.
+#pragma once
+
+#include "smm/engines.cuh"
+
+namespace smmforge::kernel::smm {
+
+// One product, with 0-based offsets.
+struct Entry {
+  int m;
+  int n;
+  int k;
+  int a;
+  int b;
+  int c;
+};
+
+// A block of A, or the transpose of a block of B: element (i, k) is at data[i * down + k * across].
+template <class T>
+struct Operand {
+  const T* data;
+  int down;
+  int across;
+};
+
+template <class T, Plan P>
+struct Team {
+  static constexpr Plan kPlan = P;
+  static constexpr Layout kLayout = layout_of(P);
+  static constexpr bool kGeneric = P.m == 0;
+  static constexpr int kWarps = P.warps_m * P.warps_n;
+  static constexpr int kWarpRows = 8 * P.tile_m;
+  static constexpr int kWarpCols = 8 * P.tile_n;
+  static constexpr int kChunk = P.depth * kLayout.k_lanes;
+
+  using Value = T;
+  using Engine = EngineFor<T, P.math, P.tile_m, P.tile_n>;
+
+  explicit SMMFORGE_INLINE Team(const Arguments& arguments)
+      : args(arguments),
+        index(warp_index() / kWarps),
+        warp(kWarps == 1 ? 0 : warp_index() % kWarps),
+        row(P.m == kLayout.team_rows ? 0 : block_y() * kLayout.team_rows),
+        col(P.n == kLayout.team_cols ? 0 : block_z() * kLayout.team_cols) {}
+
+  SMMFORGE_INLINE int thread() const { return warp * kWarpSize + lane_index(); }
+
+  // Where the warp's tile starts inside the team's.
+  SMMFORGE_INLINE int warp_row() const { return P.warps_m == 1 ? 0 : warp % P.warps_m * kWarpRows; }
+  SMMFORGE_INLINE int warp_col() const { return P.warps_n == 1 ? 0 : warp / P.warps_m * kWarpCols; }
+
+  // How much of an m x n block lies at or beyond the start of the warp's tile. Where the tiles
+  // divide the block this is a constant, and the edge tests compile away.
+  SMMFORGE_INLINE int rows_left(int m) const {
+    return !kGeneric && P.m % (kWarpRows * P.warps_m) == 0 ? kWarpRows : m - row - warp_row();
+  }
+  SMMFORGE_INLINE int cols_left(int n) const {
+    return !kGeneric && P.n % (kWarpCols * P.warps_n) == 0 ? kWarpCols : n - col - warp_col();
+  }
+
+  // The operands of an entry, from the first row and column of the team's tile.
+  SMMFORGE_INLINE Operand<T> a_of(const Entry& entry) const {
+    return {static_cast<const T*>(args.a) + entry.a + row, 1, entry.m};
+  }
+  SMMFORGE_INLINE Operand<T> b_of(const Entry& entry) const {
+    const bool transposed =
+        kGeneric ? larger(entry.n, entry.k) <= args.transpose_limit : P.b_transposed;
+    const int down = transposed ? 1 : entry.k;
+    return {static_cast<const T*>(args.b) + entry.b + col * down, down, transposed ? entry.n : 1};
+  }
+
+  SMMFORGE_INLINE void sync() const {
+    if constexpr (kWarps == 1) {
+      sync_warp();
+    } else if constexpr (P.teams == 1) {
+      sync_block();
+    } else {
+      sync_named(1 + index, kLayout.team_threads);
+    }
+  }
+
+  SMMFORGE_INLINE bool mixed() const { return kGeneric && args.mixed != 0; }
+
+  SMMFORGE_INLINE Entry read(int position) const {
+    const int* fields = args.stack + static_cast<Index>(position) * args.stride;
+    Entry entry{P.m, P.n, P.k, 0, 0, 0};
+    if (mixed()) {
+      entry = {fields[0], fields[1], fields[2], 0, 0, 0};
+      fields += 3;
+    } else if (kGeneric) {
+      entry = {args.m, args.n, args.k, 0, 0, 0};
+    }
+    entry.a = fields[0] - args.index_base;
+    entry.b = fields[1] - args.index_base;
+    entry.c = fields[2] - args.index_base;
+    return entry;
+  }
+
+  const Arguments& args;
+  int index;
+  int warp;
+  int row;  // where the team's tile starts in a C block
+  int col;
+};
+
+// Hands out a range of the stack in order. Each lane holds one of 32 consecutive entries, so a
+// warp waits for the stack once in 32 entries.
+template <class Crew>
+class Window {
+ public:
+  SMMFORGE_INLINE Window(const Crew& team, Range range) : team_(team), range_(range) {}
+
+  // Positions count from 0 and are asked for one after the other. Those past the end repeat the
+  // last entry.
+  SMMFORGE_INLINE Entry at(int position) {
+    const int lane = position % kWarpSize;
+    if (lane == 0)
+      mine_ = team_.read(smaller(range_.begin + position + lane_index(), range_.end - 1));
+    Entry entry{Crew::kPlan.m,          Crew::kPlan.n,          Crew::kPlan.k,
+                shuffle(mine_.a, lane), shuffle(mine_.b, lane), shuffle(mine_.c, lane)};
+    if constexpr (Crew::kGeneric) {
+      entry.m = shuffle(mine_.m, lane);
+      entry.n = shuffle(mine_.n, lane);
+      entry.k = shuffle(mine_.k, lane);
+    }
+    return entry;
+  }
+
+ private:
+  const Crew& team_;
+  Range range_;
+  Entry mine_{};
+};
+
+}  // namespace smmforge::kernel::smm

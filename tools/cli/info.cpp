@@ -1,0 +1,98 @@
+#include <unistd.h>
+
+#include "runtime/backends/cuda/driver.hpp"
+#include "runtime/backends/device.hpp"
+#include "runtime/jit/build.hpp"
+#include "tools/cli/commands.hpp"
+#include "tools/cli/output.hpp"
+
+namespace smmforge::cli {
+namespace {
+
+// Each section is a line of text and a JSON value. One that fails becomes a problem.
+class Report {
+ public:
+  template <class Describe>
+  void section(const std::string& name, const Describe& describe) {
+    std::string line = "none";
+    try {
+      line = describe(json_[name]);
+    } catch (const Failure& failure) {
+      problems_.emplace_back(failure.what());
+    }
+    lines_.push_back(text("{:<11} {}", name, line));
+  }
+
+  void print(bool as_json) {
+    json_["problems"] = problems_;
+    if (as_json) return print_json(json_);
+    for (const std::string& line : lines_) print_line(line);
+    for (const std::string& problem : problems_) print_line(text("{:<11} {}", "problem", problem));
+  }
+
+ private:
+  Json json_;
+  std::vector<std::string> lines_;
+  std::vector<std::string> problems_;
+};
+
+std::string describe_cuda(Json& json) {
+  const std::string version = text("{}.{}", cuda().version / 1000, cuda().version / 10 % 100);
+  json = {{"driver", version}, {"gpus", Json::array()}};
+  std::string line = "driver for CUDA " + version;
+  for (int ordinal = 0; ordinal < count_gpus(); ++ordinal) {
+    const DeviceInfo gpu = describe_gpu(ordinal);
+    json["gpus"].push_back(
+        {{"name", gpu.name}, {"arch", gpu.arch}, {"multiprocessors", gpu.multiprocessors}});
+    line += text("\n{:<11} {}, sm_{}, {} multiprocessors", text("gpu {}", ordinal), gpu.name,
+                 gpu.arch, gpu.multiprocessors);
+  }
+  return line;
+}
+
+std::string describe_nvrtc(Json& json) {
+  const Nvrtc& nvrtc = Nvrtc::get();
+  json = {{"version", nvrtc.version()}, {"path", nvrtc.path()}, {"archs", nvrtc.archs()}};
+  return text("{} at {}, for sm_{} to sm_{}", nvrtc.version(), nvrtc.path(), nvrtc.archs().front(),
+              nvrtc.archs().back());
+}
+
+std::string describe_cache(const std::filesystem::path& directory, Json& json) {
+  constexpr const char* kRemedy = "set SMMFORGE_CACHE_DIR to a writable folder";
+  if (directory.empty()) fail(Code::kUnavailable, "no kernel cache, as HOME is unset; {}", kRemedy);
+  std::error_code error;
+  std::filesystem::path existing = std::filesystem::absolute(directory);
+  while (!std::filesystem::exists(existing, error)) existing = existing.parent_path();
+  if (!std::filesystem::is_directory(existing, error) || access(existing.c_str(), W_OK) != 0) {
+    fail(Code::kUnavailable, "cannot write the kernel cache {}; {}", directory.string(), kRemedy);
+  }
+  int kernels = 0;
+  for (const auto& entry : std::filesystem::directory_iterator(directory, error)) {
+    if (entry.path().extension() == ".kernel") ++kernels;
+  }
+  json = {{"path", directory.string()}, {"kernels", kernels}};
+  return text("{}, {} kernels", directory.string(), kernels);
+}
+
+}  // namespace
+
+int run_info(const Common& common) {
+  const Settings settings = common.settings();
+  Report report;
+  report.section("version", [](Json& json) { return json = smmforge_version(); });
+  report.section("backend", [&](Json& json) {
+    return json = std::string(kBackendNames.at(static_cast<int>(*settings.backend)));
+  });
+  report.section("cpu", [&](Json& json) {
+    const std::string name = host_cpu(settings.isa).name;
+    json = {{"name", name}, {"threads", settings.threads}};
+    return text("{}, {} threads", name, settings.threads);
+  });
+  report.section("cuda", describe_cuda);
+  report.section("nvrtc", describe_nvrtc);
+  report.section("cache", [&](Json& json) { return describe_cache(settings.cache_dir, json); });
+  report.print(common.json);
+  return 0;
+}
+
+}  // namespace smmforge::cli

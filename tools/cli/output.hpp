@@ -1,0 +1,20 @@
+#pragma once
+
+#include <cstdio>
+#include <nlohmann/json.hpp>
+
+namespace smmforge::cli {
+
+using Json = nlohmann::ordered_json;
+
+inline void print_line(const std::string& line) {
+  std::puts(line.c_str());
+  std::fflush(stdout);
+}
+
+// File names need not be UTF-8.
+inline void print_json(const Json& json) {
+  print_line(json.dump(2, ' ', false, Json::error_handler_t::replace));
+}
+
+}  // namespace smmforge::cli

@@ -1,0 +1,77 @@
+#include "tuning/bench/bench.hpp"
+
+#include "tuning/timing/operands.hpp"
+
+namespace smmforge {
+namespace {
+
+std::optional<double> run_and_compare(Runner& runner, const Workload& workload,
+                                      const Operands& operands) {
+  if (!runner.run(workload, operands.at(0))) return std::nullopt;
+  return workload.error(operands.read_outputs());
+}
+
+std::vector<std::unique_ptr<Peer>> open_peers(const std::vector<std::string>& files, bool on_gpu) {
+  std::vector<std::unique_ptr<Peer>> peers;
+  peers.reserve(files.size());
+  for (const std::string& file : files) peers.push_back(std::make_unique<Peer>(file, on_gpu));
+  return peers;
+}
+
+}  // namespace
+
+std::optional<double> checked_error(Runner& runner, const Workload& workload) {
+  return run_and_compare(runner, workload, Operands(runner, workload));
+}
+
+Measurement measure(Runner& runner, const Workload& workload) {
+  Operands operands(runner, workload);
+  const std::optional<double> error = run_and_compare(runner, workload, operands);
+  if (!error) return {true, 0, std::nullopt};
+  if (*error > workload.tolerance()) return {false, *error, std::nullopt};
+  operands.replicate();
+  return {false, *error, time_calls(runner, workload.works_on_host(), [&](int repetition) {
+            runner.run(workload, operands.at(repetition));
+          })};
+}
+
+Bench::Bench(Settings settings, const std::vector<std::string>& peer_files, std::string params)
+    : settings_(std::move(settings)),
+      params_(std::move(params)),
+      device_(open_device(settings_, 0)),
+      peers_(open_peers(peer_files, !device().is_cpu())),
+      limits_(settings_, *device_) {}
+
+std::vector<std::string> Bench::peer_names() const {
+  std::vector<std::string> names;
+  for (const auto& peer : peers_) names.push_back(peer->name());
+  return names;
+}
+
+BenchResult Bench::run(const Case& which) {
+  const std::unique_ptr<Workload> workload = which.make();
+  const Problem problem = workload->problem();
+  Settings settings = settings_;
+  if (settings.jit == Jit::kAsync) settings.jit = Jit::kSync;
+  if (!params_.empty()) {
+    const Variant base = choose(settings, problem, Volume::kLong, device()).variant;
+    settings.pinned.push_back({problem, parse_config(params_, base, device())});
+  }
+  OwnRunner runner(settings, *device_);
+  // A kernel that does not compile is an error here, not a reason to time the generic one.
+  runner.context().backend->prepare(problem, runner.cuda_stream());
+  const Measurement own = measure(runner, *workload);
+
+  BenchResult result{which.name,
+                     describe(problem),
+                     smmforge_source_name(runner.last_source()),
+                     workload->flops(),
+                     workload->bytes(),
+                     limits_.floor_seconds(*workload),
+                     own,
+                     {}};
+  for (const auto& peer : peers_) result.peers.push_back(measure(*peer, *workload));
+  return result;
+}
+
+}  // namespace smmforge

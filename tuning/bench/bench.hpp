@@ -1,0 +1,54 @@
+// Checks and times workloads, on smmforge and on peers by the same method.
+#pragma once
+
+#include <optional>
+
+#include "tuning/bench/limits.hpp"
+#include "tuning/bench/peer.hpp"
+#include "tuning/timing/timer.hpp"
+
+namespace smmforge {
+
+struct Measurement {
+  bool declined = false;
+  double error = 0;
+  std::optional<Timing> timing;  // only of a right result
+};
+
+// Runs the workload once and compares every output element. Nothing if the runner declines.
+std::optional<double> checked_error(Runner& runner, const Workload& workload);
+
+Measurement measure(Runner& runner, const Workload& workload);
+
+struct BenchResult {
+  std::string name;
+  std::string problem;
+  std::string source;
+  double flops;
+  double bytes;
+  double floor_seconds;
+  Measurement own;
+  std::vector<Measurement> peers;
+};
+
+class Bench {
+ public:
+  // `params` overrides tunables, as in parse_config.
+  Bench(Settings settings, const std::vector<std::string>& peer_files, std::string params);
+
+  const DeviceInfo& device() const { return device_->info(); }
+  const Settings& settings() const { return settings_; }
+  Limits& limits() { return limits_; }
+  std::vector<std::string> peer_names() const;
+
+  BenchResult run(const Case& which);
+
+ private:
+  Settings settings_;
+  std::string params_;
+  std::unique_ptr<Device> device_;
+  std::vector<std::unique_ptr<Peer>> peers_;
+  Limits limits_;
+};
+
+}  // namespace smmforge

@@ -1,0 +1,65 @@
+#include "tuning/bench/limits.hpp"
+
+#include <algorithm>
+
+#include "generator/cpu/thread_pool.hpp"
+#include "generator/probe/family.hpp"
+#include "tuning/timing/operands.hpp"
+#include "tuning/timing/timer.hpp"
+
+namespace smmforge {
+
+Limits::Limits(const Settings& settings, const Device& device)
+    : runner_(settings, device),
+      bytes_per_second_(measure_copy()),
+      launch_seconds_(probe_seconds(Type::kF64, 0)) {}
+
+double Limits::measure_copy() {
+  const bool gpu = runner_.context().on_gpu();
+  const size_t bytes = std::min(size_t{gpu ? 1024U : 128U} << 20, runner_.free_bytes() / 4);
+  const Allocation from(runner_.allocate(bytes), Release{&runner_});
+  const Allocation to(runner_.allocate(bytes), Release{&runner_});
+  runner_.device().clear(from.get(), bytes, runner_.cuda_stream());
+  const auto copy = [&](int64_t begin, int64_t end) {
+    runner_.copy(Direction::kWithinDevice, static_cast<char*>(to.get()) + begin,
+                 static_cast<char*>(from.get()) + begin, end - begin);
+  };
+  ThreadPool pool(runner_.context().settings.threads);
+  const double seconds = wall_seconds(runner_, [&](int /*repetition*/) {
+    if (gpu) return copy(0, static_cast<int64_t>(bytes));
+    pool.run_over(static_cast<int64_t>(bytes), pool.size(), copy);
+  });
+  return 2 * static_cast<double>(bytes) / seconds;
+}
+
+double Limits::probe_seconds(Type type, int rounds) {
+  double sink = 0;
+  const probe::Arguments args{&sink, 1e-3, rounds};
+  const Repetition launch = [&](int /*repetition*/) {
+    runner_.context().backend->launch(probe::problem(type), &args, runner_.cuda_stream());
+  };
+  launch(0);
+  if (runner_.cuda_stream() != nullptr) return graph_seconds(runner_.cuda_stream(), launch);
+  return wall_seconds(runner_, launch);
+}
+
+double Limits::flops_per_second(Type type) {
+  double& peak = peaks_[is_double(type)];
+  if (peak > 0) return peak;
+  constexpr double kLongEnough = 1e-3;
+  const double each =
+      probe::flops_per_round(type, runner_.device().info(), runner_.context().settings.threads);
+  for (int rounds = runner_.context().on_gpu() ? 1 : 1 << 20; rounds < 1 << 26; rounds *= 8) {
+    const double seconds = probe_seconds(type, rounds);
+    peak = each * rounds / seconds;
+    if (seconds > kLongEnough) break;
+  }
+  return peak;
+}
+
+double Limits::floor_seconds(const Workload& workload) {
+  return std::max({workload.flops() / flops_per_second(workload.type()),
+                   workload.bytes() / bytes_per_second_, launch_seconds_});
+}
+
+}  // namespace smmforge

@@ -1,0 +1,69 @@
+#include "tuning/readers/input.hpp"
+
+#include <algorithm>
+
+#include "generator/core/error.hpp"
+#include "generator/core/words.hpp"
+#include "tuning/readers/stack_file.hpp"
+
+namespace smmforge {
+namespace {
+
+constexpr size_t kMostListedSizes = 32;
+
+std::vector<int> read_sizes(const std::string& argument, std::string_view separators) {
+  std::vector<int> sizes;
+  for (const std::string_view word : split(argument, separators)) {
+    const int size = parse_number<int>(word).value_or(0);
+    if (size < 1 || size > smm::kLargestSide) {
+      refuse("'{}' in '{}' is not a size from 1 to {}", word, argument, smm::kLargestSide);
+    }
+    sizes.push_back(size);
+  }
+  if (sizes.empty()) refuse("'{}' holds no size", argument);
+  return sizes;
+}
+
+}  // namespace
+
+std::vector<std::vector<int>> Input::shapes(size_t rank) const {
+  if (!shape.empty()) {
+    if (shape.size() != rank) refuse("the shape {} needs {} sizes", joined(shape, "x"), rank);
+    return {shape};
+  }
+  std::vector<std::vector<int>> all{{}};
+  for (size_t axis = 0; axis < rank; ++axis) {
+    std::vector<std::vector<int>> longer;
+    for (const std::vector<int>& start : all) {
+      for (const int size : sizes) longer.emplace_back(start).push_back(size);
+    }
+    all = std::move(longer);
+  }
+  return all;
+}
+
+Input read_input(const std::string& argument) {
+  Input input;
+  if (argument.find_first_not_of("0123456789xX,- ") != std::string::npos) {
+    std::error_code ignored;
+    if (!std::filesystem::exists(argument, ignored)) {
+      refuse("'{}' is no file, no shape such as 23x23x23 and no list such as 5,13", argument);
+    }
+    input.stacks.push_back(read_stack_file(argument));
+  } else if (argument.find_first_of("xX") != std::string::npos) {
+    input.shape = read_sizes(argument, "xX ");
+    const auto crosses =
+        std::ranges::count_if(argument, [](char c) { return c == 'x' || c == 'X'; });
+    if (std::ssize(input.shape) != crosses + 1) refuse("the shape '{}' lacks a size", argument);
+  } else {
+    input.sizes = read_sizes(argument, ", ");
+    std::ranges::sort(input.sizes);
+    input.sizes.erase(std::unique(input.sizes.begin(), input.sizes.end()), input.sizes.end());
+    if (input.sizes.size() > kMostListedSizes) {
+      refuse("a list may have at most {} sizes", kMostListedSizes);
+    }
+  }
+  return input;
+}
+
+}  // namespace smmforge

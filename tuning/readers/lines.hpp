@@ -1,0 +1,40 @@
+// A text file as numbered lines of words, for readers that refuse with file and line.
+#pragma once
+
+#include <cstdint>
+#include <filesystem>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace smmforge {
+
+inline constexpr size_t kLargestTextFile = size_t{256} << 20;
+
+// Takes any line ending, a UTF-8 byte order mark, tabs and blank lines.
+class Lines {
+ public:
+  explicit Lines(const std::filesystem::path& file);
+  Lines(const Lines&) = delete;
+
+  // Moves to the next line that is not blank and does not start with `#`. False at the end.
+  bool next();
+
+  const std::vector<std::string_view>& words() const { return words_; }
+  int number() const { return number_; }
+
+  // The word at `index`, which must be a whole number from `least` to `most`.
+  int64_t integer(size_t index, std::string_view what, int64_t least, int64_t most) const;
+
+  [[noreturn]] void reject(const std::string& cause) const { reject_at(number_, cause); }
+  [[noreturn]] void reject_at(int line, const std::string& cause) const;
+
+ private:
+  std::string name_;
+  std::string bytes_;
+  std::string_view rest_;
+  std::vector<std::string_view> words_;
+  int number_ = 0;
+};
+
+}  // namespace smmforge

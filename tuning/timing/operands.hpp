@@ -1,0 +1,39 @@
+// A workload's arrays in a runner's memory.
+#pragma once
+
+#include "tuning/timing/runner.hpp"
+
+namespace smmforge {
+
+struct Release {
+  const Runner* runner;
+  void operator()(void* pointer) const {
+    quietly([&] { runner->release(pointer); });
+  }
+};
+using Allocation = std::unique_ptr<void, Release>;
+
+class Operands {
+ public:
+  Operands(const Runner& runner, const Workload& workload);
+
+  // Adds copies for repetitions to rotate through, so that they do not find their data in a cache.
+  void replicate();
+
+  int copies() const { return static_cast<int>(sets_.size()); }
+  Pointers at(int repetition) const { return sets_[repetition % sets_.size()]; }
+
+  // These act on the first copy.
+  void reset_outputs() const;
+  std::vector<Array> read_outputs() const;
+
+ private:
+  void* allocate(size_t bytes);
+
+  const Runner& runner_;
+  const Workload& workload_;
+  std::vector<Allocation> allocations_;
+  std::vector<std::vector<void*>> sets_;
+};
+
+}  // namespace smmforge

@@ -1,0 +1,63 @@
+// Something that can run a workload: smmforge on one of its back ends, or a peer library.
+#pragma once
+
+#include "runtime/backends/device.hpp"
+#include "tuning/workloads/workload.hpp"
+
+namespace smmforge {
+
+class Runner {
+ public:
+  virtual ~Runner() = default;
+
+  virtual size_t free_bytes() const = 0;
+  virtual void* allocate(size_t bytes) const = 0;
+  virtual void release(void* pointer) const = 0;
+  virtual void copy(Direction direction, void* to, const void* from, size_t bytes) const = 0;
+  virtual void synchronize() const = 0;
+
+  // The CUDA stream that the work goes to; null where it runs on the host.
+  virtual Stream cuda_stream() const = 0;
+
+  // False if it cannot do this work.
+  virtual bool run(const Workload& workload, Pointers arrays) = 0;
+};
+
+class OwnRunner final : public Runner {
+ public:
+  OwnRunner(const Settings& settings, const Device& device);
+  OwnRunner(const OwnRunner&) = delete;
+  ~OwnRunner() override;
+
+  size_t free_bytes() const override { return device_.memory().free; }
+  void* allocate(size_t bytes) const override { return device_.allocate(Space::kDevice, bytes); }
+  void release(void* pointer) const override { device_.release(Space::kDevice, pointer); }
+  void copy(Direction direction, void* to, const void* from, size_t bytes) const override {
+    device_.copy(direction, to, from, bytes, stream_);
+  }
+  void synchronize() const override { device_.await_stream(stream_); }
+  Stream cuda_stream() const override { return stream_; }
+  bool run(const Workload& workload, Pointers arrays) override;
+
+  smmforge_context& context() { return context_; }
+  const Device& device() const { return device_; }
+  smmforge_source last_source() const { return last_source_; }
+
+ private:
+  smmforge_context context_;
+  const Device& device_;
+  Stream stream_;
+  smmforge_source last_source_ = SMMFORGE_SOURCE_GENERIC;
+};
+
+// For destructors. After a device fault every call fails, and the first failure is the one to tell.
+template <class Cleanup>
+void quietly(const Cleanup& cleanup) noexcept {
+  try {
+    cleanup();
+  } catch (const std::exception&) {
+    return;
+  }
+}
+
+}  // namespace smmforge

@@ -1,0 +1,93 @@
+#include "tuning/timing/timer.hpp"
+
+#include <algorithm>
+
+#include "runtime/backends/cuda/driver.hpp"
+
+namespace smmforge {
+namespace {
+
+constexpr int kRounds = 5;
+constexpr int kCallsInGraph = 12;
+
+template <class Handle>
+using Owned = std::unique_ptr<std::remove_pointer_t<Handle>, CUresult (*)(Handle)>;
+
+Owned<CUgraphExec> capture(CUstream stream, const Repetition& repeat) {
+  check(cuda().begin_capture(stream, CU_STREAM_CAPTURE_MODE_THREAD_LOCAL), "begin a capture");
+  for (int call = 0; call < kCallsInGraph; ++call) repeat(call);
+  CUgraph graph = nullptr;
+  check(cuda().end_capture(stream, &graph), "end a capture");
+  const Owned<CUgraph> owner(graph, cuda().destroy_graph);
+  CUgraphExec executable = nullptr;
+  check(cuda().instantiate_graph(&executable, graph, 0), "instantiate a graph");
+  return {executable, cuda().destroy_executable};
+}
+
+// A call that waits for its stream cannot be captured. Queueing alone never takes this long.
+bool blocks(const Runner& runner, const Repetition& repeat) {
+  constexpr double kLongestQueueing = 500e-6;
+  for (int attempt = 0; attempt < 3; ++attempt) {
+    const double seconds = seconds_of([&] { repeat(attempt); });
+    runner.synchronize();
+    if (seconds < kLongestQueueing) return false;
+  }
+  return true;
+}
+
+}  // namespace
+
+double median(std::vector<double> values) {
+  std::ranges::sort(values);
+  return values.at(values.size() / 2);
+}
+
+double graph_seconds(Stream stream, const Repetition& repeat) {
+  auto* const native = static_cast<CUstream>(stream);
+  const Owned<CUgraphExec> graph = capture(native, repeat);
+  std::vector<Owned<CUevent>> marks;
+  for (int mark = 0; mark <= kRounds; ++mark) {
+    CUevent event = nullptr;
+    check(cuda().create_event(&event, CU_EVENT_DEFAULT), "create an event");
+    marks.emplace_back(event, cuda().destroy_event);
+  }
+  // The replay before the first mark warms up.
+  for (const Owned<CUevent>& mark : marks) {
+    check(cuda().launch_graph(graph.get(), native), "replay a graph");
+    check(cuda().record_event(mark.get(), native), "record an event");
+  }
+  check(cuda().stream_synchronize(native), "wait for a graph");
+  std::vector<double> rounds;
+  for (int round = 0; round < kRounds; ++round) {
+    float milliseconds = 0;
+    check(cuda().elapsed_time(&milliseconds, marks[round].get(), marks[round + 1].get()),
+          "read a timer");
+    rounds.push_back(milliseconds * 1e-3 / kCallsInGraph);
+  }
+  return median(rounds);
+}
+
+double wall_seconds(const Runner& runner, const Repetition& repeat) {
+  constexpr double kRoundSeconds = 0.05;
+  int repetition = 0;
+  const auto round_of = [&](int calls) {
+    return seconds_of([&] {
+             for (int call = 0; call < calls; ++call) repeat(repetition++);
+             runner.synchronize();
+           }) /
+           calls;
+  };
+  const int calls = static_cast<int>(std::clamp(kRoundSeconds / round_of(1), 1.0, 200.0));
+  std::vector<double> rounds(kRounds);
+  for (double& round : rounds) round = round_of(calls);
+  return median(rounds);
+}
+
+Timing time_calls(const Runner& runner, bool works_on_host, const Repetition& repeat) {
+  const bool by_graph =
+      runner.cuda_stream() != nullptr && !works_on_host && !blocks(runner, repeat);
+  const double wall = wall_seconds(runner, repeat);
+  return {by_graph ? graph_seconds(runner.cuda_stream(), repeat) : wall, wall};
+}
+
+}  // namespace smmforge

@@ -1,0 +1,35 @@
+// The two clocks of docs/performance.md. Both give seconds for one call.
+#pragma once
+
+#include <chrono>
+
+#include "tuning/timing/runner.hpp"
+
+namespace smmforge {
+
+// Queues the given repetition of the work.
+using Repetition = std::function<void(int)>;
+
+template <class Work>
+double seconds_of(const Work& work) {
+  const auto start = std::chrono::steady_clock::now();
+  work();
+  return std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
+}
+
+double median(std::vector<double> values);
+
+// The median of five replays of a graph of twelve calls, by events.
+double graph_seconds(Stream stream, const Repetition& repeat);
+
+// The median of five rounds of up to 200 plain calls and one synchronisation.
+double wall_seconds(const Runner& runner, const Repetition& repeat);
+
+// The graph where the runner has a GPU and a call does not block, else the wall clock.
+struct Timing {
+  double seconds;
+  double wall_seconds;
+};
+Timing time_calls(const Runner& runner, bool works_on_host, const Repetition& repeat);
+
+}  // namespace smmforge

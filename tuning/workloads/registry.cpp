@@ -1,0 +1,25 @@
+#include "tuning/workloads/registry.hpp"
+
+#include "generator/core/error.hpp"
+#include "generator/core/words.hpp"
+#include "tuning/workloads/stack_cases.hpp"
+
+namespace smmforge {
+
+std::span<const Suite> suites() {
+  static constexpr std::array kSuites{
+      Suite{"smm", stack_cases, stack_problem},
+  };
+  return kSuites;
+}
+
+const Suite& suite_named(std::string_view name) {
+  std::string known;
+  for (const Suite& suite : suites()) {
+    if (same_word(suite.name, name)) return suite;
+    known += text(" {}", suite.name);
+  }
+  refuse("there is no family '{}'; choose from{}", name, known);
+}
+
+}  // namespace smmforge

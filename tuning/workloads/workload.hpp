@@ -1,0 +1,51 @@
+// Inputs for one problem, with an independent reference. This and Family are all that the bench
+// knows of any kernel.
+#pragma once
+
+#include <functional>
+
+#include "runtime/api/context.hpp"
+#include "tuning/workloads/array.hpp"
+
+namespace smmforge {
+
+class Peer;
+
+// Where each of a workload's arrays is, in the memory of whoever runs it.
+using Pointers = std::span<void* const>;
+
+class Workload {
+ public:
+  virtual ~Workload() = default;
+
+  virtual Problem problem() const = 0;
+  virtual Type type() const = 0;
+  virtual double flops() const = 0;
+
+  // The least traffic: each distinct byte once for a read and once for a write.
+  virtual double bytes() const = 0;
+
+  virtual std::span<const Array> arrays() const = 0;
+
+  // Whether a call does work on the host, which a graph's replay would leave out.
+  virtual bool works_on_host() const { return false; }
+
+  virtual smmforge_source call(smmforge_context& context, Pointers arrays, Stream stream) const = 0;
+
+  // False if the peer cannot do this work.
+  virtual bool call(const Peer& /*peer*/, Pointers /*arrays*/) const { return false; }
+
+  // After one call: the largest difference from the reference, over the reference's largest
+  // element. It is infinite for a NaN, or for a change to an element that was not to be written.
+  virtual double error(std::span<const Array> outputs) const = 0;
+
+  virtual double tolerance() const { return is_double(type()) ? 1e-13 : 1e-4; }
+};
+
+// A workload that is not made until it is needed, since it may be large.
+struct Case {
+  std::string name;
+  std::function<std::unique_ptr<Workload>()> make;
+};
+
+}  // namespace smmforge
