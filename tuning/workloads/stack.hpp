@@ -25,7 +25,7 @@ struct StackEntry {
 inline constexpr int kDbcsrTransposeLimit = 80;
 
 struct Stack {
-  std::string name;
+  std::string name = {};
   Type type = Type::kF64;
   int transpose_limit = smm::kAlwaysTransposed;
   std::vector<StackEntry> entries = {};

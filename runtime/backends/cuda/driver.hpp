@@ -12,7 +12,6 @@ namespace smmforge {
 // X(member, function). Every function is asked for by its plain name as it was in CUDA 12.0; cuda.h
 // gives each of these the same signature as then.
 #define SMMFORGE_DRIVER_FUNCTIONS(X)                          \
-  X(init, cuInit)                                             \
   X(driver_version, cuDriverGetVersion)                       \
   X(error_string, cuGetErrorString)                           \
   X(device_count, cuDeviceGetCount)                           \

@@ -1,0 +1,37 @@
+find_package(GTest REQUIRED)
+find_package(Boost REQUIRED COMPONENTS context)
+find_library(RAPIDCHECK_LIBRARY rapidcheck REQUIRED)
+include(GoogleTest)
+
+# The stand-ins for NVRTC and the driver. Nothing finds them unless it is sent to their folder.
+set(standin_dir ${CMAKE_CURRENT_BINARY_DIR}/standin)
+file(GLOB driver_sources CONFIGURE_DEPENDS driver/*.cpp)
+add_library(standin_cuda SHARED ${driver_sources} simt/executor.cpp)
+add_library(standin_nvrtc SHARED simt/nvrtc.cpp)
+set_target_properties(standin_cuda PROPERTIES OUTPUT_NAME cuda SOVERSION 1)
+set_target_properties(standin_cuda standin_nvrtc PROPERTIES CXX_VISIBILITY_PRESET default
+                      LIBRARY_OUTPUT_DIRECTORY ${standin_dir})
+target_include_directories(standin_cuda PRIVATE ${PROJECT_SOURCE_DIR})
+target_compile_options(standin_cuda PRIVATE -O1)
+target_link_libraries(standin_cuda PRIVATE smmforge_cuda_headers Boost::context ${CMAKE_DL_LIBS})
+target_link_libraries(standin_nvrtc PRIVATE smmforge_cuda_headers)
+target_compile_options(standin_nvrtc PRIVATE -O0)
+target_compile_definitions(standin_nvrtc PRIVATE HOST_COMPILER="${CMAKE_CXX_COMPILER}"
+                           SIMT_DIR="${CMAKE_CURRENT_SOURCE_DIR}/simt")
+
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS support/*.cpp *_test.cpp)
+add_executable(smmforge-tests ${sources})
+add_dependencies(smmforge-tests standin_cuda standin_nvrtc smmforge_cli smmforge-example)
+target_include_directories(smmforge-tests PRIVATE ${PROJECT_SOURCE_DIR})
+target_compile_options(smmforge-tests PRIVATE -O0)
+target_link_libraries(smmforge-tests PRIVATE smmforge_tuning GTest::gmock ${RAPIDCHECK_LIBRARY}
+                      nlohmann_json::nlohmann_json)
+
+# A suite's name says where it runs; see support/main.cpp. Each test gets a process of its own.
+foreach(place IN ITEMS cpu shim gpu)
+  gtest_discover_tests(smmforge-tests TEST_FILTER "Conformance*" TEST_PREFIX ${place}.
+                       EXTRA_ARGS --on=${place} PROPERTIES TIMEOUT 600)
+endforeach()
+gtest_discover_tests(smmforge-tests TEST_FILTER "StandIn*" EXTRA_ARGS --on=shim
+                     PROPERTIES TIMEOUT 300)
+gtest_discover_tests(smmforge-tests TEST_FILTER "-Conformance*:StandIn*" PROPERTIES TIMEOUT 300)

@@ -1,0 +1,86 @@
+#include "tests/support/on_device.hpp"
+#include "tuning/workloads/stack_workload.hpp"
+#include "tuning/workloads/synthetic.hpp"
+
+namespace smmforge::test {
+namespace {
+
+using ConformanceStack = OnDevice;
+
+Stack with_normal_b(Stack stack) {
+  stack.transpose_limit = smm::kNeverTransposed;
+  return stack;
+}
+
+TEST_F(ConformanceStack, MultipliesCommonAndPrimeShapes) {
+  for (const auto& [m, n, k] : {std::array{1, 1, 1}, {5, 5, 5}, {13, 13, 5}, {23, 23, 23},
+                                {22, 32, 22}, {7, 11, 47}, {45, 45, 45}}) {
+    EXPECT_TRUE(is_right(StackWorkload(awkward_stack(m, n, k, 75))));
+    EXPECT_NE(source, SMMFORGE_SOURCE_GENERIC);
+  }
+}
+
+TEST_F(ConformanceStack, MultipliesBlocksLargerThanATile) {
+  EXPECT_TRUE(is_right(StackWorkload(awkward_stack(101, 5, 5, 9))));
+  EXPECT_TRUE(is_right(StackWorkload(with_normal_b(awkward_stack(97, 131, 83, 5)))));
+  EXPECT_TRUE(is_right(StackWorkload(with_normal_b(awkward_stack(13, 13, 301, 9)))));
+}
+
+TEST_F(ConformanceStack, ScalesByAlphaInEveryTypeAndLayout) {
+  for (const Type type : kTypes) {
+    const std::complex<double> alpha(-0.75, is_complex(type) ? 0.5 : 0);
+    const Stack stack = awkward_stack(19, 10, 9, 41, type);
+    EXPECT_TRUE(is_right(StackWorkload(stack, alpha, 0)));
+    EXPECT_TRUE(is_right(StackWorkload(with_normal_b(stack), alpha, 1)));
+  }
+}
+
+TEST_F(ConformanceStack, TakesAnyLength) {
+  for (const int count : {1, 2, 31, 32, 33, 257, 5003}) {
+    EXPECT_TRUE(is_right(StackWorkload(awkward_stack(6, 9, 5, count)))) << count;
+  }
+}
+
+TEST_F(ConformanceStack, TakesAnyOrder) {
+  Stack stack = synthetic_stack(9, 9, 4, Pattern::kShort);
+  EXPECT_TRUE(is_right(StackWorkload(stack)));
+  Random(5).shuffle(stack.entries);
+  EXPECT_TRUE(is_right(StackWorkload(stack)));
+  for (StackEntry& entry : stack.entries) entry.c = 1;
+  EXPECT_TRUE(is_right(StackWorkload(stack)));
+}
+
+TEST_F(ConformanceStack, GenericKernelTakesRandomShapes) {
+  settings.jit = Jit::kOff;
+  Random random(7);
+  for (int i = 0; i < 60; ++i) {
+    const auto side = [&] { return 1 + random.below(random.chance(0.2) ? 90 : 20); };
+    const std::array sides{side(), side(), side()};
+    const Stack stack = awkward_stack(sides[0], sides[1], sides[2], side(), kTypes[i % 4], i);
+    EXPECT_TRUE(is_right(StackWorkload(i % 3 == 0 ? with_normal_b(stack) : stack, 2)));
+  }
+}
+
+struct ConformanceStackTunables : OnDevice {
+  void expect_each_value_right(const Stack& stack) {
+    const StackWorkload workload(stack, 1.5);
+    const std::vector<Variant> variants = covering_variants(workload.problem(), 11);
+    EXPECT_GT(variants.size(), 2U);
+    for (const Variant& variant : variants) EXPECT_TRUE(is_right(workload, variant));
+  }
+};
+
+TEST_F(ConformanceStackTunables, OddBlocks) {
+  expect_each_value_right(awkward_stack(23, 21, 19, 150));
+}
+
+TEST_F(ConformanceStackTunables, TinyBlocks) {
+  expect_each_value_right(awkward_stack(5, 3, 7, 700, Type::kF32));
+}
+
+TEST_F(ConformanceStackTunables, ComplexBlocksWithNormalB) {
+  expect_each_value_right(with_normal_b(awkward_stack(33, 17, 10, 45, Type::kC128)));
+}
+
+}  // namespace
+}  // namespace smmforge::test

@@ -1,0 +1,22 @@
+// How a test steers the stand-in for libcuda.so.1. These variables are read at cuInit:
+//
+//   STANDIN_ARCHS    one GPU for each, as "90,80"; default 90
+//   STANDIN_DRIVER   its CUDA version, as 12040; default 13000
+//   STANDIN_MEMORY   megabytes on each GPU; default 256
+#pragma once
+
+#include <cuda.h>
+
+extern "C" {
+
+// The next call of the function, such as "cuLaunchKernelEx", does nothing and returns `result`.
+void standin_fail_next(const char* function, CUresult result);
+
+int standin_calls(const char* function);
+
+// Whether the GPU's primary context has been opened.
+bool standin_is_open(int ordinal);
+
+// As cudaDeviceReset: the context keeps its handle, and loses its modules and its identity.
+void standin_reset(int ordinal);
+}

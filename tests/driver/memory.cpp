@@ -1,0 +1,91 @@
+// The stand-in driver's memory. Allocations have a guard at their start or their end, at random.
+#include <random>
+
+#include "tests/driver/state.hpp"
+
+namespace standin {
+namespace {
+
+char* host_view(CUdeviceptr address) {
+  return reinterpret_cast<char*>(address);  // NOLINT(performance-no-int-to-ptr)
+}
+
+CUresult allocate(void** pointer, size_t bytes, CUcontext context) {
+  static std::minstd_rand random(1);
+  if (bytes == 0) return CUDA_ERROR_INVALID_VALUE;
+  if (context != nullptr) {
+    if (bytes > state().memory - context->used) return CUDA_ERROR_OUT_OF_MEMORY;
+    context->used += bytes;
+  }
+  auto memory = std::make_unique<smmforge::simt::Guarded>(bytes, random() % 3 != 0);
+  char* data = memory->data();
+  state().blocks[data] = {std::move(memory), context};
+  *pointer = data;
+  return CUDA_SUCCESS;
+}
+
+CUresult allocate_now(void* pointer, size_t bytes, CUcontext context) {
+  if (const CUresult refusal = may_disturb()) return refusal;
+  return allocate(static_cast<void**>(pointer), bytes, context);
+}
+
+CUresult release(const void* pointer) {
+  const auto block = state().blocks.extract(static_cast<const char*>(pointer));
+  if (!block) return CUDA_ERROR_INVALID_VALUE;
+  if (CUctx_st* context = block.mapped().context) context->used -= block.mapped().memory->bytes();
+  return CUDA_SUCCESS;
+}
+
+CUresult release_now(const void* pointer) {
+  drain();
+  return release(pointer);
+}
+
+bool is_allocated(const void* pointer) {
+  const auto after = state().blocks.upper_bound(static_cast<const char*>(pointer));
+  if (after == state().blocks.begin()) return false;
+  const auto& [start, block] = *std::prev(after);
+  return pointer < start + block.memory->bytes();
+}
+
+CUresult copy(void* to, const void* from, size_t bytes, CUstream stream) {
+  if (!is_allocated(to) && !is_allocated(from)) return CUDA_ERROR_INVALID_VALUE;
+  // As on a GPU, pageable memory is done with when the call returns.
+  if (!is_allocated(from)) {
+    return enqueue(stream, [to, kept = std::string(static_cast<const char*>(from), bytes)] {
+      kept.copy(static_cast<char*>(to), kept.size());
+    });
+  }
+  const CUresult queued = enqueue(stream, [=] { std::memmove(to, from, bytes); });
+  return queued != CUDA_SUCCESS || is_allocated(to) ? queued : drain();
+}
+
+}  // namespace
+
+void offer_memory() {
+  STANDIN(cuMemGetInfo, [](size_t* free, size_t* total) {
+    if (current == nullptr) return CUDA_ERROR_INVALID_CONTEXT;
+    *free = (*total = state().memory) - current->used;
+    return CUDA_SUCCESS;
+  });
+  STANDIN(cuMemAlloc, [](CUdeviceptr* to, size_t bytes) { return allocate_now(to, bytes, current); });
+  STANDIN(cuMemFree, [](CUdeviceptr address) { return release_now(host_view(address)); });
+  STANDIN(cuMemHostAlloc, [](void** to, size_t bytes, unsigned /*flags*/) {
+    return allocate_now(static_cast<void*>(to), bytes, nullptr);
+  });
+  STANDIN(cuMemFreeHost, [](void* pointer) { return release_now(pointer); });
+  STANDIN(cuMemcpyHtoDAsync, [](CUdeviceptr to, const void* from, size_t bytes, CUstream stream) {
+    return copy(host_view(to), from, bytes, stream);
+  });
+  STANDIN(cuMemcpyDtoHAsync, [](void* to, CUdeviceptr from, size_t bytes, CUstream stream) {
+    return copy(to, host_view(from), bytes, stream);
+  });
+  STANDIN(cuMemcpyDtoDAsync, [](CUdeviceptr to, CUdeviceptr from, size_t bytes, CUstream stream) {
+    return copy(host_view(to), host_view(from), bytes, stream);
+  });
+  STANDIN(cuMemsetD8Async, [](CUdeviceptr to, unsigned char byte, size_t bytes, CUstream stream) {
+    return enqueue(stream, [=] { std::memset(host_view(to), byte, bytes); });
+  });
+}
+
+}  // namespace standin

@@ -1,0 +1,106 @@
+// The stand-in driver's exported functions, and its queue.
+#include "tests/driver/state.hpp"
+
+#include <sstream>
+
+#include "tests/driver/control.hpp"
+
+namespace standin {
+namespace {
+
+std::string setting(const char* name, const char* otherwise) {
+  const char* value = std::getenv(name);
+  return value == nullptr ? otherwise : value;
+}
+
+}  // namespace
+
+State& state() {
+  static auto& instance = *new State;
+  return instance;
+}
+
+CUresult may_disturb() {
+  if (current == nullptr) return CUDA_ERROR_INVALID_CONTEXT;
+  const bool strict = state().captures > 0 && capture_mode != CU_STREAM_CAPTURE_MODE_RELAXED;
+  return strict ? CUDA_ERROR_STREAM_CAPTURE_UNSUPPORTED : state().fault;
+}
+
+CUresult enqueue(CUstream stream, std::function<void()> step) {
+  if (is_default(stream) && current == nullptr) return CUDA_ERROR_INVALID_CONTEXT;
+  if (!is_default(stream) && stream->capture) {
+    stream->capture->steps.push_back(std::move(step));
+  } else {
+    state().queue.push_back(std::move(step));
+  }
+  return state().fault;
+}
+
+CUresult drain() {
+  for (auto& queue = state().queue; !queue.empty(); queue.pop_front()) {
+    if (state().fault == CUDA_SUCCESS) queue.front()();
+  }
+  return state().fault;
+}
+
+std::optional<CUresult> intercept(const char* name) {
+  ++state().calls[name];
+  const auto planted = state().failures.extract(name);
+  return planted ? std::optional(planted.mapped()) : std::nullopt;
+}
+
+}  // namespace standin
+
+using standin::state;
+
+// NOLINTBEGIN(readability-inconsistent-declaration-parameter-name)
+
+CUresult cuInit(unsigned /*flags*/) {
+  const std::lock_guard lock(state().mutex);
+  if (const auto planted = standin::intercept("cuInit"); planted) return *planted;
+  if (state().version != 0) return CUDA_SUCCESS;
+  state().version = std::stoi(standin::setting("STANDIN_DRIVER", "13000"));
+  state().memory = std::stoul(standin::setting("STANDIN_MEMORY", "256")) << 20;
+  std::istringstream archs(standin::setting("STANDIN_ARCHS", "90"));
+  for (std::string arch; std::getline(archs, arch, ',');) {
+    state().contexts.push_back({static_cast<int>(state().contexts.size()), std::stoi(arch)});
+  }
+  return CUDA_SUCCESS;
+}
+
+CUresult cuGetProcAddress(const char* name, void** function, int version, cuuint64_t /*flags*/,
+                          CUdriverProcAddressQueryResult* /*status*/) {
+  const std::lock_guard lock(state().mutex);
+  if (state().functions.empty()) {
+    standin::offer_devices();
+    standin::offer_memory();
+    standin::offer_streams();
+    standin::offer_kernels();
+  }
+  if (state().version != 0 && version > state().version) return CUDA_ERROR_INVALID_VALUE;
+  *function = state().functions[name];
+  return CUDA_SUCCESS;
+}
+
+// NOLINTEND(readability-inconsistent-declaration-parameter-name)
+
+void standin_fail_next(const char* function, CUresult result) {
+  const std::lock_guard lock(state().mutex);
+  state().failures[function] = result;
+}
+
+int standin_calls(const char* function) {
+  const std::lock_guard lock(state().mutex);
+  return state().calls[function];
+}
+
+bool standin_is_open(int ordinal) {
+  const std::lock_guard lock(state().mutex);
+  return state().contexts.at(ordinal).id != 0;
+}
+
+void standin_reset(int ordinal) {
+  const std::lock_guard lock(state().mutex);
+  standin::drain();
+  state().contexts.at(ordinal).id = ++state().last_id;
+}

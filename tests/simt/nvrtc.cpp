@@ -1,0 +1,148 @@
+// A stand-in for NVRTC that compiles kernel text with the host's compiler.
+//
+//   STANDIN_NVRTC_VERSION  as 12040; default 13000
+//   STANDIN_NVRTC_HOLD     compiles of specialised kernels wait while this file exists
+//   STANDIN_NVRTC_PLANT    a script that may rewrite kernel.cu, in the current folder, beforehand
+#include <nvrtc.h>
+#include <spawn.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <array>
+#include <filesystem>
+#include <fstream>
+#include <map>
+#include <sstream>
+#include <thread>
+#include <vector>
+
+#include "image.hpp"
+
+struct _nvrtcProgram {  // NOLINT(bugprone-reserved-identifier): NVRTC's name
+  std::map<std::string, std::string> files;
+  std::string log;
+  std::string image;
+};
+
+namespace {
+
+namespace fs = std::filesystem;
+
+std::string variable(const char* name, const char* otherwise = "") {
+  const char* value = std::getenv(name);
+  return value == nullptr ? otherwise : value;
+}
+
+int version() { return std::stoi(variable("STANDIN_NVRTC_VERSION", "13000")); }
+
+std::vector<int> archs() {
+  if (version() < 13000) return {60, 70, 75, 80, 86, 89, 90};
+  return {75, 80, 86, 89, 90, 100, 120};
+}
+
+std::string contents(const fs::path& file) {
+  return (std::ostringstream() << std::ifstream(file, std::ios::binary).rdbuf()).str();
+}
+
+bool compile_in(const fs::path& folder, int arch) {
+  const std::string script =
+      R"(cd "$1" && exec >log 2>&1 && eval "$STANDIN_NVRTC_PLANT" && "$2" -std=c++20 -O1 -fPIC )"
+      R"(-shared -fvisibility=hidden -fno-gnu-unique -fno-strict-aliasing -nostdlib -pipe -w )"
+      R"(-DSIMT_ARCH="$4" -I"$3" -I. -xc++ kernel.cu -o kernel.so)";
+  const std::string number = std::to_string(arch);
+  const std::array<const char*, 9> words{"sh",          "-c",     script.c_str(),  "sh", folder.c_str(),
+                                         HOST_COMPILER, SIMT_DIR, number.c_str()};
+  pid_t child = 0;
+  int status = 1;
+  if (posix_spawnp(&child, "sh", nullptr, nullptr, const_cast<char**>(words.data()), environ) == 0) {
+    waitpid(child, &status, 0);
+  }
+  return status == 0;
+}
+
+nvrtcResult size_of(const std::string& bytes, size_t* size) {
+  *size = bytes.size() + 1;
+  return NVRTC_SUCCESS;
+}
+
+nvrtcResult copy_of(const std::string& bytes, char* to) {
+  std::copy_n(bytes.c_str(), bytes.size() + 1, to);
+  return NVRTC_SUCCESS;
+}
+
+}  // namespace
+
+// NOLINTBEGIN(readability-inconsistent-declaration-parameter-name)
+
+nvrtcResult nvrtcVersion(int* major, int* minor) {
+  *major = version() / 1000;
+  *minor = version() / 10 % 100;
+  return NVRTC_SUCCESS;
+}
+
+nvrtcResult nvrtcGetNumSupportedArchs(int* count) {
+  *count = static_cast<int>(archs().size());
+  return NVRTC_SUCCESS;
+}
+
+nvrtcResult nvrtcGetSupportedArchs(int* to) {
+  std::ranges::copy(archs(), to);
+  return NVRTC_SUCCESS;
+}
+
+const char* nvrtcGetErrorString(nvrtcResult result) {
+  return result == NVRTC_ERROR_INVALID_OPTION ? "NVRTC_ERROR_INVALID_OPTION"
+                                              : "NVRTC_ERROR_COMPILATION";
+}
+
+nvrtcResult nvrtcCreateProgram(nvrtcProgram* program, const char* source, const char* /*name*/,
+                               int count, const char* const* texts, const char* const* names) {
+  *program = new _nvrtcProgram{{{"kernel.cu", source}}, "", ""};
+  for (int i = 0; i < count; ++i) (*program)->files[names[i]] = texts[i];
+  (*program)->files.erase("common/intrinsics.cuh");
+  return NVRTC_SUCCESS;
+}
+
+nvrtcResult nvrtcDestroyProgram(nvrtcProgram* program) {
+  delete *program;
+  return NVRTC_SUCCESS;
+}
+
+nvrtcResult nvrtcCompileProgram(nvrtcProgram program, int count, const char* const* options) {
+  smmforge::simt::ImageHeader header{.version = version()};
+  for (const std::string& option : std::vector<std::string>(options, options + count)) {
+    if (option == "--no-cache" && version() < 12090) return NVRTC_ERROR_INVALID_OPTION;
+    if (!option.starts_with("--gpu-architecture=")) continue;
+    header.arch = std::stoi(option.substr(option.find('_') + 1));
+    header.ptx = option.find("compute_") != std::string::npos;
+  }
+  if (std::ranges::count(archs(), header.arch) == 0) return NVRTC_ERROR_INVALID_OPTION;
+  const bool generic = program->files["kernel.cu"].find(".m = 0") != std::string::npos;
+  while (!generic && fs::exists(variable("STANDIN_NVRTC_HOLD"))) {
+    std::this_thread::sleep_for(std::chrono::milliseconds(5));
+  }
+
+  std::string pattern = fs::temp_directory_path() / "simt-XXXXXX";
+  const fs::path folder = mkdtemp(pattern.data());
+  for (const auto& [name, text] : program->files) {
+    fs::create_directories((folder / name).parent_path());
+    std::ofstream(folder / name) << text;
+  }
+  const bool compiled = compile_in(folder, header.arch);
+  const std::string library = contents(folder / "kernel.so");
+  header.library_bytes = library.size();
+  program->log = contents(folder / "log");
+  program->image = std::string(reinterpret_cast<const char*>(&header), sizeof header) + library;
+  fs::remove_all(folder);
+  return compiled ? NVRTC_SUCCESS : NVRTC_ERROR_COMPILATION;
+}
+
+nvrtcResult nvrtcGetProgramLogSize(nvrtcProgram p, size_t* size) { return size_of(p->log, size); }
+nvrtcResult nvrtcGetProgramLog(nvrtcProgram p, char* to) { return copy_of(p->log, to); }
+nvrtcResult nvrtcGetCUBINSize(nvrtcProgram p, size_t* size) { return size_of(p->image, size); }
+nvrtcResult nvrtcGetCUBIN(nvrtcProgram p, char* to) { return copy_of(p->image, to); }
+nvrtcResult nvrtcGetPTXSize(nvrtcProgram p, size_t* size) { return size_of(p->image, size); }
+nvrtcResult nvrtcGetPTX(nvrtcProgram p, char* to) { return copy_of(p->image, to); }
+
+// NOLINTEND(readability-inconsistent-declaration-parameter-name)
