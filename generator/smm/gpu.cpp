@@ -12,9 +12,8 @@ using kernel::ceil_div;
 using kernel::round_up;
 
 constexpr std::array<std::string_view, 3> kMathNames{"fma", "mma8", "mma16"};
-constexpr std::array<std::string_view, 4> kLoadNames{"direct", "async", "bulk", "bulk-split"};
+constexpr std::array<std::string_view, 3> kLoadNames{"direct", "async", "bulk"};
 constexpr std::array<std::string_view, 2> kFlushNames{"atomic", "bulk"};
-constexpr std::array<std::string_view, 3> kKeepNames{"none", "a", "b"};
 
 constexpr int kWidestTile = 6;
 constexpr int kGenericSide = 32;
@@ -23,7 +22,7 @@ kernel::smm::Plan plan_of(const Shape& s, const Tuning& t) {
   return {size_of(s.type), s.m,     s.n,          s.k,      s.b_transposed,
           s.owned,         t.math,  t.tile_m,     t.tile_n, t.warps_m,
           t.warps_n,       t.teams, t.depth,      t.batch,  t.load,
-          t.stages,        t.flush, t.merge != 0, t.keep,   t.prefetch != 0};
+          t.stages,        t.flush, t.merge != 0, t.skew != 0, t.prefetch != 0};
 }
 
 int units_of(int size) { return ceil_div(size == 0 ? kGenericSide : size, 8); }
@@ -51,14 +50,13 @@ bool tiles_evenly(int size, int tile, int warps) {
 std::optional<std::string> loading_conflict(const Shape& shape, const Tuning& t) {
   const int steps = steps_over(shape.k, t.math);
   if (shape.k > 0 && t.depth != even_piece(steps, t.depth)) return "depth does not cut k evenly";
-  if (t.batch > 1 && (t.load != Load::kDirect || t.depth != steps || t.prefetch != 0)) {
+  if (t.batch > 1 && (t.load != Load::kDirect || t.depth != steps)) {
     return "a batch needs direct loads and a depth that covers k";
   }
   if ((t.load == Load::kDirect) != (t.stages == 1)) return "only staged loads have several stages";
-  if (t.load != Load::kDirect && (t.keep != Keep::kNone || t.prefetch != 0)) {
-    return "keep is for direct loads";
+  if (t.skew != 0 && (t.load != Load::kDirect || t.math == Math::kFma)) {
+    return "skew is for direct loads to tensor cores";
   }
-  if (t.load == Load::kBulkSplit && t.math == Math::kFma) return "bulk-split is for tensor cores";
   return std::nullopt;
 }
 
@@ -74,7 +72,7 @@ std::vector<Tunable> gpu_tunables(const Shape& shape, const DeviceInfo& device) 
   const bool ampere = device.arch >= 80;
   const bool sized = shape.m > 0;
   const int last_math = is_double(shape.type) && ampere ? 1 + static_cast<int>(hopper) : 0;
-  const int last_load = sized && ampere ? (hopper && shape.b_transposed ? 3 : 1) : 0;
+  const int last_load = sized && ampere ? (hopper && shape.b_transposed ? 2 : 1) : 0;
   // Nothing orders a bulk add before a later one, as ordered sums would need.
   const bool bulk_flush = sized && hopper && is_double(shape.type) && !shape.owned;
   return {
@@ -90,8 +88,8 @@ std::vector<Tunable> gpu_tunables(const Shape& shape, const DeviceInfo& device) 
       {{"stages"}, up_to(last_load > 0 ? 4 : 1)},
       {{"flush", kFlushNames}, up_to(bulk_flush ? 1 : 0, 0)},
       {{"merge"}, up_to(1, shape.owned ? 1 : 0)},
-      {{"keep", kKeepNames}, up_to(shape.type == Type::kF64 ? 2 : 0, 0)},
-      {{"prefetch"}, {0, 1}},
+      {{"skew"}, up_to(sized && last_math > 0 ? 1 : 0, 0)},
+      {{"prefetch"}, up_to(sized && hopper ? 1 : 0, 0)},
       {{"occupancy"}, {1, 2, 3, 4, 6, 8}},
       {{"group"}, {32, 2, 4, 8}},
   };
@@ -107,7 +105,7 @@ std::optional<std::string> gpu_conflict(const Shape& shape, const Tuning& t,
 
   const auto layout = layout_of(plan_of(shape, t));
   const bool whole_block = layout.team_rows == shape.m && layout.team_cols == shape.n;
-  if (!whole_block && (t.load >= Load::kBulk || t.flush == Flush::kBulk)) {
+  if (!whole_block && (t.load == Load::kBulk || t.flush == Flush::kBulk || t.prefetch != 0)) {
     return "bulk copies need a team that covers the whole block";
   }
   if (t.warps() > t.teams && t.teams > 15 && (t.load != Load::kDirect || t.flush == Flush::kBulk)) {
@@ -119,6 +117,7 @@ std::optional<std::string> gpu_conflict(const Shape& shape, const Tuning& t,
   constexpr int kForAddresses = 24;
   const int registers = std::min(255, 512 / ceil_div(t.warps() * t.occupancy, 4) / 8 * 8);
   if (data_registers(shape, t) + kForAddresses > registers) return "too many registers";
+  if (t.math == Math::kMma16 && registers < 64) return "ptxas refuses mma16 with so few registers";
   return std::nullopt;
 }
 
@@ -126,20 +125,19 @@ Program gpu_program(const Shape& shape, const Tuning& t) {
   const auto plan = plan_of(shape, t);
   const auto layout = layout_of(plan);
   constexpr std::array kMaths{"kFma", "kMma8", "kMma16"};
-  constexpr std::array kLoads{"kDirect", "kAsync", "kBulk", "kBulkSplit"};
+  constexpr std::array kLoads{"kDirect", "kAsync", "kBulk"};
   constexpr std::array kFlushes{"kAtomic", "kBulk"};
-  constexpr std::array kKeeps{"kNone", "kA", "kB"};
   const auto word = [](const auto& words, auto value) { return words.at(static_cast<int>(value)); };
   const std::string function = text(
       "multiply_stack<{}, Plan{{\n"
       "      .element_bytes = {}, .m = {}, .n = {}, .k = {}, .b_transposed = {}, .owned = {},\n"
       "      .math = Math::{}, .tile_m = {}, .tile_n = {}, .warps_m = {}, .warps_n = {},\n"
       "      .teams = {}, .depth = {}, .batch = {}, .load = Load::{}, .stages = {},\n"
-      "      .flush = Flush::{}, .merge = {}, .keep = Keep::{}, .prefetch = {}}}>",
+      "      .flush = Flush::{}, .merge = {}, .skew = {}, .prefetch = {}}}>",
       name_of(shape.type), plan.element_bytes, plan.m, plan.n, plan.k, plan.b_transposed,
       plan.owned, word(kMaths, t.math), t.tile_m, t.tile_n, t.warps_m, t.warps_n, t.teams, t.depth,
       t.batch, word(kLoads, t.load), t.stages, word(kFlushes, t.flush), plan.merge,
-      word(kKeeps, t.keep), plan.prefetch);
+      plan.skew, plan.prefetch);
   return make_program("smm", function, layout.threads, layout.shared_bytes, t.occupancy);
 }
 

@@ -8,7 +8,6 @@
 namespace smmforge::smm {
 
 using kernel::smm::Flush;
-using kernel::smm::Keep;
 using kernel::smm::Load;
 using kernel::smm::Math;
 
@@ -26,7 +25,7 @@ struct Tuning {
   int stages = 1;
   Flush flush = Flush::kAtomic;
   int merge = 0;
-  Keep keep = Keep::kNone;
+  int skew = 0;
   int prefetch = 0;
   int occupancy = 1;
   int group = 32;

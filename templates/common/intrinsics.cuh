@@ -45,6 +45,8 @@ SMMFORGE_INLINE T shuffle(T value, int lane) {
 SMMFORGE_INLINE unsigned ballot(bool vote) { return __ballot_sync(~0U, vote); }
 SMMFORGE_INLINE int lowest_bit(unsigned mask) { return __ffs(mask) - 1; }
 
+SMMFORGE_INLINE float divide_roughly(float x, float y) { return __fdividef(x, y); }
+
 // A kernel launched with overlap may start before the one ahead of it in the stream has ended. It
 // must call this before it touches global memory.
 SMMFORGE_INLINE void await_earlier_kernels() {
@@ -62,10 +64,8 @@ SMMFORGE_INLINE void atomic_add(R* target, R value) {
   atomicAdd(target, value);
 }
 
-enum class Retain { kNormal, kLong, kShort };
-
-// Reads data that no thread of this kernel writes, with a hint on how long L1 should keep it.
-template <Retain Hint = Retain::kNormal, class T>
+// Reads data that no thread of this kernel writes.
+template <class T>
 SMMFORGE_INLINE T load_constant(const T* source) {
   if constexpr (kIsComplex<T> && sizeof(T) == 16) {
     const double2 pair = __ldg(reinterpret_cast<const double2*>(source));
@@ -73,21 +73,9 @@ SMMFORGE_INLINE T load_constant(const T* source) {
   } else if constexpr (kIsComplex<T>) {
     const float2 pair = __ldg(reinterpret_cast<const float2*>(source));
     return {pair.x, pair.y};
-  } else if constexpr (sizeof(T) == 8 && Hint == Retain::kLong) {
-    T value;
-    asm("ld.global.nc.L1::evict_last.f64 %0, [%1];" : "=d"(value) : "l"(source));
-    return value;
-  } else if constexpr (sizeof(T) == 8 && Hint == Retain::kShort) {
-    T value;
-    asm("ld.global.nc.L1::evict_first.f64 %0, [%1];" : "=d"(value) : "l"(source));
-    return value;
   } else {
     return __ldg(source);
   }
-}
-
-SMMFORGE_INLINE void prefetch_to_l2(const void* source) {
-  asm volatile("prefetch.global.L2 [%0];" ::"l"(source));
 }
 
 // FP64 tensor cores. With g = lane / 4 and t = lane % 4, a lane holds A(g, t), B(t, g), and
@@ -173,6 +161,13 @@ SMMFORGE_INLINE void copy_bulk(void* shared, const void* global, int bytes, Copy
           "r"(shared_address(shared)),
       "l"(global), "r"(bytes), "r"(shared_address(barrier))
       : "memory");
+#endif
+}
+
+// Brings the bytes into L2.
+SMMFORGE_INLINE void prefetch_bulk(const void* global, int bytes) {
+#if __CUDA_ARCH__ >= 900
+  asm volatile("cp.async.bulk.prefetch.L2.global [%0], %1;" ::"l"(global), "r"(bytes));
 #endif
 }
 

@@ -21,13 +21,15 @@ struct Range {
   int end;
 };
 
-// One of `parts` consecutive pieces whose lengths differ by at most one.
+// One of `parts` consecutive pieces of nearly equal length. However the products round, they rise
+// with `part`, so the pieces cover the whole exactly.
 SMMFORGE_INLINE Range share_of(Range whole, int part, int parts) {
-  const unsigned length = whole.end - whole.begin;
-  const int each = static_cast<int>(length / static_cast<unsigned>(parts));
-  const int extra = static_cast<int>(length) - each * parts;
-  const int begin = whole.begin + part * each + smaller(part, extra);
-  return {begin, begin + each + (part < extra ? 1 : 0)};
+  const int length = whole.end - whole.begin;
+  const float each = divide_roughly(static_cast<float>(length), static_cast<float>(parts));
+  const auto edge = [&](int i) {
+    return i == parts ? length : smaller(static_cast<int>(static_cast<float>(i) * each + 0.5F), length);
+  };
+  return {whole.begin + edge(part), whole.begin + edge(part + 1)};
 }
 
 // How many elements lie between the last 16-byte boundary and `pointer`.

@@ -24,8 +24,15 @@ class Accumulator {
   // Flushes the sums if the entry is for another C block than the last one.
   SMMFORGE_INLINE void aim_at(const Entry& entry) {
     const Target next{entry.c, entry.m, entry.n};
-    if (target_.m != 0 && !same(target_, next)) flush();
+    if (target_.m != 0 && same(target_, next)) return;
+    if (target_.m != 0) flush();
     target_ = next;
+    // An atomic add that misses L2 holds up those behind it.
+    if (kPlan.prefetch && team_.thread() == 0) {
+      const Range middle = aligned_part(corner_of(next), kPlan.m * kPlan.n);
+      const int bytes = (middle.end - middle.begin) * kPlan.element_bytes;
+      if (bytes > 0) prefetch_bulk(corner_of(next) + middle.begin, bytes);
+    }
   }
 
   SMMFORGE_INLINE void step(const Fragments& fragments, const Entry& entry) {
@@ -115,17 +122,22 @@ class Accumulator {
     if (team_.thread() == 0) targets[team_.index] = target_;
     sync_block();
 
+    // Bit t is set if team t is the last of its neighbours on a C block.
+    const Target mine = targets[smaller(lane_index(), kPlan.teams - 1)];
+    const Target next = targets[smaller(lane_index() + 1, kPlan.teams - 1)];
+    const bool goes_on = lane_index() + 1 < kPlan.teams && next.m != 0 && same(mine, next);
+    const unsigned lasts = ballot(mine.m != 0 && !goes_on);
+
     for (int e = thread_index(); e < kLayout.team_rows * kLayout.team_cols; e += kLayout.threads) {
       const int row = e % kLayout.team_rows;
       const int col = e / kLayout.team_rows;
       T sum{};
       SMMFORGE_UNROLL
       for (int team = 0; team < kPlan.teams; ++team) {
-        const Target target = targets[team];
-        if (team_.row + row >= target.m || team_.col + col >= cols_of(target)) continue;
+        const Target& target = targets[team];
+        if (team_.row + row >= rows_of(target) || team_.col + col >= cols_of(target)) continue;
         sum = sum + tile_of(team)[row + col * kLayout.tile_stride];
-        const Target next = targets[smaller(team + 1, kPlan.teams - 1)];
-        if (team + 1 < kPlan.teams && next.m != 0 && same(next, target)) continue;
+        if ((lasts >> team & 1) == 0) continue;
         atomic_add(corner_of(target) + (row + col * rows_of(target)), sum);
         sum = T{};
       }

@@ -2,7 +2,8 @@
 //
 // Both engines take one step over k at a time, from fragments. Fragment i of A is the element in
 // row 8i + row_lane(), fragment j of B the one in column kColStep * j + col_lane(), both at the
-// step's k_lane()-th value of k. Which k that is, is up to the loader.
+// step's k_lane()-th value of k. Which k that is, is up to the loader. A twist renumbers the
+// rows (smm/banks.cuh).
 #pragma once
 
 #include "common/warp.cuh"
@@ -10,7 +11,7 @@
 
 namespace smmforge::kernel::smm {
 
-template <class T, int TileM, int TileN, bool Wide>
+template <class T, int TileM, int TileN, bool Wide, Banking Banks>
 class TensorEngine {
  public:
   static constexpr int kFragmentsA = TileM;
@@ -52,7 +53,7 @@ class TensorEngine {
         for (int e = 0; e < 2; ++e) {
           const int down = transposed(i, j) ? 2 * k_lane() + e : row_lane();
           const int across = transposed(i, j) ? row_lane() : 2 * k_lane() + e;
-          visit(8 * i + down, 8 * j + across,
+          visit(fragment_row<Banks.twist_a>(i, down), fragment_row<Banks.twist_b>(j, across),
                 make_scalar<T>(sums_[i][j][0][e], sums_[i][j][kParts - 1][e]));
           sums_[i][j][0][e] = 0;
           sums_[i][j][kParts - 1][e] = 0;
@@ -135,8 +136,8 @@ class FmaEngine {
   T sums_[kFragmentsA][kFragmentsB] = {};
 };
 
-template <class T, Math Kind, int TileM, int TileN>
+template <class T, Math Kind, int TileM, int TileN, Banking Banks = Banking{}>
 using EngineFor = typename Choose<Kind == Math::kFma, FmaEngine<T, TileM, TileN>,
-                                  TensorEngine<T, TileM, TileN, Kind == Math::kMma16>>::Type;
+                                  TensorEngine<T, TileM, TileN, Kind == Math::kMma16, Banks>>::Type;
 
 }  // namespace smmforge::kernel::smm

@@ -27,12 +27,14 @@ SMMFORGE_INLINE int next_run(const Crew& team, int position) {
 template <class T, Plan P>
 SMMFORGE_INLINE void multiply_stack(const Arguments& args) {
   const Team<T, P> team(args);
-  Range part = share_of({0, args.count}, block_x(), grid_x());
+  Range mine = share_of({0, args.count}, block_x() * P.teams + team.index, grid_x() * P.teams);
   await_earlier_kernels();
-  // An owned C block gets at most two adds, from the team in which its run ends and from the final
-  // merge. A barrier lies between them, so the result has the same bits every time.
-  if constexpr (P.owned) part = {next_run(team, part.begin), next_run(team, part.end)};
-  const Range mine = share_of(part, team.index, P.teams);
+  // An owned C block gets one add from the team in which its run ends, and the others from one
+  // thread of the final merge. A barrier lies between, so the result has the same bits every time.
+  if constexpr (P.owned) {
+    const Range part = share_of({0, args.count}, block_x(), grid_x());
+    mine = share_of({next_run(team, part.begin), next_run(team, part.end)}, team.index, P.teams);
+  }
 
   Accumulator<Team<T, P>> sums(team);
   if constexpr (P.load == Load::kDirect) {

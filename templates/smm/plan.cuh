@@ -2,7 +2,7 @@
 // sizes that follow from it.
 #pragma once
 
-#include "common/scalar.cuh"
+#include "smm/banks.cuh"
 
 namespace smmforge::kernel::smm {
 
@@ -26,9 +26,8 @@ struct Arguments {
 };
 
 enum class Math { kFma, kMma8, kMma16 };
-enum class Load { kDirect, kAsync, kBulk, kBulkSplit };
+enum class Load { kDirect, kAsync, kBulk };
 enum class Flush { kAtomic, kBulk };
-enum class Keep { kNone, kA, kB };
 
 struct Plan {
   int element_bytes;
@@ -49,7 +48,7 @@ struct Plan {
   int stages;
   Flush flush;
   bool merge;
-  Keep keep;
+  bool skew;
   bool prefetch;
 };
 
@@ -66,6 +65,7 @@ struct Layout {
   int team_rows;
   int team_cols;
   int k_lanes;  // values of k that one step consumes
+  Banking banking;
   OperandLayout a;
   OperandLayout b;
   int tile_stride;  // a team's C tile in shared memory is column-major with this stride
@@ -94,6 +94,26 @@ SMMFORGE_INLINE constexpr OperandLayout operand_layout(const Plan& plan, int row
   return {rows, pitch, pitch * k_lanes};
 }
 
+SMMFORGE_INLINE constexpr Banking banking_of(const Plan& p) {
+  Banking best;
+  if (!p.skew) return best;
+  if (p.element_bytes == 8) {
+    best.twist_a = twist_for(p.m, p.tile_m, 8 * p.tile_m * p.warps_m);
+    best.twist_b = p.b_transposed ? twist_for(p.n, p.tile_n, 8 * p.tile_n * p.warps_n) : 1;
+  }
+  int least = 0;
+  for (int spread = 1; spread <= smaller(4, p.depth); spread *= 2) {
+    const int b_down = p.b_transposed ? 1 : p.k;
+    const int b_across = p.b_transposed ? p.n : 1;
+    const int cycles = p.tile_m * bank_cycles(p.element_bytes, p.m, 1, spread * p.m) +
+                       p.tile_n * bank_cycles(p.element_bytes, p.n, b_down, spread * b_across);
+    if (spread > 1 && cycles >= least) continue;
+    least = cycles;
+    best.spread = spread;
+  }
+  return best;
+}
+
 SMMFORGE_INLINE constexpr Layout layout_of(const Plan& plan) {
   Layout layout{};
   layout.team_threads = plan.warps_m * plan.warps_n * kWarpSize;
@@ -105,6 +125,7 @@ SMMFORGE_INLINE constexpr Layout layout_of(const Plan& plan) {
     layout.team_cols = smaller(layout.team_cols, plan.n);
   }
   layout.k_lanes = plan.math == Math::kFma ? 1 : 4;
+  layout.banking = banking_of(plan);
   layout.a = operand_layout(plan, layout.team_rows, layout.k_lanes);
   layout.b = operand_layout(plan, layout.team_cols, layout.k_lanes);
 

@@ -30,7 +30,6 @@ class Ring {
   static constexpr Plan kPlan = Crew::kPlan;
   static constexpr Layout kLayout = Crew::kLayout;
   static constexpr bool kBulk = kPlan.load != Load::kAsync;
-  static constexpr int kPieces = kPlan.load == Load::kBulkSplit ? kLayout.k_lanes : 1;
 
  public:
   explicit SMMFORGE_INLINE Ring(const Crew& team) : team_(team) {
@@ -82,7 +81,8 @@ class Ring {
 
  private:
   static SMMFORGE_INLINE Operand<T> from(Operand<T> operand, int first_k) {
-    return {operand.data + first_k * operand.across, operand.down, operand.across};
+    operand.start += first_k * operand.across;
+    return operand;
   }
 
   SMMFORGE_INLINE CopyBarrier* barrier(int slot) const {
@@ -96,20 +96,15 @@ class Ring {
 
   template <OperandLayout L>
   static SMMFORGE_INLINE const T* piece(const T* staged, Operand<T> source) {
-    const int first = kPieces > 1 ? Engine::k_lane() * kPlan.depth * L.rows : 0;
-    return staged + (Engine::k_lane() * L.pitch + (kBulk ? misalignment(source.data + first) : 0));
+    return staged + (Engine::k_lane() * L.pitch + (kBulk ? misalignment(source.at(0, 0)) : 0));
   }
 
-  // One lane per piece of each operand.
+  // One lane for each operand.
   SMMFORGE_INLINE void fill_in_bulk(int slot, Operand<T> a, Operand<T> b, int columns) const {
-    constexpr int kColumns = Crew::kChunk / kPieces;
-    const bool is_b = lane_index() >= kPieces;
-    const int part = lane_index() % kPieces;
-    const int rows = is_b ? kPlan.n : kPlan.m;
-    const int length = smaller(kColumns, columns - part * kColumns) * rows;
-    if (lane_index() >= 2 * kPieces || length <= 0) return;
-    copy_span(is_b ? b_of(slot) + part * kLayout.b.pitch : a_of(slot) + part * kLayout.a.pitch,
-              (is_b ? b.data : a.data) + part * kColumns * rows, length, barrier(slot));
+    if (lane_index() > 1) return;
+    const bool is_b = lane_index() == 1;
+    copy_span(is_b ? b_of(slot) : a_of(slot), is_b ? b.at(0, 0) : a.at(0, 0),
+              columns * (is_b ? kPlan.n : kPlan.m), barrier(slot));
   }
 
   // Consecutive threads follow whichever direction is contiguous in global memory.
@@ -122,7 +117,7 @@ class Ring {
       const int column = RowsFirst ? e / L.rows : e % Crew::kChunk;
       if (row >= smaller(rows, L.rows) || column >= columns) continue;
       copy_async(staged + (column / kPlan.depth * L.pitch + column % kPlan.depth * L.rows + row),
-                 source.data + (row * source.down + column * source.across));
+                 source.at(0, 0) + (row * source.down + column * source.across));
     }
   }
 
@@ -134,7 +129,12 @@ template <class Crew>
 struct ChunkCursor {
   SMMFORGE_INLINE ChunkCursor(const Crew& team, Range range)
       : window(team, range), count(range.end - range.begin) {
-    if (count > 0) entry = window.at(0);
+    if (count > 0) read();
+  }
+
+  SMMFORGE_INLINE void read() {
+    window.move_to(position);
+    entry = window.at(position);
   }
 
   SMMFORGE_INLINE bool done() const { return position >= count; }
@@ -147,7 +147,8 @@ struct ChunkCursor {
     first_k += Crew::kChunk;
     if (Crew::kChunk >= Crew::kPlan.k || first_k >= Crew::kPlan.k) {
       first_k = 0;
-      entry = window.at(++position);
+      ++position;
+      read();
     }
   }
 

@@ -15,12 +15,17 @@ struct Entry {
   int c;
 };
 
-// A block of A, or the transpose of a block of B: element (i, k) is at data[i * down + k * across].
+// A block of A, or the transpose of a block of B. The index of an element stays within 32 bits.
 template <class T>
 struct Operand {
-  const T* data;
+  const T* buffer;
+  unsigned start;
   int down;
   int across;
+
+  SMMFORGE_INLINE const T* at(int row, int k) const {
+    return buffer + (start + static_cast<unsigned>(row * down + k * across));
+  }
 };
 
 template <class T, Plan P>
@@ -34,7 +39,7 @@ struct Team {
   static constexpr int kChunk = P.depth * kLayout.k_lanes;
 
   using Value = T;
-  using Engine = EngineFor<T, P.math, P.tile_m, P.tile_n>;
+  using Engine = EngineFor<T, P.math, P.tile_m, P.tile_n, kLayout.banking>;
 
   explicit SMMFORGE_INLINE Team(const Arguments& arguments)
       : args(arguments),
@@ -60,13 +65,13 @@ struct Team {
 
   // The operands of an entry, from the first row and column of the team's tile.
   SMMFORGE_INLINE Operand<T> a_of(const Entry& entry) const {
-    return {static_cast<const T*>(args.a) + entry.a + row, 1, entry.m};
+    return {static_cast<const T*>(args.a), static_cast<unsigned>(entry.a) + row, 1, entry.m};
   }
   SMMFORGE_INLINE Operand<T> b_of(const Entry& entry) const {
     const bool transposed =
         kGeneric ? larger(entry.n, entry.k) <= args.transpose_limit : P.b_transposed;
     const int down = transposed ? 1 : entry.k;
-    return {static_cast<const T*>(args.b) + entry.b + col * down, down, transposed ? entry.n : 1};
+    return {static_cast<const T*>(args.b), static_cast<unsigned>(entry.b) + col * down, down, transposed ? entry.n : 1};
   }
 
   SMMFORGE_INLINE void sync() const {
@@ -110,12 +115,15 @@ class Window {
  public:
   SMMFORGE_INLINE Window(const Crew& team, Range range) : team_(team), range_(range) {}
 
-  // Positions count from 0 and are asked for one after the other. Those past the end repeat the
-  // last entry.
-  SMMFORGE_INLINE Entry at(int position) {
+  // Positions count from 0, and the window must be moved to each multiple of 32 on the way.
+  SMMFORGE_INLINE void move_to(int position) {
+    if (position % kWarpSize != 0) return;
+    mine_ = team_.read(smaller(range_.begin + position + lane_index(), range_.end - 1));
+  }
+
+  // Positions past the end repeat the last entry.
+  SMMFORGE_INLINE Entry at(int position) const {
     const int lane = position % kWarpSize;
-    if (lane == 0)
-      mine_ = team_.read(smaller(range_.begin + position + lane_index(), range_.end - 1));
     Entry entry{Crew::kPlan.m,          Crew::kPlan.n,          Crew::kPlan.k,
                 shuffle(mine_.a, lane), shuffle(mine_.b, lane), shuffle(mine_.c, lane)};
     if constexpr (Crew::kGeneric) {

@@ -59,6 +59,7 @@ inline unsigned ballot(bool vote) {
 }
 
 inline int lowest_bit(unsigned mask) { return __builtin_ffs(static_cast<int>(mask)) - 1; }
+inline float divide_roughly(float x, float y) { return x / y; }
 inline void await_earlier_kernels() {}
 
 // Fibers switch only where they wait, so every plain access is atomic.
@@ -67,13 +68,11 @@ void atomic_add(R* target, R value) {
   *target += value;
 }
 
-enum class Retain { kNormal, kLong, kShort };
-template <Retain = Retain::kNormal, class T>
+template <class T>
 T load_constant(const T* source) {
   require_alignment(source, alignof(T));
   return *source;
 }
-inline void prefetch_to_l2(const void* /*source*/) {}
 
 inline void emulate_mma(double (&top)[2], double (&bottom)[2], double a_top, double a_bottom,
                         double b) {
@@ -136,6 +135,8 @@ inline void copy_bulk(void* shared, const void* global, int bytes, CopyBarrier* 
   require_bulk(shared, global, bytes);
   machine->copy_later(shared, global, bytes, barrier);
 }
+
+inline void prefetch_bulk(const void* global, int bytes) { require_bulk(global, global, bytes); }
 
 inline void add_bulk(void* global, const void* shared, int bytes) {
   require_bulk(global, shared, bytes);
