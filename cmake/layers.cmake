@@ -11,12 +11,25 @@ function(smmforge_layer name)
 endfunction()
 
 # A shared library with the whole runtime inside, which exports only the symbols that match the
-# patterns. It cannot be unloaded, since its compile threads may be running.
-function(smmforge_shared_library name)
-  cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "EXPORTS;SOURCES")
+# patterns, and its static twin. It cannot be unloaded, since its compile threads may be running.
+function(smmforge_library name)
+  cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "EXPORTS;OBJECTS")
+  get_target_property(isa_objects smmforge_generator SMMFORGE_ISA_OBJECTS)
+  set(objects $<TARGET_OBJECTS:smmforge_generator> $<TARGET_OBJECTS:smmforge_runtime> ${isa_objects})
+  foreach(library IN LISTS arg_OBJECTS)
+    list(APPEND objects $<TARGET_OBJECTS:${library}>)
+  endforeach()
+  add_library(${name} SHARED ${objects})
+  add_library(${name}_static STATIC ${objects})
+  foreach(target IN ITEMS ${name} ${name}_static)
+    set_target_properties(${target} PROPERTIES OUTPUT_NAME ${name} LINKER_LANGUAGE CXX)
+    target_link_libraries(${target} PRIVATE Threads::Threads ${CMAKE_DL_LIBS})
+    add_library(smmforge::${target} ALIAS ${target})
+  endforeach()
+
   set(script ${CMAKE_CURRENT_BINARY_DIR}/${name}.map)
   file(GENERATE OUTPUT ${script} CONTENT "{ global: ${arg_EXPORTS}; local: *; };\n")
-  add_library(${name} SHARED ${arg_SOURCES} $<TARGET_OBJECTS:smmforge_runtime>)
-  target_link_libraries(${name} PRIVATE smmforge_runtime)
-  target_link_options(${name} PRIVATE LINKER:--version-script=${script},--no-undefined,-z,nodelete)
+  set_target_properties(${name} PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION 0)
+  target_link_options(${name} PRIVATE
+                      LINKER:--version-script=${script},--no-undefined,--gc-sections,-z,nodelete)
 endfunction()

@@ -30,4 +30,6 @@ foreach(isa IN LISTS isas)
   target_compile_definitions(smmforge_isa_${isa} PRIVATE SMMFORGE_ISA=k${isa})
   target_compile_options(smmforge_isa_${isa} PRIVATE -O2 -ffp-contract=fast ${flags_${isa}})
   target_sources(smmforge_generator PRIVATE $<TARGET_OBJECTS:smmforge_isa_${isa}>)
+  set_property(TARGET smmforge_generator APPEND PROPERTY SMMFORGE_ISA_OBJECTS
+               $<TARGET_OBJECTS:smmforge_isa_${isa}>)
 endforeach()

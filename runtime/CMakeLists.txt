@@ -7,6 +7,20 @@ target_link_libraries(smmforge_runtime PUBLIC smmforge_generator smmforge_cuda_h
 target_compile_definitions(smmforge_runtime PRIVATE SMMFORGE_VERSION="${PROJECT_VERSION}"
                            SMMFORGE_BUILD_NVRTC_DIR="${SMMFORGE_NVRTC_DIR}")
 
-smmforge_shared_library(smmforge EXPORTS smmforge_*)
-target_include_directories(smmforge INTERFACE include)
-add_library(smmforge::smmforge ALIAS smmforge)
+smmforge_library(smmforge EXPORTS smmforge_*)
+foreach(target IN ITEMS smmforge smmforge_static)
+  target_include_directories(${target} INTERFACE include)
+endforeach()
+
+add_library(smmforge_dropin OBJECT dropin/process.cpp)
+target_link_libraries(smmforge_dropin PRIVATE smmforge_runtime)
+
+function(smmforge_dropin name)
+  file(GLOB sources CONFIGURE_DEPENDS dropin/${name}/*.cpp)
+  add_library(smmforge_${name}_objects OBJECT ${sources})
+  target_link_libraries(smmforge_${name}_objects PRIVATE smmforge_runtime)
+  smmforge_library(smmforge_${name} EXPORTS ${ARGN} OBJECTS smmforge_dropin smmforge_${name}_objects)
+endfunction()
+
+smmforge_dropin(dbcsr c_dbcsr_acc_* libsmm_acc_* c_calculate_norms cuda_nvtx_*)
+smmforge_dropin(dbm dbm_multiply_gpu_launch_kernel)

@@ -54,6 +54,11 @@ Settings Settings::from_environment() {
   settings.backend = choice<BackendKind>("SMMFORGE_BACKEND", kBackendNames);
   settings.jit = choice<Jit>("SMMFORGE_JIT", kJitNames).value_or(Jit::kAsync);
   settings.overlap = flag("SMMFORGE_OVERLAP", true);
+  settings.deterministic = flag("SMMFORGE_DETERMINISTIC", false);
+  settings.stats = flag("SMMFORGE_STATS", false);
+  settings.dbcsr_thread_safe = flag("SMMFORGE_DBCSR_THREAD_SAFE", true);
+  settings.dbcsr_marks_untuned = flag("SMMFORGE_DBCSR_MARK_UNTUNED", false);
+  settings.capture_dir = variable("SMMFORGE_CAPTURE");
   settings.threads = thread_count();
   settings.isa = choice<Isa>("SMMFORGE_CPU_ISA", kIsaNames).value_or(Isa::kAvx512);
   settings.cache_dir = cache_directory();

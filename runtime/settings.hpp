@@ -19,10 +19,15 @@ struct Settings {
   std::optional<BackendKind> backend;
   Jit jit = Jit::kAsync;
   bool overlap = true;
+  bool deterministic = false;
+  bool stats = false;
+  bool dbcsr_thread_safe = true;
+  bool dbcsr_marks_untuned = false;
   int threads = 1;
   Isa isa = Isa::kAvx512;
-  std::filesystem::path cache_dir;  // empty for no disk cache
-  std::vector<Variant> pinned;      // these override every other choice of parameters
+  std::filesystem::path cache_dir = {};    // empty for no disk cache
+  std::filesystem::path capture_dir = {};  // empty for no capture
+  std::vector<Variant> pinned = {};        // these override every other choice of parameters
 
   // Refuses a variable with a value that it does not know.
   static Settings from_environment();

@@ -21,7 +21,8 @@ target_compile_definitions(standin_nvrtc PRIVATE HOST_COMPILER="${CMAKE_CXX_COMP
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS support/*.cpp *_test.cpp)
 add_executable(smmforge-tests ${sources})
-add_dependencies(smmforge-tests standin_cuda standin_nvrtc smmforge_cli smmforge-example)
+add_dependencies(smmforge-tests standin_cuda standin_nvrtc smmforge_cli smmforge-example
+                 smmforge_dbcsr smmforge_dbm)
 target_include_directories(smmforge-tests PRIVATE ${PROJECT_SOURCE_DIR})
 target_compile_options(smmforge-tests PRIVATE -O0)
 target_link_libraries(smmforge-tests PRIVATE smmforge_tuning GTest::gmock ${RAPIDCHECK_LIBRARY}
@@ -30,8 +31,8 @@ target_link_libraries(smmforge-tests PRIVATE smmforge_tuning GTest::gmock ${RAPI
 # A suite's name says where it runs; see support/main.cpp. Each test gets a process of its own.
 foreach(place IN ITEMS cpu shim gpu)
   gtest_discover_tests(smmforge-tests TEST_FILTER "Conformance*" TEST_PREFIX ${place}.
-                       EXTRA_ARGS --on=${place} PROPERTIES TIMEOUT 600)
+                       EXTRA_ARGS --on=${place} NO_PRETTY_VALUES PROPERTIES TIMEOUT 600)
 endforeach()
 gtest_discover_tests(smmforge-tests TEST_FILTER "StandIn*" EXTRA_ARGS --on=shim
-                     PROPERTIES TIMEOUT 300)
-gtest_discover_tests(smmforge-tests TEST_FILTER "-Conformance*:StandIn*" PROPERTIES TIMEOUT 300)
+                     NO_PRETTY_VALUES PROPERTIES TIMEOUT 300)
+gtest_discover_tests(smmforge-tests TEST_FILTER "-Conformance*:StandIn*" NO_PRETTY_VALUES PROPERTIES TIMEOUT 300)

@@ -1,5 +1,5 @@
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
 smmforge_layer(tuning ${sources})
-target_link_libraries(smmforge_tuning PUBLIC smmforge_runtime)
+target_link_libraries(smmforge_tuning PUBLIC smmforge_runtime nlohmann_json::nlohmann_json)
 # A peer library calls back into its host.
 target_link_options(smmforge_tuning INTERFACE LINKER:--export-dynamic-symbol=c_dbcsr_time*)

@@ -3,6 +3,7 @@
 #pragma once
 
 #include <array>
+#include <compare>
 #include <optional>
 #include <span>
 #include <string>
@@ -35,7 +36,7 @@ struct Problem {
   const Family* family = nullptr;
   std::array<int, 8> values{};
 
-  bool operator==(const Problem&) const = default;
+  auto operator<=>(const Problem&) const = default;
 };
 
 // One value for each of the family's tunables.
@@ -45,7 +46,7 @@ struct Variant {
   Problem problem;
   Config config{};
 
-  bool operator==(const Variant&) const = default;
+  auto operator<=>(const Variant&) const = default;
 };
 
 // A coarse class of the work in one call. Each may have its own configuration.

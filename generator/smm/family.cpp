@@ -11,9 +11,6 @@ constexpr std::array<std::string_view, 2> kSumNames{"atomic", "ordered"};
 constexpr std::array<Field, 6> kSmmFields{
     {{"m"}, {"n"}, {"k"}, {"type", kTypeNames}, {"b_layout", kLayoutNames}, {"sum", kSumNames}}};
 
-// Below this many entries a GPU's warps get one or two each, and latency decides.
-constexpr int kLongStack = 5000;
-
 class SmmFamily final : public Family {
  public:
   std::string_view name() const override { return "smm"; }
@@ -41,7 +38,7 @@ class SmmFamily final : public Family {
   }
 
   Volume volume(const void* args) const override {
-    return static_cast<const Arguments*>(args)->count < kLongStack ? Volume::kShort : Volume::kLong;
+    return volume_of(static_cast<const Arguments*>(args)->count);
   }
 
   Program program(const Variant& variant) const override {

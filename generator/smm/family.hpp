@@ -32,6 +32,11 @@ struct Shape {
   double flops() const { return (is_complex(type) ? 8.0 : 2.0) * m * n * k; }
 };
 
+// In a short stack a GPU's warps get one or two entries each, and latency decides.
+constexpr Volume volume_of(int64_t entries) {
+  return entries < 5000 ? Volume::kShort : Volume::kLong;
+}
+
 const Family& family();
 
 }  // namespace smmforge::smm

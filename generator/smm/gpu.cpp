@@ -19,9 +19,9 @@ constexpr int kWidestTile = 6;
 constexpr int kGenericSide = 32;
 
 kernel::smm::Plan plan_of(const Shape& s, const Tuning& t) {
-  return {size_of(s.type), s.m,     s.n,          s.k,      s.b_transposed,
-          s.owned,         t.math,  t.tile_m,     t.tile_n, t.warps_m,
-          t.warps_n,       t.teams, t.depth,      t.batch,  t.load,
+  return {size_of(s.type), s.m,     s.n,          s.k,         s.b_transposed,
+          s.owned,         t.math,  t.tile_m,     t.tile_n,    t.warps_m,
+          t.warps_n,       t.teams, t.depth,      t.batch,     t.load,
           t.stages,        t.flush, t.merge != 0, t.skew != 0, t.prefetch != 0};
 }
 
@@ -136,8 +136,8 @@ Program gpu_program(const Shape& shape, const Tuning& t) {
       "      .flush = Flush::{}, .merge = {}, .skew = {}, .prefetch = {}}}>",
       name_of(shape.type), plan.element_bytes, plan.m, plan.n, plan.k, plan.b_transposed,
       plan.owned, word(kMaths, t.math), t.tile_m, t.tile_n, t.warps_m, t.warps_n, t.teams, t.depth,
-      t.batch, word(kLoads, t.load), t.stages, word(kFlushes, t.flush), plan.merge,
-      plan.skew, plan.prefetch);
+      t.batch, word(kLoads, t.load), t.stages, word(kFlushes, t.flush), plan.merge, plan.skew,
+      plan.prefetch);
   return make_program("smm", function, layout.threads, layout.shared_bytes, t.occupancy);
 }
 

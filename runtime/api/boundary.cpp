@@ -41,6 +41,14 @@ void check_indices(const void* array, const char* name) {
   check_alignment(array, sizeof(int32_t), name);
 }
 
+std::complex<double> scalar_at(const void* pointer, Type type, double otherwise) {
+  if (pointer == nullptr) return otherwise;
+  return with_type(type, [&](auto value) {
+    std::memcpy(static_cast<void*>(&value), pointer, sizeof value);
+    return std::complex<double>(value);
+  });
+}
+
 void copy_struct(void* to, size_t size, const void* from, const char* name) {
   constexpr size_t kLargestStruct = 4096;
   const size_t given = *static_cast<const size_t*>(from);

@@ -51,6 +51,9 @@ inline Type checked_type(int32_t type) {
 void check_array(const smmforge_context& context, const void* array, Type type, const char* name);
 void check_indices(const void* array, const char* name);
 
+// One element in host memory, or `otherwise` for a null pointer.
+std::complex<double> scalar_at(const void* pointer, Type type, double otherwise);
+
 void copy_struct(void* to, size_t size, const void* from, const char* name);
 
 // A caller built against a later header may pass a longer struct, if the rest is zero.

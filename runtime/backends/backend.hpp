@@ -1,6 +1,7 @@
 // Runs any family's kernels, on a GPU or on the CPU. Every function may be called from any thread.
 #pragma once
 
+#include <functional>
 #include <memory>
 
 #include "runtime/params/choice.hpp"
@@ -8,6 +9,35 @@
 namespace smmforge {
 
 using Stream = void*;  // a CUstream; the CPU back end ignores it
+
+enum class Life {
+  kCall,  // used and dropped on one stream, which need not have caught up
+  kKept,  // used on any stream; dropping it waits for the device
+};
+
+// Memory that a back end's kernels can use.
+class Buffer {
+ public:
+  struct Release {
+    void (*function)(void* pointer, void* where);
+    void* where;
+    void operator()(void* pointer) const { function(pointer, where); }
+  };
+
+  Buffer() = default;
+  Buffer(void* pointer, Release release) : memory_(pointer, release) {}
+
+  template <class T = void>
+  T* as() const {
+    return static_cast<T*>(memory_.get());
+  }
+
+ private:
+  std::unique_ptr<void, Release> memory_{nullptr, {}};
+};
+
+// Writes `count` items, from number `first` on, to host memory.
+using Fill = std::function<void(void* to, size_t first, size_t count)>;
 
 class Backend {
  public:
@@ -17,6 +47,23 @@ class Backend {
 
   // Waits until the problem's own kernels are ready for the stream's device.
   virtual Source prepare(const Problem& problem, Stream stream) = 0;
+
+  virtual Buffer allocate(size_t bytes, Life life, Stream stream) = 0;
+  virtual void clear(void* pointer, size_t bytes, Stream stream) = 0;
+
+  // The items are written before this returns. Refused while the stream is being captured, since a
+  // replay would not write them again.
+  virtual void upload(void* to, size_t items, size_t item_bytes, const Fill& fill,
+                      Stream stream) = 0;
+
+  // Waits for the stream.
+  virtual void download(void* to, const void* from, size_t bytes, Stream stream) = 0;
+
+  // Whether work on the stream goes into a graph, and does not run.
+  virtual bool is_capturing(Stream stream) = 0;
+
+  // A new buffer with a copy of host memory.
+  Buffer copy_of(const void* host, size_t bytes, Life life, Stream stream);
 };
 
 // The settings must outlive the back end.

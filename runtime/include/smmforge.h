@@ -106,6 +106,64 @@ SMMFORGE_API smmforge_status smmforge_prepare_stack(smmforge_context* context,
                                                     const smmforge_product* product, void* stream,
                                                     smmforge_source* source);
 
+/* Products of different sizes in one call. */
+typedef struct smmforge_mixed {
+  size_t struct_size;
+  int32_t type;   /* a smmforge_type */
+  int32_t stride; /* ints from one task to the next; 0 for 6 */
+  /* A block of B is stored transposed if both its sizes are at most this. */
+  int64_t transpose_limit;
+  int64_t index_base;
+  const void* alpha;           /* one element in host memory, or NULL for 1 */
+  const int32_t* device_tasks; /* a copy of the tasks on the GPU, or NULL to have them uploaded */
+} smmforge_mixed;
+
+/* As smmforge_multiply_stack, but a task is m, n, k and then the three offsets. `tasks` is host
+ * memory, and is free when the call returns. Tasks with a size of 0 are skipped. */
+SMMFORGE_API smmforge_status smmforge_multiply_mixed(smmforge_context* context,
+                                                     const smmforge_mixed* mixed,
+                                                     const int32_t* tasks, int64_t count,
+                                                     const void* a, const void* b, void* c,
+                                                     void* stream, smmforge_source* source);
+
+/* Each of `count` disjoint m x n blocks, at 0-based `offsets`, becomes its n x m transpose, not
+ * conjugated. */
+SMMFORGE_API smmforge_status smmforge_transpose_blocks(smmforge_context* context, int32_t type,
+                                                       int64_t m, int64_t n, const int32_t* offsets,
+                                                       int64_t count, void* data, void* stream,
+                                                       smmforge_source* source);
+
+/* norms[i] is the sum of the squared magnitudes of lengths[i] elements from the 0-based offsets[i]
+ * on, summed in double. No root is taken. */
+SMMFORGE_API smmforge_status smmforge_block_norms(smmforge_context* context, int32_t type,
+                                                  const int32_t* offsets, const int32_t* lengths,
+                                                  int64_t count, const void* data, float* norms,
+                                                  void* stream, smmforge_source* source);
+
+/* The blocks of a matrix. These arrays are host memory, and are free when a call returns. */
+typedef struct smmforge_block_index {
+  size_t struct_size;
+  int32_t type;       /* a smmforge_type */
+  int32_t index_base; /* of rows, columns and offsets: 0 or 1 */
+  int64_t rows;
+  int64_t cols;
+  int64_t count;
+  const int32_t* row_sizes;
+  const int32_t* col_sizes;
+  /* The row, column and offset of each block. One with an offset below the base is absent. */
+  const int32_t* blocks;
+} smmforge_block_index;
+
+/* Transposes every block that is present, where it lies. */
+SMMFORGE_API smmforge_status smmforge_transpose_matrix(smmforge_context* context,
+                                                       const smmforge_block_index* index,
+                                                       void* data, void* stream);
+
+/* As smmforge_block_norms, in the order of the index. An absent block gets 0. */
+SMMFORGE_API smmforge_status smmforge_matrix_norms(smmforge_context* context,
+                                                   const smmforge_block_index* index,
+                                                   const void* data, float* norms, void* stream);
+
 #ifdef __cplusplus
 }
 #endif

@@ -5,6 +5,7 @@
 #include <memory>
 #include <stdexcept>
 #include <type_traits>
+#include <vector>
 
 #include "smmforge.h"
 
@@ -53,6 +54,36 @@ struct Product {
   }
 };
 
+template <class T>
+struct Mixed {
+  int64_t transpose_limit = 0;
+  int64_t index_base = 0;
+  T alpha = T(1);
+  int32_t stride = 6;
+  const int32_t* device_tasks = nullptr;
+};
+
+// Host arrays; see smmforge_block_index.
+struct BlockIndex {
+  std::vector<int32_t> row_sizes;
+  std::vector<int32_t> col_sizes;
+  std::vector<int32_t> blocks;
+  int32_t index_base = 0;
+
+  smmforge_block_index view(smmforge_type type) const {
+    const auto length = [](const auto& values) { return static_cast<int64_t>(values.size()); };
+    return {sizeof(smmforge_block_index),
+            type,
+            index_base,
+            length(row_sizes),
+            length(col_sizes),
+            length(blocks) / 3,
+            row_sizes.data(),
+            col_sizes.data(),
+            blocks.data()};
+  }
+};
+
 class Context {
  public:
   explicit Context(smmforge_backend backend = SMMFORGE_BACKEND_DEFAULT, int threads = 0) {
@@ -79,6 +110,40 @@ class Context {
     smmforge_source source{};
     check(smmforge_prepare_stack(get(), &view, stream, &source));
     return source;
+  }
+
+  template <class T>
+  void multiply_mixed(const Mixed<T>& m, const int32_t* tasks, int64_t count, const T* a,
+                      const T* b, T* c, void* stream = nullptr) const {
+    const smmforge_mixed view{sizeof view,  type_of<T>(), m.stride,      m.transpose_limit,
+                              m.index_base, &m.alpha,     m.device_tasks};
+    check(smmforge_multiply_mixed(get(), &view, tasks, count, a, b, c, stream, nullptr));
+  }
+
+  template <class T>
+  void transpose(int64_t m, int64_t n, const int32_t* offsets, int64_t count, T* data,
+                 void* stream = nullptr) const {
+    check(smmforge_transpose_blocks(get(), type_of<T>(), m, n, offsets, count, data, stream,
+                                    nullptr));
+  }
+
+  template <class T>
+  void transpose(const BlockIndex& index, T* data, void* stream = nullptr) const {
+    const smmforge_block_index view = index.view(type_of<T>());
+    check(smmforge_transpose_matrix(get(), &view, data, stream));
+  }
+
+  template <class T>
+  void norms(const int32_t* offsets, const int32_t* lengths, int64_t count, const T* data,
+             float* result, void* stream = nullptr) const {
+    check(smmforge_block_norms(get(), type_of<T>(), offsets, lengths, count, data, result, stream,
+                               nullptr));
+  }
+
+  template <class T>
+  void norms(const BlockIndex& index, const T* data, float* result, void* stream = nullptr) const {
+    const smmforge_block_index view = index.view(type_of<T>());
+    check(smmforge_matrix_norms(get(), &view, data, result, stream));
   }
 
  private:

@@ -87,6 +87,6 @@ struct MainThreadGuard {
 
 void run_in_background(std::function<void()> job) { Workers::get().add(std::move(job)); }
 
-void await_background(std::chrono::milliseconds patience) { Workers::get().await(patience); }
+void await_background() { Workers::get().await(std::chrono::seconds(5)); }
 
 }  // namespace smmforge

@@ -16,6 +16,20 @@ SMMFORGE_INLINE void atomic_add(Complex<R>* target, Complex<R> value) {
   atomic_add(&target->im, value.im);
 }
 
+// Over each aligned group of `lanes` lanes, a power of two. All lanes of a group get the same bits.
+template <class T>
+SMMFORGE_INLINE T sum_over_lanes(T value, int lanes = kWarpSize) {
+  for (int step = lanes / 2; step > 0; step /= 2) value += shuffle(value, lane_index() ^ step);
+  return value;
+}
+
+SMMFORGE_INLINE int most_over_lanes(int value) {
+  for (int step = kWarpSize / 2; step > 0; step /= 2) {
+    value = larger(value, shuffle(value, lane_index() ^ step));
+  }
+  return value;
+}
+
 struct Range {
   int begin;
   int end;
@@ -27,7 +41,8 @@ SMMFORGE_INLINE Range share_of(Range whole, int part, int parts) {
   const int length = whole.end - whole.begin;
   const float each = divide_roughly(static_cast<float>(length), static_cast<float>(parts));
   const auto edge = [&](int i) {
-    return i == parts ? length : smaller(static_cast<int>(static_cast<float>(i) * each + 0.5F), length);
+    return i == parts ? length
+                      : smaller(static_cast<int>(static_cast<float>(i) * each + 0.5F), length);
   };
   return {whole.begin + edge(part), whole.begin + edge(part + 1)};
 }

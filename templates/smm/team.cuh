@@ -71,7 +71,8 @@ struct Team {
     const bool transposed =
         kGeneric ? larger(entry.n, entry.k) <= args.transpose_limit : P.b_transposed;
     const int down = transposed ? 1 : entry.k;
-    return {static_cast<const T*>(args.b), static_cast<unsigned>(entry.b) + col * down, down, transposed ? entry.n : 1};
+    return {static_cast<const T*>(args.b), static_cast<unsigned>(entry.b) + col * down, down,
+            transposed ? entry.n : 1};
   }
 
   SMMFORGE_INLINE void sync() const {

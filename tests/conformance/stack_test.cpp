@@ -13,8 +13,13 @@ Stack with_normal_b(Stack stack) {
 }
 
 TEST_F(ConformanceStack, MultipliesCommonAndPrimeShapes) {
-  for (const auto& [m, n, k] : {std::array{1, 1, 1}, {5, 5, 5}, {13, 13, 5}, {23, 23, 23},
-                                {22, 32, 22}, {7, 11, 47}, {45, 45, 45}}) {
+  for (const auto& [m, n, k] : {std::array{1, 1, 1},
+                                {5, 5, 5},
+                                {13, 13, 5},
+                                {23, 23, 23},
+                                {22, 32, 22},
+                                {7, 11, 47},
+                                {45, 45, 45}}) {
     EXPECT_TRUE(is_right(StackWorkload(awkward_stack(m, n, k, 75))));
     EXPECT_NE(source, SMMFORGE_SOURCE_GENERIC);
   }

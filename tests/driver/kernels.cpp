@@ -60,11 +60,12 @@ CUresult launch(const CUlaunchConfig* config, CUfunction function, void** args, 
     return CUDA_ERROR_INVALID_VALUE;
   }
   const auto number = [](unsigned value) { return static_cast<int>(value); };
-  const simt::Launch work{function->entry,
-                          {number(c.gridDimX), number(c.gridDimY), number(c.gridDimZ)},
-                          number(c.blockDimX),
-                          number(c.sharedMemBytes),
-                          std::string(static_cast<char*>(args[0]), function->entry->argument_bytes)};
+  const simt::Launch work{
+      function->entry,
+      {number(c.gridDimX), number(c.gridDimY), number(c.gridDimZ)},
+      number(c.blockDimX),
+      number(c.sharedMemBytes),
+      std::string(static_cast<char*>(args[0]), function->entry->argument_bytes)};
   return enqueue(c.hStream, [work] {
     const std::string fault = simt::execute(work);
     if (fault.empty()) return;
@@ -80,7 +81,8 @@ void offer_kernels() {
   STANDIN(cuModuleGetFunction,
           [](CUfunction* function, CUmodule module, const char* /*name*/) { *function = module; });
   STANDIN(cuFuncSetAttribute, [](CUfunction function, CUfunction_attribute which, int value) {
-    if (which == CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES) function->most_shared_bytes = value;
+    if (which == CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES)
+      function->most_shared_bytes = value;
   });
   STANDIN(cuOccupancyMaxActiveBlocksPerMultiprocessor,
           [](int* blocks, CUfunction /*function*/, int threads, size_t /*shared_bytes*/) {

@@ -68,8 +68,24 @@ void offer_memory() {
     *free = (*total = state().memory) - current->used;
     return CUDA_SUCCESS;
   });
-  STANDIN(cuMemAlloc, [](CUdeviceptr* to, size_t bytes) { return allocate_now(to, bytes, current); });
+  STANDIN(cuMemAlloc,
+          [](CUdeviceptr* to, size_t bytes) { return allocate_now(to, bytes, current); });
   STANDIN(cuMemFree, [](CUdeviceptr address) { return release_now(host_view(address)); });
+  STANDIN(cuMemPoolCreate, [](CUmemoryPool* pool, const CUmemPoolProps* /*properties*/) {
+    *pool = reinterpret_cast<CUmemoryPool>(current);
+    return may_disturb();
+  });
+  STANDIN(cuMemPoolSetAttribute, [](auto... /*ignored*/) {});
+  STANDIN(cuMemAllocFromPoolAsync,
+          [](CUdeviceptr* to, size_t bytes, CUmemoryPool pool, CUstream /*stream*/) {
+            // Memory that queued work is about to free counts as free.
+            if (state().captures == 0 && state().memory - current->used < bytes) drain();
+            return allocate(reinterpret_cast<void**>(to), bytes, reinterpret_cast<CUcontext>(pool));
+          });
+  STANDIN(cuMemFreeAsync, [](CUdeviceptr address, CUstream stream) {
+    // A graph keeps its copy of the step, and so the memory, for as long as it lasts.
+    return enqueue(stream, [kept = std::shared_ptr<void>(host_view(address), release)] {});
+  });
   STANDIN(cuMemHostAlloc, [](void** to, size_t bytes, unsigned /*flags*/) {
     return allocate_now(static_cast<void*>(to), bytes, nullptr);
   });

@@ -25,7 +25,9 @@ void offer_events() {
   STANDIN(cuEventDestroy, [](CUevent event) { delete event; });
   STANDIN(cuEventRecord, [](CUevent event, CUstream stream) {
     event->mark = std::make_shared<CUevent_st::Mark>();
-    return enqueue(stream, [mark = event->mark] { *mark = {true, std::chrono::steady_clock::now()}; });
+    return enqueue(stream, [mark = event->mark] {
+      *mark = {true, std::chrono::steady_clock::now()};
+    });
   });
   // Each query lets one more step of the queue happen.
   STANDIN(cuEventQuery, [](CUevent event) {
@@ -39,7 +41,8 @@ void offer_events() {
   });
   STANDIN(cuEventElapsedTime, [](float* milliseconds, CUevent start, CUevent end) {
     if (!end->mark->reached) return CUDA_ERROR_NOT_READY;
-    *milliseconds = std::chrono::duration<float, std::milli>(end->mark->time - start->mark->time).count();
+    *milliseconds =
+        std::chrono::duration<float, std::milli>(end->mark->time - start->mark->time).count();
     return CUDA_SUCCESS;
   });
 }
@@ -49,15 +52,20 @@ void offer_graphs() {
     stream->capture = std::make_unique<CUgraph_st>();
     ++state().captures;
   });
+  STANDIN(cuStreamIsCapturing, [](CUstream stream, CUstreamCaptureStatus* status) {
+    const bool capturing = !is_default(stream) && stream->capture;
+    *status = capturing ? CU_STREAM_CAPTURE_STATUS_ACTIVE : CU_STREAM_CAPTURE_STATUS_NONE;
+  });
   STANDIN(cuStreamEndCapture, [](CUstream stream, CUgraph* graph) {
     *graph = stream->capture.release();
     --state().captures;
   });
   STANDIN(cuThreadExchangeStreamCaptureMode,
           [](CUstreamCaptureMode* mode) { std::swap(*mode, capture_mode); });
-  STANDIN(cuGraphInstantiateWithFlags, [](CUgraphExec* to, CUgraph graph, unsigned long long /*flags*/) {
-    *to = new CUgraphExec_st{*graph};
-  });
+  STANDIN(cuGraphInstantiateWithFlags,
+          [](CUgraphExec* to, CUgraph graph, unsigned long long /*flags*/) {
+            *to = new CUgraphExec_st{*graph};
+          });
   STANDIN(cuGraphLaunch, [](CUgraphExec graph, CUstream stream) {
     for (const auto& step : graph->steps) enqueue(stream, step);
   });

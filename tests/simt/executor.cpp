@@ -195,7 +195,8 @@ std::string execute(const Launch& launch) {
   const Guarded shared((launch.shared_bytes + 15UL) / 16 * 16, true);
   for (const int i : order) {
     shared.poison();
-    std::string fault = BlockRun(launch, {i % x, i / x % y, i / x / y}, shared.data(), random).run();
+    std::string fault =
+        BlockRun(launch, {i % x, i / x % y, i / x / y}, shared.data(), random).run();
     if (!fault.empty()) return fault;
   }
   return {};

@@ -16,7 +16,8 @@ class Guarded {
     const size_t page = sysconf(_SC_PAGESIZE);
     const size_t inner = (bytes + page - 1) / page * page;
     mapped_ = inner + 2 * page;
-    base_ = static_cast<char*>(mmap(nullptr, mapped_, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0));
+    base_ =
+        static_cast<char*>(mmap(nullptr, mapped_, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0));
     if (base_ == MAP_FAILED) throw std::bad_alloc();
     mprotect(base_ + page, inner, PROT_READ | PROT_WRITE);
     data_ = base_ + page + (guard_the_end ? inner - bytes : 0);

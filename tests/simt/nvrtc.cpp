@@ -51,11 +51,12 @@ bool compile_in(const fs::path& folder, int arch) {
       R"(-shared -fvisibility=hidden -fno-gnu-unique -fno-strict-aliasing -nostdlib -pipe -w )"
       R"(-DSIMT_ARCH="$4" -I"$3" -I. -xc++ kernel.cu -o kernel.so)";
   const std::string number = std::to_string(arch);
-  const std::array<const char*, 9> words{"sh",          "-c",     script.c_str(),  "sh", folder.c_str(),
-                                         HOST_COMPILER, SIMT_DIR, number.c_str()};
+  const std::array<const char*, 9> words{
+      "sh", "-c", script.c_str(), "sh", folder.c_str(), HOST_COMPILER, SIMT_DIR, number.c_str()};
   pid_t child = 0;
   int status = 1;
-  if (posix_spawnp(&child, "sh", nullptr, nullptr, const_cast<char**>(words.data()), environ) == 0) {
+  if (posix_spawnp(&child, "sh", nullptr, nullptr, const_cast<char**>(words.data()), environ) ==
+      0) {
     waitpid(child, &status, 0);
   }
   return status == 0;

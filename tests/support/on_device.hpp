@@ -1,9 +1,7 @@
 // The fixture of tests that run kernels, wherever this process runs them.
 #pragma once
 
-#include <gmock/gmock.h>
-
-#include "tests/support/place.hpp"
+#include "tests/support/helpers.hpp"
 #include "tuning/timing/runner.hpp"
 #include "tuning/workloads/stack.hpp"
 

@@ -5,8 +5,10 @@
 namespace smmforge::cli {
 namespace {
 
-std::vector<Case> cases_of(const Common& common, const BenchArguments& arguments) {
+std::vector<Case> cases_of(const Common& common, const BenchArguments& arguments,
+                           const Settings& settings) {
   CaseOptions options = common.case_options();
+  options.ordered = settings.deterministic && settings.backend == BackendKind::kCuda;
   options.patterns = arguments.patterns;
   options.first = arguments.first;
   std::vector<Case> cases;
@@ -22,8 +24,8 @@ void tell(const std::string& message) { std::fprintf(stderr, "%s\n", message.c_s
 }  // namespace
 
 int run_bench(const Common& common, const BenchArguments& arguments) {
-  const std::vector<Case> cases = cases_of(common, arguments);
   Settings settings = common.settings();
+  const std::vector<Case> cases = cases_of(common, arguments, settings);
   if (arguments.threads > 0) settings.threads = arguments.threads;
   const std::string backend(kBackendNames.at(static_cast<int>(*settings.backend)));
   // A peer that is smmforge's own drop-in should use the same back end, with its own kernels.

@@ -35,10 +35,13 @@ std::string compiled(const std::string& source, Target target) {
 
 int run_emit(const Common& common, const EmitArguments& arguments) {
   const Input input = read_input(arguments.shape);
-  if (input.shape.empty()) refuse("'{}' is not a shape such as 23x23x23", arguments.shape);
-  const Problem problem = suite_named(common.family).problem(input, common.case_options());
+  const Settings settings = Settings::from_environment();
+  CaseOptions options = common.case_options();
+  options.ordered = settings.deterministic;
+  if (!input.uses.empty()) refuse("'{}' is not a shape such as 23x23x23", arguments.shape);
+  const Problem problem = suite_named(common.family).cases(input, options).at(0).problem;
   const DeviceInfo device = gpu_of_arch(arch_in(arguments.arch));
-  Variant variant = choose(Settings::from_environment(), problem, Volume::kLong, device).variant;
+  Variant variant = choose(settings, problem, Volume::kLong, device).variant;
   variant.config = parse_config(common.params, variant, device);
 
   const std::string source = problem.family->program(variant).source;

@@ -53,6 +53,7 @@ BenchResult Bench::run(const Case& which) {
   const Problem problem = workload->problem();
   Settings settings = settings_;
   if (settings.jit == Jit::kAsync) settings.jit = Jit::kSync;
+  settings.capture_dir.clear();
   if (!params_.empty()) {
     const Variant base = choose(settings, problem, Volume::kLong, device()).variant;
     settings.pinned.push_back({problem, parse_config(params_, base, device())});

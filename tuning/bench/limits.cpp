@@ -10,7 +10,11 @@
 namespace smmforge {
 
 Limits::Limits(const Settings& settings, const Device& device)
-    : runner_(settings, device),
+    : runner_(Settings{.backend = settings.backend,
+                       .threads = settings.threads,
+                       .isa = settings.isa,
+                       .cache_dir = settings.cache_dir},
+              device),
       bytes_per_second_(measure_copy()),
       launch_seconds_(probe_seconds(Type::kF64, 0)) {}
 

@@ -4,6 +4,9 @@
 
 #include "generator/core/error.hpp"
 #include "generator/core/words.hpp"
+#include "tuning/readers/capture_file.hpp"
+#include "tuning/readers/cp2k_log.hpp"
+#include "tuning/readers/libsmm_parameters.hpp"
 #include "tuning/readers/stack_file.hpp"
 
 namespace smmforge {
@@ -24,6 +27,19 @@ std::vector<int> read_sizes(const std::string& argument, std::string_view separa
   return sizes;
 }
 
+Input read_any_file(const std::filesystem::path& file) {
+  const auto is = [&](std::string_view kind) { return same_word(file.extension().string(), kind); };
+  if (is(".capture") || std::filesystem::is_directory(file)) return read_capture(file);
+  if (is(".json")) return read_libsmm_parameters(file);
+  if (!is(".stack")) return read_cp2k_log(file);
+  Input input;
+  Stack stack = read_stack_file(file);
+  const smm::Shape shape = stack.shape();
+  input.uses.push_back({shape.m, shape.n, shape.k, stack.flops()});
+  input.uses[0].stacks.push_back(std::move(stack));
+  return input;
+}
+
 }  // namespace
 
 std::vector<std::vector<int>> Input::shapes(size_t rank) const {
@@ -42,6 +58,12 @@ std::vector<std::vector<int>> Input::shapes(size_t rank) const {
   return all;
 }
 
+std::vector<ShapeUse> Input::products() const {
+  std::vector<ShapeUse> all = uses;
+  for (const std::vector<int>& s : shapes(3)) all.push_back({s[0], s[1], s[2]});
+  return all;
+}
+
 Input read_input(const std::string& argument) {
   Input input;
   if (argument.find_first_not_of("0123456789xX,- ") != std::string::npos) {
@@ -49,7 +71,7 @@ Input read_input(const std::string& argument) {
     if (!std::filesystem::exists(argument, ignored)) {
       refuse("'{}' is no file, no shape such as 23x23x23 and no list such as 5,13", argument);
     }
-    input.stacks.push_back(read_stack_file(argument));
+    input = read_any_file(argument);
   } else if (argument.find_first_of("xX") != std::string::npos) {
     input.shape = read_sizes(argument, "xX ");
     const auto crosses =

@@ -1,6 +1,7 @@
 // What a user names on the command line.
 #pragma once
 
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -8,16 +9,33 @@
 
 namespace smmforge {
 
-// Exactly one of the three is not empty.
-struct Input {
-  std::vector<int> shape;     // 23x23x23
-  std::vector<int> sizes;     // 5,13
-  std::vector<Stack> stacks;  // a file
-
-  // The shapes of the given rank that this input stands for. Refuses a shape of another rank.
-  std::vector<std::vector<int>> shapes(size_t rank) const;
+// How much a run used one shape of product. Sizes of 0 stand for its mixed stacks as a whole.
+struct ShapeUse {
+  int m = 0;
+  int n = 0;
+  int k = 0;
+  double flops = 0;  // 0 if it is not known
+  Type type = Type::kF64;
+  int transpose_limit = kDbcsrTransposeLimit;
+  bool in_mixed = false;
+  std::vector<Stack> stacks = {};  // samples, if there are any
 };
 
+// Exactly one of shape, sizes and uses is not empty.
+struct Input {
+  std::vector<int> shape;  // 23x23x23
+  std::vector<int> sizes;  // 5,13
+  std::vector<ShapeUse> uses;
+  std::vector<std::string> hints;
+
+  // The shapes of the given rank that `shape` or `sizes` stands for. Refuses another rank.
+  std::vector<std::vector<int>> shapes(size_t rank) const;
+
+  // `uses`, or the shapes of rank 3.
+  std::vector<ShapeUse> products() const;
+};
+
+// A file's kind follows from its extension, and one with no known extension is a CP2K log.
 Input read_input(const std::string& argument);
 
 }  // namespace smmforge

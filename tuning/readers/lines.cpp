@@ -4,6 +4,7 @@
 
 #include "generator/core/error.hpp"
 #include "generator/core/words.hpp"
+#include "generator/smm/family.hpp"
 #include "runtime/cache/files.hpp"
 
 namespace smmforge {
@@ -18,11 +19,11 @@ Lines::Lines(const std::filesystem::path& file)
 
 bool Lines::next() {
   while (!rest_.empty()) {
-    const std::string_view line = rest_.substr(0, rest_.find_first_of("\r\n"));
-    rest_.remove_prefix(line.size());
+    line_ = rest_.substr(0, rest_.find_first_of("\r\n"));
+    rest_.remove_prefix(line_.size());
     rest_.remove_prefix(std::min<size_t>(rest_.size(), rest_.starts_with("\r\n") ? 2 : 1));
     ++number_;
-    words_ = split(line);
+    words_ = split(line_);
     if (!words_.empty() && !words_[0].starts_with('#')) return true;
   }
   return false;
@@ -36,6 +37,19 @@ int64_t Lines::integer(size_t index, std::string_view what, int64_t least, int64
   }
   return *value;
 }
+
+int Lines::side(size_t index, std::string_view what) const {
+  return static_cast<int>(integer(index, what, 1, smm::kLargestSide));
+}
+
+double Lines::count(size_t index, std::string_view what) const {
+  const double value = parse_number<double>(words_.at(index)).value_or(-1);
+  if (!(value >= 0 && value < 1e30))
+    reject(text("{} is '{}', which is no count", what, words_[index].substr(0, 40)));
+  return value;
+}
+
+bool Lines::starts_with(std::string_view word) const { return same_word(words_.at(0), word); }
 
 void Lines::reject_at(int line, const std::string& cause) const {
   refuse("{}:{}: {}", name_, std::max(line, 1), cause);

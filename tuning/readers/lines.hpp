@@ -21,10 +21,17 @@ class Lines {
   bool next();
 
   const std::vector<std::string_view>& words() const { return words_; }
+  std::string_view line() const { return line_; }
   int number() const { return number_; }
 
   // The word at `index`, which must be a whole number from `least` to `most`.
   int64_t integer(size_t index, std::string_view what, int64_t least, int64_t most) const;
+
+  int side(size_t index, std::string_view what) const;      // of a block
+  double count(size_t index, std::string_view what) const;  // finite, and not negative
+
+  // Whether the first word is this one, in any letter case.
+  bool starts_with(std::string_view word) const;
 
   [[noreturn]] void reject(const std::string& cause) const { reject_at(number_, cause); }
   [[noreturn]] void reject_at(int line, const std::string& cause) const;
@@ -33,6 +40,7 @@ class Lines {
   std::string name_;
   std::string bytes_;
   std::string_view rest_;
+  std::string_view line_;
   std::vector<std::string_view> words_;
   int number_ = 0;
 };

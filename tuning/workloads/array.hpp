@@ -17,10 +17,13 @@ enum class Role {
   kOutput,  // likewise, and written
 };
 
+// Copies share their bytes.
 class Array {
  public:
   // The contents are not initialised.
   Array(Role role, size_t bytes) : role_(role), bytes_(bytes), data_(new std::byte[bytes]) {}
+  Array(Role role, size_t bytes, std::shared_ptr<std::byte[]> memory)
+      : role_(role), bytes_(bytes), data_(std::move(memory)) {}
 
   template <class T>
   static Array of(Role role, const std::vector<T>& values) {
@@ -31,6 +34,13 @@ class Array {
 
   // Real and imaginary parts are uniform in [-1, 1).
   static Array random(Role role, Type type, int64_t elements, uint64_t seed);
+
+  // An output of NaNs, or of -1s.
+  static Array poisoned(size_t bytes) {
+    Array array(Role::kOutput, bytes);
+    std::memset(array.data(), 0xff, bytes);
+    return array;
+  }
 
   Role role() const { return role_; }
   size_t bytes() const { return bytes_; }
@@ -44,7 +54,7 @@ class Array {
  private:
   Role role_;
   size_t bytes_;
-  std::unique_ptr<std::byte[]> data_;
+  std::shared_ptr<std::byte[]> data_;
 };
 
 // The n-th number of a seeded sequence, the same on every machine.

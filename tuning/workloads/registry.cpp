@@ -2,13 +2,17 @@
 
 #include "generator/core/error.hpp"
 #include "generator/core/words.hpp"
+#include "tuning/workloads/block_workloads.hpp"
 #include "tuning/workloads/stack_cases.hpp"
 
 namespace smmforge {
 
 std::span<const Suite> suites() {
   static constexpr std::array kSuites{
-      Suite{"smm", stack_cases, stack_problem},
+      Suite{"smm", stack_cases},
+      Suite{"mixed", mixed_cases},
+      Suite{"transpose", transpose_cases},
+      Suite{"norms", norms_cases},
   };
   return kSuites;
 }

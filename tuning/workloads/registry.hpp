@@ -4,6 +4,7 @@
 #include <optional>
 
 #include "tuning/readers/input.hpp"
+#include "tuning/workloads/synthetic.hpp"
 #include "tuning/workloads/workload.hpp"
 
 namespace smmforge {
@@ -13,14 +14,15 @@ struct CaseOptions {
   std::optional<bool> b_transposed;   // else what a file says, else DBCSR's rule
   std::vector<std::string> patterns;  // of the synthetic stacks; empty for all
   int first = 0;                      // if not 0, stacks are cut to this many entries
+  bool ordered = false;               // see Stack::ordered
+  bool for_tuning = false;
+  double most_flops = kMostFlops;
+  double streamed_bytes = 256 << 20;  // the size of an array for a kernel that memory bounds
 };
 
 struct Suite {
   std::string_view name;
   std::vector<Case> (*cases)(const Input& input, const CaseOptions& options);
-
-  // The problem that `emit` compiles for a shape.
-  Problem (*problem)(const Input& input, const CaseOptions& options);
 };
 
 std::span<const Suite> suites();

@@ -28,6 +28,8 @@ struct Stack {
   std::string name = {};
   Type type = Type::kF64;
   int transpose_limit = smm::kAlwaysTransposed;
+  bool mixed = false;
+  bool ordered = false;  // it is meant for a GPU under SMMFORGE_DETERMINISTIC
   std::vector<StackEntry> entries = {};
   int64_t a_length = 0;
   int64_t b_length = 0;
@@ -35,6 +37,20 @@ struct Stack {
 
   bool b_transposed(const StackEntry& entry) const {
     return entry.n <= transpose_limit && entry.k <= transpose_limit;
+  }
+
+  Volume volume() const { return smm::volume_of(std::ssize(entries)); }
+
+  smm::Shape shape() const {
+    if (mixed) return {.type = type, .owned = ordered};
+    const StackEntry& first = entries.at(0);
+    return {first.m, first.n, first.k, type, b_transposed(first), ordered};
+  }
+
+  double flops() const {
+    double sum = 0;
+    for (const StackEntry& e : entries) sum += smm::Shape{e.m, e.n, e.k, type}.flops();
+    return sum;
   }
 
   // Appends the entry, and lengthens the buffers to hold its blocks.

@@ -2,6 +2,7 @@
 
 #include "generator/core/error.hpp"
 #include "generator/core/words.hpp"
+#include "runtime/cache/disk_cache.hpp"
 #include "tuning/workloads/stack_workload.hpp"
 #include "tuning/workloads/synthetic.hpp"
 
@@ -10,6 +11,7 @@ namespace {
 
 Stack with_options(Stack stack, const CaseOptions& options) {
   stack.type = options.type.value_or(stack.type);
+  stack.ordered = options.ordered;
   if (options.b_transposed) {
     stack.transpose_limit = *options.b_transposed ? smm::kAlwaysTransposed : smm::kNeverTransposed;
   }
@@ -20,47 +22,66 @@ Stack with_options(Stack stack, const CaseOptions& options) {
 }
 
 std::vector<Pattern> patterns_in(const CaseOptions& options) {
-  if (options.patterns.empty()) {
-    return {Pattern::kScattered, Pattern::kDense, Pattern::kSparse, Pattern::kShort};
-  }
   std::vector<Pattern> patterns;
   for (const std::string& name : options.patterns) {
     const auto index = index_of(name, kPatternNames);
     if (!index) refuse("there is no pattern '{}'; choose scattered, dense, sparse or short", name);
     patterns.push_back(static_cast<Pattern>(*index));
   }
+  if (!patterns.empty()) return patterns;
+  patterns = {Pattern::kDense, Pattern::kSparse, Pattern::kShort};
+  if (!options.for_tuning) patterns.insert(patterns.begin(), Pattern::kScattered);
   return patterns;
+}
+
+Case case_of(Stack given, const CaseOptions& options, double weight) {
+  const auto stack = std::make_shared<Stack>(with_options(std::move(given), options));
+  const std::string_view bytes(reinterpret_cast<const char*>(stack->entries.data()),
+                               stack->entries.size() * sizeof(StackEntry));
+  return {stack->name,
+          stack->shape().problem(),
+          [stack] { return std::make_unique<StackWorkload>(*stack); },
+          stack->volume(),
+          weight,
+          digest(bytes).substr(0, 8)};
+}
+
+Case case_of(const ShapeUse& use, Pattern pattern, const CaseOptions& options) {
+  const auto dressed = [use, options](Stack stack) {
+    stack.type = use.type;
+    stack.transpose_limit = use.transpose_limit;
+    return with_options(std::move(stack), options);
+  };
+  const auto make = [=] {
+    return std::make_unique<StackWorkload>(
+        dressed(synthetic_stack(use.m, use.n, use.k, pattern, options.most_flops)));
+  };
+  const int length = synthetic_length(use.m, use.n, use.k, pattern, options.most_flops);
+  return {text("{}x{}x{} {}", use.m, use.n, use.k, kPatternNames.at(static_cast<int>(pattern))),
+          dressed({.entries = {{use.m, use.n, use.k, 0, 0, 0}}}).shape().problem(), make,
+          smm::volume_of(options.first > 0 ? std::min(options.first, length) : length), use.flops};
 }
 
 }  // namespace
 
 std::vector<Case> stack_cases(const Input& input, const CaseOptions& options) {
   std::vector<Case> cases;
-  for (const Stack& stack : input.stacks) {
-    cases.push_back({stack.name, [=] {
-                       return std::make_unique<StackWorkload>(with_options(stack, options));
-                     }});
-  }
-  for (const std::vector<int>& s : input.shapes(3)) {
-    for (const Pattern pattern : patterns_in(options)) {
-      const auto make = [=] {
-        Stack stack = synthetic_stack(s[0], s[1], s[2], pattern);
-        stack.transpose_limit = kDbcsrTransposeLimit;
-        return std::make_unique<StackWorkload>(with_options(std::move(stack), options));
-      };
-      const auto label = kPatternNames.at(static_cast<int>(pattern));
-      cases.push_back({text("{}x{}x{} {}", s[0], s[1], s[2], label), make});
-    }
+  const std::vector<Pattern> patterns = patterns_in(options);
+  for (ShapeUse& use : input.products()) {
+    if (use.in_mixed) continue;
+    use.flops /= static_cast<double>(use.stacks.empty() ? patterns.size() : use.stacks.size());
+    for (const Stack& stack : use.stacks) cases.push_back(case_of(stack, options, use.flops));
+    if (!use.stacks.empty() || use.m == 0) continue;
+    for (const Pattern pattern : patterns) cases.push_back(case_of(use, pattern, options));
   }
   return cases;
 }
 
-Problem stack_problem(const Input& input, const CaseOptions& options) {
-  const std::vector<int> s = input.shapes(3).at(0);
-  const bool as_dbcsr = std::max(s[1], s[2]) <= kDbcsrTransposeLimit;
-  return smm::Shape{s[0], s[1], s[2], options.type.value_or(Type::kF64),
-                    options.b_transposed.value_or(as_dbcsr)}
-      .problem();
+std::vector<Case> mixed_cases(const Input& input, const CaseOptions& options) {
+  if (input.sizes.empty()) refuse("a mixed stack is given as a list of sizes, such as 5,9,13");
+  Stack stack = mixed_stack(input.sizes, options.most_flops);
+  stack.name = "mixed " + joined(input.sizes, ",");
+  return {case_of(std::move(stack), options, 0)};
 }
 
 }  // namespace smmforge

@@ -6,6 +6,6 @@
 namespace smmforge {
 
 std::vector<Case> stack_cases(const Input& input, const CaseOptions& options);
-Problem stack_problem(const Input& input, const CaseOptions& options);
+std::vector<Case> mixed_cases(const Input& input, const CaseOptions& options);
 
 }  // namespace smmforge

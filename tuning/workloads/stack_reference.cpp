@@ -1,8 +1,7 @@
 #include "tuning/workloads/stack_reference.hpp"
 
 #include <algorithm>
-#include <cmath>
-#include <limits>
+#include <map>
 
 #include "generator/cpu/thread_pool.hpp"
 
@@ -31,63 +30,43 @@ void add_columns(const StackEntry& e, bool b_transposed, std::complex<double> al
   }
 }
 
-double real_at(const Array& array, Type type, size_t index) {
-  return is_double(type) ? array.as<double>()[index] : array.as<float>()[index];
-}
-
 }  // namespace
 
 StackReference::StackReference(const Stack& stack, std::complex<double> alpha, const Array& a,
                                const Array& b, const Array& c)
-    : type_(stack.type), before_(c) {
-  const size_t reals = is_complex(type_) ? 2 : 1;
-  std::vector<double*> targets;
+    : type_(stack.type), expected_(widened(c, type_)) {
+  const int64_t reals = is_complex(type_) ? 2 : 1;
+  std::map<int64_t, int64_t> ends;
   double products = 0;
-  for (const StackEntry& entry : stack.entries) {
-    const size_t length = reals * entry.m * entry.n;
-    products += static_cast<double>(length) * entry.k;
-    if (length > 0 && !blocks_.contains(entry.c)) {
-      std::vector<double>& block = blocks_[entry.c];
-      for (size_t i = 0; i < length; ++i) block.push_back(real_at(c, type_, reals * entry.c + i));
-    }
-    targets.push_back(length > 0 ? blocks_[entry.c].data() : nullptr);
+  for (const StackEntry& e : stack.entries) {
+    products += 1.0 * e.m * e.n * e.k;
+    if (std::min({e.m, e.n, e.k}) > 0) ends[reals * e.c] = reals * (e.c + int64_t{e.m} * e.n);
+  }
+  int64_t covered = 0;
+  ends[std::ssize(expected_.as<double>())] = 0;
+  for (const auto& [begin, end] : ends) {
+    if (begin > covered) gaps_.emplace_back(covered, begin);
+    covered = end;
   }
   // A thread owns whole blocks where there are many, and otherwise columns of all.
   workload_threads().run(products / 1e7, [&](int part, int parts) {
-    const bool by_block = std::ssize(blocks_) > 4L * parts;
+    const bool by_block = std::ssize(ends) > 4L * parts;
     with_type(type_, [&]<class T>(T) {
-      for (size_t i = 0; i < targets.size(); ++i) {
-        const StackEntry& e = stack.entries[i];
+      for (const StackEntry& e : stack.entries) {
         if (by_block && static_cast<int>(random_at(0, e.c) % parts) != part) continue;
         add_columns(e, stack.b_transposed(e), alpha, a.as<T>().data() + e.a, b.as<T>().data() + e.b,
-                    targets[i], by_block ? 0 : part, by_block ? 1 : parts);
+                    expected_.as<double>().data() + reals * e.c, by_block ? 0 : part,
+                    by_block ? 1 : parts);
       }
     });
   });
 }
 
 double StackReference::error(const Array& result) const {
-  constexpr double kWrong = std::numeric_limits<double>::infinity();
-  const size_t real_bytes = is_double(type_) ? 8 : 4;
-  const auto unchanged = [&](size_t begin, size_t end) {
-    return std::memcmp(result.data() + begin, before_.data() + begin, end - begin) == 0;
-  };
-  double difference = 0;
-  double largest = 0;
-  size_t checked = 0;
-  for (const auto& [offset, block] : blocks_) {
-    const size_t begin = static_cast<size_t>(offset) * size_of(type_);
-    if (!unchanged(checked, begin)) return kWrong;
-    for (size_t i = 0; i < block.size(); ++i) {
-      const double value = real_at(result, type_, begin / real_bytes + i);
-      if (std::isnan(value)) return kWrong;
-      difference = std::max(difference, std::abs(value - block[i]));
-      largest = std::max(largest, std::abs(block[i]));
-    }
-    checked = begin + block.size() * real_bytes;
+  for (const auto& [begin, end] : gaps_) {
+    if (relative_error(result, type_, expected_, begin, end) != 0) return kWrong;
   }
-  if (!unchanged(checked, result.bytes())) return kWrong;
-  return difference == 0 ? 0 : difference / largest;
+  return relative_error(result, type_, expected_);
 }
 
 }  // namespace smmforge

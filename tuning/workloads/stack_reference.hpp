@@ -2,16 +2,14 @@
 // any back end.
 #pragma once
 
-#include <map>
-
-#include "tuning/workloads/array.hpp"
+#include "tuning/workloads/compare.hpp"
 #include "tuning/workloads/stack.hpp"
 
 namespace smmforge {
 
 class StackReference {
  public:
-  // `c` is C before the call. It must outlive this object.
+  // `c` is C before the call.
   StackReference(const Stack& stack, std::complex<double> alpha, const Array& a, const Array& b,
                  const Array& c);
 
@@ -20,8 +18,8 @@ class StackReference {
 
  private:
   Type type_;
-  const Array& before_;
-  std::map<int32_t, std::vector<double>> blocks_;  // by offset; two doubles for a complex element
+  Array expected_;
+  std::vector<std::pair<int64_t, int64_t>> gaps_;  // the reals that no entry may change
 };
 
 }  // namespace smmforge

@@ -8,11 +8,6 @@
 namespace smmforge {
 namespace {
 
-smm::Shape shape_of(const Stack& stack) {
-  const StackEntry& first = stack.entries.at(0);
-  return {first.m, first.n, first.k, stack.type, stack.b_transposed(first)};
-}
-
 std::vector<int32_t> host_stack_of(const Stack& stack, int base) {
   std::vector<int32_t> values;
   for (const StackEntry& e : stack.entries) {
@@ -34,22 +29,26 @@ std::vector<Array> arrays_of(const Stack& stack, int base) {
   return arrays;
 }
 
+// The sizes of a uniform stack, or the bounds on those of a mixed one.
+smm::Shape largest_in(const Stack& stack) {
+  smm::Shape most = stack.shape();
+  for (const StackEntry& e : stack.entries) {
+    most = {std::max(most.m, e.m), std::max(most.n, e.n), std::max(most.k, e.k), most.type,
+            most.b_transposed};
+  }
+  return most;
+}
+
 }  // namespace
 
 StackWorkload::StackWorkload(Stack stack, std::complex<double> alpha, int index_base)
     : stack_(std::move(stack)),
-      shape_(shape_of(stack_)),
+      largest_(largest_in(stack_)),
       alpha_(alpha),
       index_base_(index_base),
       host_stack_(host_stack_of(stack_, index_base)),
       arrays_(arrays_of(stack_, index_base)),
       reference_(stack_, alpha, arrays_[kA], arrays_[kB], arrays_[kC]) {}
-
-double StackWorkload::flops() const {
-  double sum = 0;
-  for (const StackEntry& e : stack_.entries) sum += smm::Shape{e.m, e.n, e.k, type()}.flops();
-  return sum;
-}
 
 double StackWorkload::bytes() const {
   std::map<std::pair<Which, int32_t>, double> blocks;
@@ -65,28 +64,34 @@ double StackWorkload::bytes() const {
 
 smmforge_source StackWorkload::call(smmforge_context& context, Pointers arrays,
                                     Stream stream) const {
-  const std::complex<float> narrow(alpha_);
-  const void* alpha = is_double(type()) ? static_cast<const void*>(&alpha_) : &narrow;
-  const smmforge_product product{sizeof product,
-                                 shape_.m,
-                                 shape_.n,
-                                 shape_.k,
-                                 static_cast<int32_t>(type()),
-                                 shape_.b_transposed ? SMMFORGE_B_TRANSPOSED : SMMFORGE_B_NORMAL,
-                                 index_base_,
-                                 alpha};
+  const Scalar alpha(alpha_, type());
+  const auto code = static_cast<int32_t>(type());
+  const int64_t count = std::ssize(stack_.entries);
   smmforge_source source{};
-  require_ok(smmforge_multiply_stack(&context, &product, static_cast<int32_t*>(arrays[kStack]),
-                                     std::ssize(stack_.entries), arrays[kA], arrays[kB], arrays[kC],
-                                     stream, &source));
+  if (stack_.mixed) {
+    const smmforge_mixed mixed{
+        sizeof mixed, code,   dbcsr::kHostEntryInts, stack_.transpose_limit, index_base_,
+        alpha.get(),  nullptr};
+    require_ok(smmforge_multiply_mixed(&context, &mixed, host_stack_.data(), count, arrays[kA],
+                                       arrays[kB], arrays[kC], stream, &source));
+  } else {
+    const auto layout = largest_.b_transposed ? SMMFORGE_B_TRANSPOSED : SMMFORGE_B_NORMAL;
+    const smmforge_product product{sizeof product, largest_.m, largest_.n,  largest_.k,
+                                   code,           layout,     index_base_, alpha.get()};
+    require_ok(smmforge_multiply_stack(&context, &product, static_cast<int32_t*>(arrays[kStack]),
+                                       count, arrays[kA], arrays[kB], arrays[kC], stream, &source));
+  }
   return source;
 }
 
 bool StackWorkload::call(const Peer& peer, Pointers arrays) const {
-  const bool as_dbcsr = std::max(shape_.n, shape_.k) <= kDbcsrTransposeLimit;
-  if (alpha_ != 1.0 || index_base_ != 1 || shape_.b_transposed != as_dbcsr) return false;
-  return peer.process(host_stack_, static_cast<int32_t*>(arrays[kStack]), shape_, true, arrays[kA],
-                      arrays[kB], arrays[kC]);
+  const bool as_dbcsr =
+      stack_.mixed
+          ? stack_.transpose_limit == kDbcsrTransposeLimit
+          : largest_.b_transposed == (std::max(largest_.n, largest_.k) <= kDbcsrTransposeLimit);
+  if (alpha_ != 1.0 || index_base_ != 1 || !as_dbcsr) return false;
+  return peer.process(host_stack_, static_cast<int32_t*>(arrays[kStack]), largest_, !stack_.mixed,
+                      arrays[kA], arrays[kB], arrays[kC]);
 }
 
 }  // namespace smmforge

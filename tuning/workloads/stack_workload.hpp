@@ -14,11 +14,12 @@ class StackWorkload final : public Workload {
   explicit StackWorkload(Stack stack, std::complex<double> alpha = 1, int index_base = 1);
   StackWorkload(const StackWorkload&) = delete;
 
-  Problem problem() const override { return shape_.problem(); }
+  Problem problem() const override { return stack_.shape().problem(); }
   Type type() const override { return stack_.type; }
-  double flops() const override;
+  double flops() const override { return stack_.flops(); }
   double bytes() const override;
   std::span<const Array> arrays() const override { return arrays_; }
+  bool works_on_host() const override { return stack_.mixed; }
   smmforge_source call(smmforge_context& context, Pointers arrays, Stream stream) const override;
   bool call(const Peer& peer, Pointers arrays) const override;
   double error(std::span<const Array> outputs) const override {
@@ -27,7 +28,7 @@ class StackWorkload final : public Workload {
 
  private:
   Stack stack_;
-  smm::Shape shape_;
+  smm::Shape largest_;
   std::complex<double> alpha_;
   int index_base_;
   std::vector<int32_t> host_stack_;  // as DBCSR lays it out

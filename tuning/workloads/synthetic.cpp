@@ -2,88 +2,143 @@
 
 #include <algorithm>
 #include <cmath>
+#include <map>
 
 #include "tuning/workloads/array.hpp"
 
 namespace smmforge {
 namespace {
 
-constexpr double kMostFlops = 1.6e11;
 constexpr double kMostElements = 1.7e8;  // in one buffer
-constexpr size_t kShortLength = 1600;
+constexpr int kShortLength = 1600;
 
-// An entry from the numbers of its blocks in packed buffers.
-StackEntry entry_of(const StackEntry& sizes, int a, int b, int c) {
-  const auto [m, n, k, no_a, no_b, no_c] = sizes;
-  return {m, n, k, a * m * k, b * k * n, c * m * n};
-}
+class Recipe {
+ public:
+  Recipe(int m, int n, int k, Pattern pattern, double most_flops)
+      : m_(m),
+        n_(n),
+        k_(k),
+        pattern_(pattern),
+        most_blocks_(std::max(1.0, kMostElements / std::max({m * k, k * n, m * n}))),
+        most_entries_(std::max(1.0, most_flops / (2.0 * m * n * k))),
+        fill_(pattern == Pattern::kSparse ? 0.15 : 0.8) {}
 
-int most_blocks(const StackEntry& s) {
-  const double largest = std::max({s.m * s.k, s.k * s.n, s.m * s.n});
-  return std::max(1, static_cast<int>(kMostElements / largest));
-}
-
-double most_entries(const StackEntry& s) {
-  return std::max(1.0, kMostFlops / (2.0 * s.m * s.n * s.k));
-}
-
-Stack scattered(const StackEntry& sizes) {
-  const int count = static_cast<int>(std::min(16005.0, most_entries(sizes)));
-  const int operands = std::min({10000, most_blocks(sizes), count});
-  Random random(1);
-  std::vector<int> targets(count);
-  for (int& c : targets) c = random.below(std::max(1, operands / 10));
-  std::ranges::sort(targets);
-  Stack stack;
-  for (const int c : targets) {
-    const int a = random.below(operands);
-    stack.add(entry_of(sizes, a, random.below(operands), c));
+  // Of the block matrices.
+  int side() const {
+    const double fits =
+        std::min(std::cbrt(most_entries_ / (fill_ * fill_)), std::sqrt(most_blocks_));
+    return std::clamp(static_cast<int>(fits), 1, pattern_ == Pattern::kSparse ? 110 : 36);
   }
-  return stack;
-}
 
-// The number of each block of a square block matrix, by rows; -1 where there is none.
-std::vector<int> block_numbers(int side, double fill, uint64_t seed) {
-  Random random(seed);
-  std::vector<int> numbers;
-  int next = 0;
-  for (int i = 0; i < side * side; ++i) {
-    numbers.push_back(i == 0 || random.chance(fill) ? next++ : -1);
+  int length() const {
+    if (pattern_ == Pattern::kScattered) return static_cast<int>(std::min(16005.0, most_entries_));
+    const auto products = static_cast<int>(std::pow(side(), 3) * fill_ * fill_);
+    return pattern_ == Pattern::kShort ? std::min(products, kShortLength) : products;
   }
-  return numbers;
-}
 
-Stack matrix_product(const StackEntry& sizes, int full_side, double fill) {
-  const double fits = std::min(std::cbrt(most_entries(sizes) / (fill * fill)),
-                               std::sqrt(static_cast<double>(most_blocks(sizes))));
-  const int side = std::clamp(static_cast<int>(fits), 1, full_side);
-  const std::vector<int> a = block_numbers(side, fill, 2);
-  const std::vector<int> b = block_numbers(side, fill, 3);
-  Stack stack;
-  int c = 0;
-  for (int i = 0; i < side; ++i) {
-    for (int j = 0; j < side; ++j) {
+  Stack scattered() const {
+    const int operands = std::min({10000, static_cast<int>(most_blocks_), length()});
+    Random random(1);
+    std::vector<int> targets(length());
+    for (int& c : targets) c = random.below(std::max(1, operands / 10));
+    std::ranges::sort(targets);
+    Stack stack;
+    for (const int c : targets) {
+      const int a = random.below(operands);
+      stack.add(entry_of(a, random.below(operands), c));
+    }
+    return stack;
+  }
+
+  Stack matrix_product() const {
+    const int blocks = side();
+    const std::vector<int> a = block_numbers(2);
+    const std::vector<int> b = block_numbers(3);
+    const size_t most = pattern_ == Pattern::kShort ? kShortLength : SIZE_MAX;
+    Stack stack;
+    for (int ij = 0, c = 0; ij < blocks * blocks; ++ij) {
       const size_t before = stack.entries.size();
-      for (int l = 0; l < side; ++l) {
-        const int left = a[i * side + l];
-        const int right = b[l * side + j];
-        if (left >= 0 && right >= 0) stack.add(entry_of(sizes, left, right, c));
+      for (int l = 0; l < blocks && stack.entries.size() < most; ++l) {
+        const int left = a[ij / blocks * blocks + l];
+        const int right = b[l * blocks + ij % blocks];
+        if (left >= 0 && right >= 0) stack.add(entry_of(left, right, c));
       }
       if (stack.entries.size() > before) ++c;
     }
+    return stack;
   }
-  return stack;
-}
+
+ private:
+  // An entry from the numbers of its blocks in packed buffers.
+  StackEntry entry_of(int a, int b, int c) const {
+    return {m_, n_, k_, a * m_ * k_, b * k_ * n_, c * m_ * n_};
+  }
+
+  // The number of each block of a square block matrix, by rows; -1 where there is none.
+  std::vector<int> block_numbers(uint64_t seed) const {
+    Random random(seed);
+    std::vector<int> numbers;
+    for (int i = 0, next = 0, blocks = side(); i < blocks * blocks; ++i) {
+      numbers.push_back(i == 0 || random.chance(fill_) ? next++ : -1);
+    }
+    return numbers;
+  }
+
+  int m_;
+  int n_;
+  int k_;
+  Pattern pattern_;
+  double most_blocks_;
+  double most_entries_;
+  double fill_;
+};
+
+// Gives the blocks of a matrix their offsets, in the order in which they are first named.
+class Packer {
+ public:
+  int offset_of(int row, int col, int elements) {
+    const auto [block, fresh] = offsets_.try_emplace({row, col}, end_);
+    if (fresh) end_ += elements;
+    return block->second;
+  }
+
+ private:
+  std::map<std::pair<int, int>, int> offsets_;
+  int end_ = 0;
+};
 
 }  // namespace
 
-Stack synthetic_stack(int m, int n, int k, Pattern pattern) {
-  const StackEntry sizes{m, n, k, 0, 0, 0};
-  if (pattern == Pattern::kScattered) return scattered(sizes);
-  if (pattern == Pattern::kSparse) return matrix_product(sizes, 110, 0.15);
-  Stack stack = matrix_product(sizes, 36, 0.8);
-  if (pattern == Pattern::kShort)
-    stack.entries.resize(std::min(stack.entries.size(), kShortLength));
+Stack synthetic_stack(int m, int n, int k, Pattern pattern, double most_flops) {
+  const Recipe recipe(m, n, k, pattern, most_flops);
+  return pattern == Pattern::kScattered ? recipe.scattered() : recipe.matrix_product();
+}
+
+int synthetic_length(int m, int n, int k, Pattern pattern, double most_flops) {
+  return Recipe(m, n, k, pattern, most_flops).length();
+}
+
+Stack mixed_stack(const std::vector<int>& sizes, double most_flops) {
+  constexpr int kSide = 52;
+  const auto size = [&](int index) { return sizes[index % sizes.size()]; };
+  const auto present = [](int matrix, int row, int col) {
+    return row + col == 0 || random_at(matrix, row * kSide + col) % 2 == 0;
+  };
+  Stack stack{.transpose_limit = kDbcsrTransposeLimit, .mixed = true};
+  std::array<Packer, 3> packers;
+  double flops = 0;
+  for (int at = 0; at < kSide * kSide * kSide && stack.entries.size() < 30000; ++at) {
+    const int i = at / (kSide * kSide);
+    const int l = at / kSide % kSide;
+    const int j = at % kSide;
+    if (!present(1, i, l) || !present(2, l, j)) continue;
+    const auto [m, n, k] = std::array{size(i), size(j), size(l)};
+    stack.add({m, n, k, packers[0].offset_of(i, l, m * k), packers[1].offset_of(l, j, k * n),
+               packers[2].offset_of(i, j, m * n)});
+    flops += 2.0 * m * n * k;
+    const int64_t longest = std::max({stack.a_length, stack.b_length, stack.c_length});
+    if (flops > most_flops || static_cast<double>(longest) > kMostElements) break;
+  }
   return stack;
 }
 

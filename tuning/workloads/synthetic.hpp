@@ -1,4 +1,4 @@
-// The synthetic stacks of docs/performance.md. They are sorted by C, and the same on every machine.
+// The synthetic stacks of docs/performance.md. They are the same on every machine.
 #pragma once
 
 #include "tuning/workloads/stack.hpp"
@@ -9,7 +9,17 @@ enum class Pattern { kScattered, kDense, kSparse, kShort };
 inline constexpr std::array<std::string_view, 4> kPatternNames{"scattered", "dense", "sparse",
                                                                "short"};
 
-// Large blocks get fewer entries, so that the reference takes seconds and the buffers fit.
-Stack synthetic_stack(int m, int n, int k, Pattern pattern);
+// With this many flops the reference takes seconds.
+inline constexpr double kMostFlops = 1.6e11;
+
+// Sorted by C. Large blocks get fewer entries, to stay within `most_flops` and within memory.
+Stack synthetic_stack(int m, int n, int k, Pattern pattern, double most_flops = kMostFlops);
+
+// About how many entries that has.
+int synthetic_length(int m, int n, int k, Pattern pattern, double most_flops);
+
+// Up to 30,000 entries from a product of two half-full block matrices whose rows and columns go
+// through the sizes. As in DBCSR's host stacks, the order is by A and not by C.
+Stack mixed_stack(const std::vector<int>& sizes, double most_flops = kMostFlops);
 
 }  // namespace smmforge

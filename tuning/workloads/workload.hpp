@@ -5,7 +5,7 @@
 #include <functional>
 
 #include "runtime/api/context.hpp"
-#include "tuning/workloads/array.hpp"
+#include "tuning/workloads/compare.hpp"
 
 namespace smmforge {
 
@@ -13,6 +13,18 @@ class Peer;
 
 // Where each of a workload's arrays is, in the memory of whoever runs it.
 using Pointers = std::span<void* const>;
+
+// A number as one element of the given type.
+class Scalar {
+ public:
+  Scalar(std::complex<double> value, Type type) : wide_(value), narrow_(value), type_(type) {}
+  const void* get() const { return is_double(type_) ? static_cast<const void*>(&wide_) : &narrow_; }
+
+ private:
+  std::complex<double> wide_;
+  std::complex<float> narrow_;
+  Type type_;
+};
 
 class Workload {
  public:
@@ -45,7 +57,11 @@ class Workload {
 // A workload that is not made until it is needed, since it may be large.
 struct Case {
   std::string name;
+  Problem problem;
   std::function<std::unique_ptr<Workload>()> make;
+  Volume volume = Volume::kLong;
+  double weight = 0;             // the flops that it stands for in the user's run; 0 if unknown
+  std::string fingerprint = {};  // tells apart cases that have one name
 };
 
 }  // namespace smmforge

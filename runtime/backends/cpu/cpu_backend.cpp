@@ -1,3 +1,5 @@
+#include <cstring>
+
 #include "generator/cpu/thread_pool.hpp"
 #include "runtime/backends/backend.hpp"
 #include "runtime/backends/slot_table.hpp"
@@ -19,6 +21,26 @@ class CpuBackend final : public Backend {
   Source prepare(const Problem& problem, Stream /*stream*/) override {
     return choice_for(problem, Volume::kLong).source;
   }
+
+  Buffer allocate(size_t bytes, Life /*life*/, Stream /*stream*/) override {
+    return {::operator new(bytes),
+            {[](void* pointer, void*) { ::operator delete(pointer); }, nullptr}};
+  }
+
+  void clear(void* pointer, size_t bytes, Stream /*stream*/) override {
+    std::memset(pointer, 0, bytes);
+  }
+
+  void upload(void* to, size_t items, size_t /*item_bytes*/, const Fill& fill,
+              Stream /*stream*/) override {
+    if (items > 0) fill(to, 0, items);
+  }
+
+  void download(void* to, const void* from, size_t bytes, Stream /*stream*/) override {
+    if (bytes > 0) std::memcpy(to, from, bytes);
+  }
+
+  bool is_capturing(Stream /*stream*/) override { return false; }
 
  private:
   const Choice& choice_for(const Problem& problem, Volume volume) {

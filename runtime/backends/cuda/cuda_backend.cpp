@@ -2,6 +2,7 @@
 // then.
 #include "runtime/backends/backend.hpp"
 #include "runtime/backends/cuda/kernel.hpp"
+#include "runtime/backends/cuda/memory.hpp"
 #include "runtime/backends/slot_table.hpp"
 #include "runtime/jit/background.hpp"
 
@@ -36,8 +37,7 @@ class CudaBackend final : public Backend {
     Nvrtc::get();
   }
 
-  // A short run should still leave its kernels in the cache for the next one.
-  ~CudaBackend() override { await_background(std::chrono::seconds(5)); }
+  ~CudaBackend() override { await_background(); }
 
   Source launch(const Problem& problem, const void* args, Stream stream) override {
     const ContextScope scope(static_cast<CUstream>(stream));
@@ -58,6 +58,34 @@ class CudaBackend final : public Backend {
     return wanted.front()->source;
   }
 
+  Buffer allocate(size_t bytes, Life life, Stream stream) override {
+    return allocate_on_gpu(bytes, life, static_cast<CUstream>(stream));
+  }
+
+  void clear(void* pointer, size_t bytes, Stream stream) override {
+    const ContextScope scope(static_cast<CUstream>(stream));
+    if (bytes == 0) return;
+    check(cuda().fill(device_address(pointer), 0, bytes, static_cast<CUstream>(stream)),
+          "clear GPU memory");
+  }
+
+  void upload(void* to, size_t items, size_t item_bytes, const Fill& fill, Stream stream) override {
+    upload_to_gpu(to, items, item_bytes, fill, static_cast<CUstream>(stream));
+  }
+
+  void download(void* to, const void* from, size_t bytes, Stream stream) override {
+    auto* const native = static_cast<CUstream>(stream);
+    const ContextScope scope(native);
+    if (is_being_captured(native)) refuse("a call that waits cannot be captured in a CUDA graph");
+    if (bytes > 0) check(cuda().copy_to_host(to, device_address(from), bytes, native), "download");
+    check(cuda().stream_synchronize(native), "wait for a stream");
+  }
+
+  bool is_capturing(Stream stream) override {
+    const ContextScope scope(static_cast<CUstream>(stream));
+    return is_being_captured(static_cast<CUstream>(stream));
+  }
+
  private:
   KernelSlot& slot_for(const Problem& problem, Volume volume, const ContextScope& scope) {
     return slots_.find({problem, volume, scope.id()},
@@ -76,6 +104,9 @@ class CudaBackend final : public Backend {
 
     const Choice choice = choose(settings_, problem, volume, device);
     slot->only_generic = settings_.jit == Jit::kOff || choice.variant == slot->generic.variant;
+    if (choice.variant == slot->generic.variant && choice.source != Source::kHeuristic) {
+      slot->generic.source = choice.source;
+    }
     if (!slot->only_generic) {
       slot->own.variant = choice.variant;
       slot->own.source = choice.source;
@@ -85,7 +116,7 @@ class CudaBackend final : public Backend {
     return slot;
   }
 
-  bool waits() const { return settings_.jit == Jit::kSync; }
+  bool waits() const { return settings_.jit == Jit::kSync || settings_.deterministic; }
 
   bool own_is_ready(KernelSlot& slot, const ContextScope& scope) const {
     if (slot.own.kernel.load(std::memory_order_relaxed) != nullptr) return true;

@@ -33,6 +33,10 @@ namespace smmforge {
   X(memory_info, cuMemGetInfo)                                \
   X(allocate, cuMemAlloc)                                     \
   X(release, cuMemFree)                                       \
+  X(create_pool, cuMemPoolCreate)                             \
+  X(set_pool_attribute, cuMemPoolSetAttribute)                \
+  X(allocate_in_order, cuMemAllocFromPoolAsync)               \
+  X(release_in_order, cuMemFreeAsync)                         \
   X(allocate_pinned, cuMemHostAlloc)                          \
   X(release_pinned, cuMemFreeHost)                            \
   X(copy_to_device, cuMemcpyHtoDAsync)                        \
@@ -50,6 +54,7 @@ namespace smmforge {
   X(query_event, cuEventQuery)                                \
   X(event_synchronize, cuEventSynchronize)                    \
   X(elapsed_time, cuEventElapsedTime)                         \
+  X(capture_status, cuStreamIsCapturing)                      \
   X(begin_capture, cuStreamBeginCapture)                      \
   X(end_capture, cuStreamEndCapture)                          \
   X(exchange_capture_mode, cuThreadExchangeStreamCaptureMode) \
@@ -89,6 +94,7 @@ class ContextScope {
 
   // Unique in the process, even across device resets.
   uint64_t id() const { return id_; }
+  CUcontext context() const { return context_; }
   DeviceInfo device() const;
 
  private:

@@ -5,14 +5,14 @@
 #include "common/scalar.cuh"
 #include "machine.hpp"
 
-#define SMMFORGE_KERNEL(Arguments, threads, blocks_per_sm)                  \
-  static void kernel_body(const Arguments& args);                           \
-  extern "C" [[gnu::visibility("default")]] const smmforge::simt::Entry     \
-      smmforge_kernel{[](smmforge::simt::Machine& on, const void* bytes) {  \
-                        smmforge::kernel::machine = &on;                    \
-                        kernel_body(*static_cast<const Arguments*>(bytes)); \
-                      },                                                    \
-                      sizeof(Arguments), threads};                          \
+#define SMMFORGE_KERNEL(Arguments, threads, blocks_per_sm)                               \
+  static void kernel_body(const Arguments& args);                                        \
+  extern "C" [[gnu::visibility("default")]] const smmforge::simt::Entry smmforge_kernel{ \
+      [](smmforge::simt::Machine& on, const void* bytes) {                               \
+        smmforge::kernel::machine = &on;                                                 \
+        kernel_body(*static_cast<const Arguments*>(bytes));                              \
+      },                                                                                 \
+      sizeof(Arguments), threads};                                                       \
   static void kernel_body(const Arguments& args)
 
 namespace smmforge::kernel {
@@ -113,7 +113,9 @@ inline void barrier_init(CopyBarrier* barrier, int arrivals) {
   machine->init_copy_barrier(barrier, arrivals);
 }
 inline void barrier_arrive_after_copies(CopyBarrier* barrier) { machine->arrive(barrier, true); }
-inline void barrier_wait(CopyBarrier* barrier, int parity) { machine->await_phase(barrier, parity); }
+inline void barrier_wait(CopyBarrier* barrier, int parity) {
+  machine->await_phase(barrier, parity);
+}
 
 template <class T>
 void copy_async(T* shared, const T* global) {

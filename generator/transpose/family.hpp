@@ -1,0 +1,23 @@
+// Transposes of blocks, in place.
+#pragma once
+
+#include "generator/core/family.hpp"
+#include "generator/core/type.hpp"
+#include "transpose/plan.cuh"
+
+namespace smmforge::transpose {
+
+using kernel::transpose::Arguments;
+
+const Family& family();
+
+// Sizes of 0 mean the generic kernel.
+inline Problem problem(int rows, int cols, Type type) {
+  return {&family(), {rows, cols, static_cast<int>(type)}};
+}
+
+inline size_t stage_bytes(int rows, int cols, Type type) {
+  return size_t{1} * kernel::transpose::pitch_of(rows) * cols * size_of(type);
+}
+
+}  // namespace smmforge::transpose

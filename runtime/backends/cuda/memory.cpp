@@ -1,0 +1,127 @@
+#include "runtime/backends/cuda/memory.hpp"
+
+#include <algorithm>
+#include <deque>
+
+#include "generator/core/error.hpp"
+#include "runtime/backends/slot_table.hpp"
+
+namespace smmforge {
+namespace {
+
+constexpr size_t kPageBytes = 1 << 20;
+constexpr size_t kMostPages = 128;  // with more in flight, an upload waits for the oldest
+
+struct Page {
+  void* memory = nullptr;
+  CUevent sent = nullptr;
+};
+
+class ContextMemory {
+ public:
+  static ContextMemory& of(const ContextScope& scope) {
+    static auto& known = *new SlotTable<ContextMemory>;
+    return known.find({{}, {}, scope.id()}, [] { return std::make_unique<ContextMemory>(); });
+  }
+
+  CUmemoryPool pool() {
+    const std::lock_guard lock(mutex_);
+    if (pool_ != nullptr) return pool_;
+    const RelaxedCapture relaxed;
+    CUmemPoolProps properties{};
+    properties.allocType = CU_MEM_ALLOCATION_TYPE_PINNED;
+    properties.location.type = CU_MEM_LOCATION_TYPE_DEVICE;
+    check(cuda().context_device(&properties.location.id), "find the stream's device");
+    check(cuda().create_pool(&pool_, &properties), "create a memory pool");
+    size_t free = 0;
+    size_t total = 0;
+    check(cuda().memory_info(&free, &total), "query the GPU's memory");
+    cuuint64_t kept = total / 32;  // unused memory beyond this goes back to the driver
+    check(cuda().set_pool_attribute(pool_, CU_MEMPOOL_ATTR_RELEASE_THRESHOLD, &kept),
+          "limit a memory pool");
+    return pool_;
+  }
+
+  Page take_page() {
+    const RelaxedCapture relaxed;
+    Page page;
+    std::unique_lock lock(mutex_);
+    if (!pages_.empty() &&
+        (pages_.size() >= kMostPages || cuda().query_event(pages_.front().sent) == CUDA_SUCCESS)) {
+      page = pages_.front();
+      pages_.pop_front();
+      lock.unlock();
+      check(cuda().event_synchronize(page.sent), "wait for an upload");
+      return page;
+    }
+    lock.unlock();
+    check(cuda().allocate_pinned(&page.memory, kPageBytes, 0), "pin host memory");
+    check(cuda().create_event(&page.sent, CU_EVENT_DISABLE_TIMING), "create an event");
+    return page;
+  }
+
+  void give_back(Page page) {
+    const std::lock_guard lock(mutex_);
+    pages_.push_back(page);
+  }
+
+ private:
+  std::mutex mutex_;
+  CUmemoryPool pool_ = nullptr;
+  std::deque<Page> pages_;  // oldest upload first
+};
+
+void release_in_order(void* pointer, void* stream) {
+  cuda().release_in_order(device_address(pointer), static_cast<CUstream>(stream));
+}
+
+void release_when_idle(void* pointer, void* context) {
+  CUcontext before = nullptr;
+  cuda().current(&before);
+  cuda().set_current(static_cast<CUcontext>(context));
+  cuda().context_synchronize();
+  cuda().release(device_address(pointer));
+  cuda().set_current(before);
+}
+
+}  // namespace
+
+Buffer allocate_on_gpu(size_t bytes, Life life, CUstream stream) {
+  const ContextScope scope(stream);
+  void* pointer = nullptr;
+  const size_t rounded = (std::max<size_t>(bytes, 1) + 15) / 16 * 16;
+  const CUresult result = cuda().allocate_in_order(
+      reinterpret_cast<CUdeviceptr*>(&pointer), rounded, ContextMemory::of(scope).pool(), stream);
+  if (result != CUDA_SUCCESS) {
+    fail_in_driver(result, text("allocate {} bytes of GPU memory", bytes).c_str());
+  }
+  if (life == Life::kCall) return {pointer, {release_in_order, stream}};
+  return {pointer, {release_when_idle, scope.context()}};
+}
+
+void upload_to_gpu(void* to, size_t items, size_t item_bytes, const Fill& fill, CUstream stream) {
+  const ContextScope scope(stream);
+  if (is_being_captured(stream)) {
+    refuse("a call that reads host memory cannot be captured in a CUDA graph");
+  }
+  ContextMemory& memory = ContextMemory::of(scope);
+  const auto give_back = [&](const Page* page) { memory.give_back(*page); };
+  for (size_t first = 0; first < items; first += kPageBytes / item_bytes) {
+    const size_t count = std::min(kPageBytes / item_bytes, items - first);
+    const Page page = memory.take_page();
+    const std::unique_ptr<const Page, decltype(give_back)> borrowed(&page, give_back);
+    fill(page.memory, first, count);
+    check(cuda().copy_to_device(device_address(to) + first * item_bytes, page.memory,
+                                count * item_bytes, stream),
+          "upload");
+    check(cuda().record_event(page.sent, stream), "record an event");
+  }
+}
+
+bool is_being_captured(CUstream stream) {
+  CUstreamCaptureStatus status{};
+  check(cuda().capture_status(stream, &status), "query a stream");
+  return status != CU_STREAM_CAPTURE_STATUS_NONE;
+}
+
+}  // namespace smmforge

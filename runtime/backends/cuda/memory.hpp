@@ -1,0 +1,14 @@
+// The CUDA back end's own memory: a stream-ordered pool, and pinned pages for uploads. Each context
+// has one set for the whole process. Backend has the contracts.
+#pragma once
+
+#include "runtime/backends/backend.hpp"
+#include "runtime/backends/cuda/driver.hpp"
+
+namespace smmforge {
+
+Buffer allocate_on_gpu(size_t bytes, Life life, CUstream stream);
+void upload_to_gpu(void* to, size_t items, size_t item_bytes, const Fill& fill, CUstream stream);
+bool is_being_captured(CUstream stream);
+
+}  // namespace smmforge

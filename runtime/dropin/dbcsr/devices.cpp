@@ -1,0 +1,60 @@
+#include "runtime/dropin/dbcsr/devices.hpp"
+
+#include <atomic>
+
+#include "runtime/dropin/process.hpp"
+
+namespace smmforge::dbcsr {
+namespace {
+
+std::array<std::atomic<OpenDevice*>, 64> opened{};
+std::atomic<int> last_chosen = 0;
+thread_local OpenDevice* chosen = nullptr;
+
+OpenDevice& device_at(int ordinal) {
+  if (ordinal >= 0 && ordinal < std::ssize(opened)) {
+    if (OpenDevice* known = opened[ordinal].load(std::memory_order_acquire)) return *known;
+  }
+  static std::mutex opening;
+  const std::lock_guard lock(opening);
+  const int count = std::min<int>(count_devices(), opened.size());
+  if (ordinal < 0 || ordinal >= count)
+    refuse("there is no device {}; {} are visible", ordinal, count);
+  if (opened[ordinal] == nullptr) {
+    opened[ordinal] = new OpenDevice(open_device(dropin::settings(), ordinal));
+  }
+  return *opened[ordinal];
+}
+
+}  // namespace
+
+int count_devices() { return dropin::settings().backend == BackendKind::kCuda ? count_gpus() : 1; }
+
+void activate(int ordinal) {
+  chosen = &device_at(ordinal);
+  chosen->device->bind();
+  if (last_chosen.load(std::memory_order_relaxed) != ordinal) last_chosen = ordinal;
+}
+
+OpenDevice& active() {
+  OpenDevice& open = chosen != nullptr ? *chosen : device_at(last_chosen);
+  open.device->bind();
+  return open;
+}
+
+std::vector<OpenDevice*> open_devices() {
+  std::vector<OpenDevice*> devices;
+  for (const std::atomic<OpenDevice*>& each : opened) {
+    if (each != nullptr) devices.push_back(each);
+  }
+  return devices;
+}
+
+Handle bound(const void* handle) {
+  if (handle == nullptr) return {nullptr, &active()};
+  const Handle& known = *static_cast<const Handle*>(handle);
+  known.owner->device->bind();
+  return known;
+}
+
+}  // namespace smmforge::dbcsr

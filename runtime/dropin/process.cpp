@@ -1,0 +1,47 @@
+#include "runtime/dropin/process.hpp"
+
+#include <unistd.h>
+
+#include <atomic>
+#include <cstdio>
+
+#include "runtime/jit/background.hpp"
+
+namespace smmforge::dropin {
+namespace {
+
+std::atomic<pid_t> unreported = 0;  // the process that has used the context since the last report
+
+}  // namespace
+
+const Settings& settings() {
+  static const auto& instance = *new Settings([] {
+    Settings read = Settings::from_environment();
+    read.backend = read.backend.value_or(BackendKind::kCuda);
+    return read;
+  }());
+  return instance;
+}
+
+smmforge_context& context() {
+  static auto& instance = *[] {
+    auto* made = new smmforge_context(settings());
+    std::atexit(finalize);
+    return made;
+  }();
+  if (unreported.load(std::memory_order_relaxed) == 0) unreported = getpid();
+  return instance;
+}
+
+void finalize() noexcept {
+  if (unreported != getpid()) return;
+  guarded([] { context().report(); });
+  unreported = 0;
+  await_background();
+}
+
+void print_last_error(const char* function) {
+  std::fprintf(stderr, "smmforge: %s: %s\n", function, smmforge_last_error());
+}
+
+}  // namespace smmforge::dropin

@@ -1,0 +1,70 @@
+#include "runtime/jit/build.hpp"
+#include "tests/support/on_device.hpp"
+#include "tuning/timing/operands.hpp"
+#include "tuning/workloads/stack_workload.hpp"
+#include "tuning/workloads/synthetic.hpp"
+
+namespace smmforge::test {
+namespace {
+
+using ConformanceMixed = OnDevice;
+
+TEST_F(ConformanceMixed, TakesManyShapesInEveryTypeWithOneKernel) {
+  for (const Type type : kTypes) {
+    Stack stack = mixed_stack({1, 5, 9, 13, 22, 26, 33}, 4e6);
+    stack.type = type;
+    const int before = Build::compiles();
+    EXPECT_TRUE(is_right(StackWorkload(stack, {0.5, is_complex(type) ? -2.0 : 0.0})));
+    EXPECT_LE(Build::compiles(), before + 1);
+  }
+}
+
+TEST_F(ConformanceMixed, DecidesTheLayoutOfBForEachEntry) {
+  EXPECT_TRUE(is_right(StackWorkload(mixed_stack({5, 80, 81, 3, 100}, 3e7))));
+}
+
+TEST_F(ConformanceMixed, SkipsEntriesWithASizeOfZero) {
+  EXPECT_TRUE(is_right(StackWorkload(mixed_stack({4, 0, 7}, 3e5))));
+}
+
+TEST_F(ConformanceMixed, UploadsALongStackInPieces) {
+  Stack stack = awkward_stack(2, 3, 2, 50'000);
+  stack.mixed = true;
+  EXPECT_TRUE(is_right(StackWorkload(stack)));
+}
+
+struct ConformanceDeterministic : OnDevice {
+  void expect_same_bits(Stack stack) {
+    settings.deterministic = true;
+    settings.jit = Jit::kAsync;
+    stack.ordered = place() != Place::kCpu;
+    const StackWorkload workload(stack);
+    std::vector<Array> results;
+    for (const int threads : {1, 3, 2}) {
+      settings.threads = threads;
+      OwnRunner runner(settings, *device);
+      const Operands operands(runner, workload);
+      runner.run(workload, operands.at(0));
+      results.push_back(operands.read_outputs().at(0));
+      EXPECT_LE(workload.error({&results.back(), 1}), workload.tolerance());
+      EXPECT_TRUE(same_bytes(results.front(), results.back()));
+    }
+  }
+};
+
+TEST_F(ConformanceDeterministic, SortedStack) {
+  expect_same_bits(synthetic_stack(13, 11, 9, Pattern::kShort));
+}
+
+TEST_F(ConformanceDeterministic, UnsortedStack) { expect_same_bits(awkward_stack(23, 9, 17, 900)); }
+
+TEST_F(ConformanceDeterministic, MixedStack) { expect_same_bits(mixed_stack({5, 13, 35}, 8e6)); }
+
+TEST_F(ConformanceDeterministic, StackLongerThanOneSort) {
+  Stack stack;
+  for (int i = 0; i < 66'000; ++i) stack.add({2, 1, 1, i % 97, i % 89, i % 33'000 / 100 * 2});
+  expect_same_bits(stack);
+}
+
+}  // namespace
+}  // namespace smmforge::test

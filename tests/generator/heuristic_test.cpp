@@ -1,0 +1,71 @@
+#include <rapidcheck.h>
+
+#include "generator/core/error.hpp"
+#include "generator/smm/family.hpp"
+#include "generator/transpose/family.hpp"
+#include "tests/support/helpers.hpp"
+
+namespace smmforge::test {
+namespace {
+
+int any_side() {
+  return *rc::gen::resize(100, rc::gen::oneOf(rc::gen::inRange(1, 34), rc::gen::inRange(1, 140),
+                                              rc::gen::inRange(1, smm::kLargestSide + 1)));
+}
+
+TEST(Heuristic, IsLegalForAnyShapeOnAnyDevice) {
+  EXPECT_TRUE(rc::check([] {
+    const Type type = *rc::gen::elementOf(kTypes);
+    const std::array sides{any_side(), any_side(), any_side()};
+    const smm::Shape shape{sides[0],
+                           sides[1],
+                           sides[2],
+                           type,
+                           *rc::gen::arbitrary<bool>(),
+                           *rc::gen::arbitrary<bool>()};
+    for (const Problem& problem : {shape.problem(), transpose::problem(shape.m, shape.n, type)}) {
+      for (const int arch : {0, 60, 70, 75, 80, 86, 90, 100, 120}) {
+        const DeviceInfo device = arch == 0 ? host_cpu() : gpu_of_arch(arch);
+        RC_LOG() << describe(problem) << " on " << device.name << "\n";
+        RC_ASSERT(objection(problem.family->generic(problem, device), device).value_or("") == "");
+        for (const Volume volume : kVolumes) {
+          const Variant variant{problem, problem.family->heuristic(problem, volume, device)};
+          RC_ASSERT(objection(variant, device).value_or("") == "");
+        }
+      }
+    }
+  }));
+}
+
+struct Parameters : testing::Test {
+  DeviceInfo device = gpu_of_arch(90);
+  Problem problem = smm::Shape{23, 23, 23}.problem();
+  Variant variant{problem, smm::family().heuristic(problem, Volume::kLong, device)};
+};
+
+TEST_F(Parameters, ReadBackAsTheyAreSpelt) {
+  EXPECT_EQ(parse_config(spell_config(variant, device), {problem}, device), variant.config);
+}
+
+TEST_F(Parameters, AreRefusedWithTheReason) {
+  const auto parsing = [&](const char* words) {
+    return [=, this] { parse_config(words, variant, device); };
+  };
+  EXPECT_THAT(parsing("colour=2"), fails_with("'colour' is no tunable"));
+  EXPECT_THAT(parsing("math=;exit"), fails_with("';exit' is no value for math"));
+  EXPECT_THAT(parsing("tile_m=9"), fails_with("tile_m=9 is not one of 1 2 3"));
+  device = gpu_of_arch(75);
+  EXPECT_THAT(parsing(""), fails_with("math=mma16 is not one of fma"));
+}
+
+TEST(Distance, TellsAShapeFromItsMirrorImageAndOneTypeFromAnother) {
+  const auto from_4x32 = [](smm::Shape other) {
+    return smm::family().distance(smm::Shape{4, 32, 8}.problem(), other.problem());
+  };
+  EXPECT_EQ(from_4x32({4, 32, 8}), 0);
+  EXPECT_LT(from_4x32({5, 32, 8}), from_4x32({32, 4, 8}));
+  EXPECT_EQ(from_4x32({4, 32, 8, Type::kF32}), std::numeric_limits<double>::infinity());
+}
+
+}  // namespace
+}  // namespace smmforge::test

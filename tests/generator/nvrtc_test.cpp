@@ -1,0 +1,68 @@
+// The real NVRTC, which needs no GPU, compiles every template.
+#include "runtime/jit/nvrtc.hpp"
+
+#include <set>
+
+#include "generator/core/error.hpp"
+#include "generator/core/sources.hpp"
+#include "generator/norms/family.hpp"
+#include "generator/order/family.hpp"
+#include "generator/probe/family.hpp"
+#include "generator/smm/gpu.hpp"
+#include "generator/transpose/family.hpp"
+#include "tests/support/helpers.hpp"
+
+namespace smmforge::test {
+namespace {
+
+std::vector<Problem> sample_problems() {
+  std::vector<Problem> problems{smm::Shape{23, 23, 23}.problem(),
+                                smm::Shape{5, 5, 5, Type::kF32, true, true}.problem(),
+                                smm::Shape{45, 45, 45}.problem(),
+                                smm::Shape{96, 96, 96, Type::kC128, false}.problem(),
+                                smm::Shape{.type = Type::kC64}.problem(),
+                                transpose::problem(80, 80, Type::kF64),
+                                transpose::problem(0, 0, Type::kC128),
+                                norms::problem(Type::kC64),
+                                probe::problem(Type::kF64)};
+  std::ranges::copy(order::steps(), std::back_inserter(problems));
+  return problems;
+}
+
+Program heuristic_program(const Problem& problem, int arch) {
+  return problem.family->program(
+      {problem, problem.family->heuristic(problem, Volume::kLong, gpu_of_arch(arch))});
+}
+
+using EveryTemplate = testing::TestWithParam<int>;
+
+TEST_P(EveryTemplate, Compiles) {
+  const int arch = GetParam();
+  if (std::ranges::count(Nvrtc::get().archs(), arch) == 0) GTEST_SKIP() << "this NVRTC is too old";
+  std::string used;
+  for (const Problem& problem : sample_problems()) {
+    const std::string source = heuristic_program(problem, arch).source;
+    EXPECT_THAT(Nvrtc::get().compile(source, {arch}), testing::StartsWith("\177ELF"));
+    used += self_contained(source);
+  }
+  for (const TemplateFile& file : template_files()) {
+    const std::string_view whole = file.text;
+    EXPECT_NE(used.find(whole.substr(whole.size() - 150)), std::string::npos) << file.name;
+  }
+}
+
+INSTANTIATE_TEST_SUITE_P(Sm, EveryTemplate, testing::Values(75, 80, 90, 120),
+                         testing::PrintToStringParamName());
+
+TEST(Instructions, AreThoseOfTheArchitecture) {
+  const auto ptx = [](int arch) {
+    return Nvrtc::get().compile(heuristic_program(smm::Shape{23, 23, 23}.problem(), arch).source,
+                                {arch, true});
+  };
+  EXPECT_THAT(ptx(90), testing::HasSubstr("m16n8k4"));
+  EXPECT_THAT(ptx(80), AllOf(testing::HasSubstr("m8n8k4"), Not(testing::HasSubstr("m16n8k4"))));
+  EXPECT_THAT(ptx(75), AllOf(testing::HasSubstr("fma.rn.f64"), Not(testing::HasSubstr("mma."))));
+}
+
+}  // namespace
+}  // namespace smmforge::test

@@ -1,0 +1,32 @@
+// Files, commands and failures in tests.
+#pragma once
+
+#include <gmock/gmock.h>
+
+#include "tests/support/place.hpp"
+
+namespace smmforge::test {
+
+// Matches a callable that throws with these words in its message.
+testing::Matcher<std::function<void()>> fails_with(const std::string& words);
+
+// A new file in a folder of its own.
+std::filesystem::path file_with(const std::string& name, const std::string& contents);
+std::string contents_of(const std::filesystem::path& file);
+
+struct Outcome {
+  int status;
+  std::string out;
+  std::string err;
+};
+
+// Runs a shell command in the folder, with the build's programs first on the path.
+Outcome run(const std::string& command, const std::filesystem::path& folder = scratch_folder());
+
+// The file or folder under SHARED_DIR, which holds outside data. Empty if the variable is not set.
+std::filesystem::path shared(const std::string& name);
+
+#define SKIP_WITHOUT_SHARED() \
+  if (shared("").empty()) GTEST_SKIP() << "SHARED_DIR is not set"
+
+}  // namespace smmforge::test

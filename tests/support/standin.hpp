@@ -1,0 +1,22 @@
+// Functions of libraries that the tests do not link.
+#pragma once
+
+#include <dlfcn.h>
+
+#include <stdexcept>
+#include <string>
+
+#include "tests/driver/control.hpp"
+
+namespace smmforge::test {
+
+template <class Function>
+Function* symbol_in(const std::string& library, const char* name) {
+  void* symbol = dlsym(dlopen(library.c_str(), RTLD_NOW), name);
+  if (symbol == nullptr) throw std::runtime_error(library + " has no " + name);
+  return reinterpret_cast<Function*>(symbol);
+}
+
+#define STANDIN(function) symbol_in<decltype(function)>("libcuda.so.1", #function)
+
+}  // namespace smmforge::test
