@@ -33,3 +33,15 @@ function(smmforge_library name)
   target_link_options(${name} PRIVATE
                       LINKER:--version-script=${script},--no-undefined,--gc-sections,-z,nodelete)
 endfunction()
+
+# Writes <function>.cpp to the current build folder; see embed.cmake.
+function(smmforge_embed function root pattern)
+  file(GLOB_RECURSE files CONFIGURE_DEPENDS RELATIVE ${root} ${root}/${pattern})
+  list(TRANSFORM files PREPEND ${root}/ OUTPUT_VARIABLE paths)
+  add_custom_command(
+    OUTPUT ${function}.cpp
+    COMMAND ${CMAKE_COMMAND} -DROOT=${root} "-DFILES=${files}" -DFUNCTION=${function}
+            -DOUTPUT=${function}.cpp -P ${PROJECT_SOURCE_DIR}/cmake/embed.cmake
+    DEPENDS ${paths} ${PROJECT_SOURCE_DIR}/cmake/embed.cmake
+    VERBATIM)
+endfunction()

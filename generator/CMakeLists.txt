@@ -1,16 +1,9 @@
 set(template_root ${PROJECT_SOURCE_DIR}/templates)
-file(GLOB_RECURSE templates CONFIGURE_DEPENDS RELATIVE ${template_root} ${template_root}/*.cuh)
-list(TRANSFORM templates PREPEND ${template_root}/ OUTPUT_VARIABLE template_paths)
-add_custom_command(
-  OUTPUT templates.cpp
-  COMMAND ${CMAKE_COMMAND} -DROOT=${template_root} "-DFILES=${templates}" -DFUNCTION=template_files
-          -DOUTPUT=templates.cpp -P ${PROJECT_SOURCE_DIR}/cmake/embed.cmake
-  DEPENDS ${template_paths} ${PROJECT_SOURCE_DIR}/cmake/embed.cmake
-  VERBATIM)
+smmforge_embed(template_files ${template_root} *.cuh)
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
 list(FILTER sources EXCLUDE REGEX "\\.isa\\.cpp$")
-smmforge_layer(generator ${sources} ${CMAKE_CURRENT_BINARY_DIR}/templates.cpp)
+smmforge_layer(generator ${sources} ${CMAKE_CURRENT_BINARY_DIR}/template_files.cpp)
 target_include_directories(smmforge_generator PUBLIC ${template_root})
 target_link_libraries(smmforge_generator PUBLIC fmt::fmt-header-only Threads::Threads)
 

@@ -1,9 +1,10 @@
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
 list(FILTER sources EXCLUDE REGEX "/runtime/dropin/")
-smmforge_layer(runtime ${sources})
+smmforge_embed(shipped_files ${PROJECT_SOURCE_DIR}/params *.json)
+smmforge_layer(runtime ${sources} ${CMAKE_CURRENT_BINARY_DIR}/shipped_files.cpp)
 target_include_directories(smmforge_runtime PUBLIC include PRIVATE ${XXHASH_INCLUDE_DIR})
 target_link_libraries(smmforge_runtime PUBLIC smmforge_generator smmforge_cuda_headers
-                      ${CMAKE_DL_LIBS})
+                      ${CMAKE_DL_LIBS} nlohmann_json::nlohmann_json)
 target_compile_definitions(smmforge_runtime PRIVATE SMMFORGE_VERSION="${PROJECT_VERSION}"
                            SMMFORGE_BUILD_NVRTC_DIR="${SMMFORGE_NVRTC_DIR}")
 

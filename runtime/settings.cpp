@@ -59,6 +59,9 @@ Settings Settings::from_environment() {
   settings.dbcsr_thread_safe = flag("SMMFORGE_DBCSR_THREAD_SAFE", true);
   settings.dbcsr_marks_untuned = flag("SMMFORGE_DBCSR_MARK_UNTUNED", false);
   settings.capture_dir = variable("SMMFORGE_CAPTURE");
+  const std::string params = variable("SMMFORGE_PARAMS");
+  for (const std::string_view path : split(params, ":")) settings.params.emplace_back(path);
+  settings.shipped_params = flag("SMMFORGE_SHIPPED_PARAMS", true);
   settings.threads = thread_count();
   settings.isa = choice<Isa>("SMMFORGE_CPU_ISA", kIsaNames).value_or(Isa::kAvx512);
   settings.cache_dir = cache_directory();

@@ -16,7 +16,7 @@ inline constexpr std::array<std::string_view, 2> kBackendNames{"cpu", "cuda"};
 enum class Jit { kAsync, kSync, kOff };
 
 struct Settings {
-  std::optional<BackendKind> backend;
+  std::optional<BackendKind> backend = {};
   Jit jit = Jit::kAsync;
   bool overlap = true;
   bool deterministic = false;
@@ -27,7 +27,9 @@ struct Settings {
   Isa isa = Isa::kAvx512;
   std::filesystem::path cache_dir = {};    // empty for no disk cache
   std::filesystem::path capture_dir = {};  // empty for no capture
-  std::vector<Variant> pinned = {};        // these override every other choice of parameters
+  std::vector<std::filesystem::path> params = {};
+  bool shipped_params = true;
+  std::vector<Variant> pinned = {};  // these override every other choice of parameters
 
   // Refuses a variable with a value that it does not know.
   static Settings from_environment();

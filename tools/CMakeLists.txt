@@ -8,8 +8,10 @@ target_link_libraries(smmforge_cli PRIVATE smmforge_tuning CLI11::CLI11 nlohmann
 # Nothing here is timed, and CLI11 and nlohmann/json are slow to optimise.
 target_compile_options(smmforge_cli PRIVATE -O0)
 
-add_executable(smmforge-latency benchmarks/latency.cpp)
-target_link_libraries(smmforge-latency PRIVATE smmforge_tuning)
+foreach(name IN ITEMS latency replay)
+  add_executable(smmforge-${name} benchmarks/${name}.cpp)
+  target_link_libraries(smmforge-${name} PRIVATE smmforge_tuning)
+endforeach()
 
 find_library(XSMM_LIBRARY xsmm)
 find_library(XSMM_NOBLAS_LIBRARY xsmmnoblas)

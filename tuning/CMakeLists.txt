@@ -1,5 +1,8 @@
+find_package(SQLite3 REQUIRED)
+find_library(SQLITECPP_LIBRARY SQLiteCpp REQUIRED)
+
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
 smmforge_layer(tuning ${sources})
-target_link_libraries(smmforge_tuning PUBLIC smmforge_runtime nlohmann_json::nlohmann_json)
+target_link_libraries(smmforge_tuning PUBLIC smmforge_runtime PRIVATE ${SQLITECPP_LIBRARY} SQLite::SQLite3)
 # A peer library calls back into its host.
 target_link_options(smmforge_tuning INTERFACE LINKER:--export-dynamic-symbol=c_dbcsr_time*)

@@ -4,6 +4,7 @@
 #include <array>
 
 #include "generator/core/error.hpp"
+#include "generator/core/words.hpp"
 
 namespace smmforge {
 
@@ -23,6 +24,20 @@ DeviceInfo gpu_of_arch(int arch) {
     default:
       return {text("sm_{}", arch), arch, 80, (arch < 80 ? 48 : 99) * kKiB};
   }
+}
+
+std::optional<int> arch_of_model(std::string_view model) {
+  constexpr std::array<std::pair<int, std::string_view>, 7> kModels{{{70, "V100"},
+                                                                     {75, "T4"},
+                                                                     {80, "A100 A30"},
+                                                                     {86, "A10 A40"},
+                                                                     {89, "L4 L40 L40S"},
+                                                                     {90, "H100 H200 GH200"},
+                                                                     {100, "B200 GB200"}}};
+  for (const auto& [arch, names] : kModels) {
+    if (index_of(model, split(names))) return arch;
+  }
+  return std::nullopt;
 }
 
 DeviceInfo host_cpu(Isa limit) {

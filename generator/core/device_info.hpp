@@ -1,6 +1,7 @@
 // What a kernel family needs to know about a device. It can be made without having the device.
 #pragma once
 
+#include <optional>
 #include <string>
 
 namespace smmforge {
@@ -23,6 +24,9 @@ struct DeviceInfo {
 
 // A typical GPU of the given architecture.
 DeviceInfo gpu_of_arch(int arch);
+
+// For a model's name, such as "H100".
+std::optional<int> arch_of_model(std::string_view model);
 
 // This machine's processor, with instructions up to `limit`.
 DeviceInfo host_cpu(Isa limit = Isa::kAvx512);

@@ -43,6 +43,26 @@ std::optional<std::string> objection(const Variant& variant, const DeviceInfo& d
   return family.conflict(variant, device);
 }
 
+std::vector<Config> legal_configs(const Problem& problem, const DeviceInfo& device) {
+  const std::vector<Tunable> tunables = problem.family->tunables(problem, device);
+  std::vector<Config> configs(1);
+  for (size_t i = 0; i < tunables.size(); ++i) {
+    std::vector<Config> longer;
+    for (const Config& start : configs) {
+      Variant variant{problem, start};
+      for (const int value : tunables[i].values) {
+        variant.config[i] = value;
+        if (problem.family->may_be_legal(variant, i + 1, device)) longer.push_back(variant.config);
+      }
+    }
+    configs = std::move(longer);
+  }
+  std::erase_if(configs, [&](const Config& c) {
+    return problem.family->conflict({problem, c}, device);
+  });
+  return configs;
+}
+
 std::string describe(const Problem& problem) {
   const auto fields = problem.family->fields();
   std::string sizes;

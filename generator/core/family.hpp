@@ -52,6 +52,7 @@ struct Variant {
 // A coarse class of the work in one call. Each may have its own configuration.
 enum class Volume { kLong, kShort };
 inline constexpr std::array kVolumes{Volume::kLong, Volume::kShort};
+inline constexpr std::array<std::string_view, 2> kVolumeNames{"long", "short"};
 
 struct Program {
   std::string source;  // a stub that instantiates a template as `smmforge_kernel`
@@ -77,6 +78,7 @@ class Family {
   virtual ~Family() = default;
 
   virtual std::string_view name() const = 0;
+  virtual std::string_view folder() const { return name(); }  // of its templates
   virtual std::span<const Field> fields() const = 0;
 
   // Names and order depend only on whether the device is a CPU.
@@ -86,6 +88,12 @@ class Family {
   virtual std::optional<std::string> conflict(const Variant& /*variant*/,
                                               const DeviceInfo& /*device*/) const {
     return std::nullopt;
+  }
+
+  // False if the first `assigned` values already rule the variant out. It speeds up legal_configs.
+  virtual bool may_be_legal(const Variant& /*variant*/, size_t /*assigned*/,
+                            const DeviceInfo& /*device*/) const {
+    return true;
   }
 
   virtual Config heuristic(const Problem& problem, Volume volume,
@@ -113,6 +121,8 @@ class Family {
 
 // Why the variant is illegal on the device, or nothing if it is legal.
 std::optional<std::string> objection(const Variant& variant, const DeviceInfo& device);
+
+std::vector<Config> legal_configs(const Problem& problem, const DeviceInfo& device);
 
 // For messages, such as "smm 23x23x23 f64 transposed".
 std::string describe(const Problem& problem);

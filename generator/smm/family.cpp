@@ -27,6 +27,12 @@ class SmmFamily final : public Family {
     return gpu_conflict(Shape::of(variant.problem), Tuning::of(variant.config), device);
   }
 
+  bool may_be_legal(const Variant& variant, size_t assigned,
+                    const DeviceInfo& device) const override {
+    return device.is_cpu() ||
+           gpu_may_be_legal(Shape::of(variant.problem), Tuning::of(variant.config), assigned);
+  }
+
   Config heuristic(const Problem& problem, Volume volume, const DeviceInfo& device) const override {
     if (device.is_cpu()) return cpu_heuristic(device);
     return gpu_heuristic(Shape::of(problem), volume, device).config();

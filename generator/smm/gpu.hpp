@@ -26,9 +26,9 @@ struct Tuning {
   Flush flush = Flush::kAtomic;
   int merge = 0;
   int skew = 0;
-  int prefetch = 0;
   int occupancy = 1;
   int group = 32;
+  int unused = 0;
 
   static Tuning of(const Config& config) { return std::bit_cast<Tuning>(config); }
   Config config() const { return std::bit_cast<Config>(*this); }
@@ -43,10 +43,12 @@ inline int even_piece(int total, int most) {
   return kernel::ceil_div(total, kernel::ceil_div(total, most));
 }
 
+kernel::smm::Plan plan_of(const Shape& shape, const Tuning& tuning);
 Math fastest_math(Type type, const DeviceInfo& device);
 std::vector<Tunable> gpu_tunables(const Shape& shape, const DeviceInfo& device);
 std::optional<std::string> gpu_conflict(const Shape& shape, const Tuning& tuning,
                                         const DeviceInfo& device);
+bool gpu_may_be_legal(const Shape& shape, const Tuning& tuning, size_t assigned);
 Tuning gpu_heuristic(const Shape& shape, Volume volume, const DeviceInfo& device);
 Program gpu_program(const Shape& shape, const Tuning& tuning);
 Grid gpu_grid(const Tuning& tuning, Residency residency, const Arguments& args);

@@ -1,4 +1,7 @@
 // The configuration for a shape that nobody has tuned, fitted to sweeps on an H100.
+#include <algorithm>
+#include <tuple>
+
 #include "generator/smm/gpu.hpp"
 
 namespace smmforge::smm {
@@ -6,58 +9,107 @@ namespace {
 
 using kernel::ceil_div;
 
-Tuning generic_tuning(const Shape& shape, Tuning t) {
-  t.tile_m = t.tile_n = shape.type == Type::kC128 ? 3 : 4;
-  t.depth = 2;
-  t.teams = 2;
-  t.occupancy = shape.owned ? 2 : 4;
-  t.group = 8;
+// Changes a tuning step by step, and keeps only the steps that leave it legal.
+class Draft {
+ public:
+  Draft(const Shape& shape, const DeviceInfo& device, const Tuning& start)
+      : shape_(shape), device_(device), tuning_(start) {}
+
+  const Tuning& tuning() const { return tuning_; }
+
+  template <class Change>
+  bool attempt(const Change& change) {
+    Tuning changed = tuning_;
+    change(changed);
+    const bool legal = !objection({shape_.problem(), changed.config()}, device_);
+    if (legal) tuning_ = changed;
+    return legal;
+  }
+
+  // With as many teams as are legal, up to `warps` on a multiprocessor.
+  template <class Change>
+  bool attempt_with(int warps, const Change& change) {
+    return std::ranges::any_of(std::array{16, 12, 8, 6, 4, 3, 2, 1}, [&](int teams) {
+      return attempt([&](Tuning& t) {
+        change(t);
+        t.teams = teams;
+        if (t.warps() * t.occupancy > warps && teams > 1) t.teams = 0;
+      });
+    });
+  }
+
+ private:
+  const Shape& shape_;
+  const DeviceInfo& device_;
+  Tuning tuning_;
+};
+
+// A warp's tile and the warps of a team, along one side.
+std::pair<int, int> cut_side(int size, int widest, bool share) {
+  const int units = ceil_div(size, 8);
+  const int warps = units <= 8 ? ceil_div(units, widest) : (share ? 2 : 1);
+  return {ceil_div(even_piece(units, widest * warps), warps), warps};
+}
+
+Tuning plain_tuning(const Shape& shape, const DeviceInfo& device) {
+  Tuning t;
+  t.math = fastest_math(shape.type, device);
+  t.merge = shape.owned ? 1 : 0;
+  t.depth = shape.k == 0 ? 2 : even_piece(steps_over(shape.k, t.math), 2);
+  if (shape.m == 0) {
+    t.tile_m = t.tile_n = shape.type == Type::kC128 ? 3 : 4;
+    return t;
+  }
+  const bool large = std::min(shape.m, shape.n) > 32;
+  std::tie(t.tile_m, t.warps_m) = cut_side(shape.m, 4, large);
+  std::tie(t.tile_n, t.warps_n) = cut_side(shape.n, 4, large);
+  if (ceil_div(shape.m, 8) * ceil_div(shape.n, 8) == 5) {
+    t = {.math = t.math,
+         .tile_m = ceil_div(shape.m, 8),
+         .tile_n = ceil_div(shape.n, 8),
+         .depth = t.depth,
+         .merge = t.merge};
+  }
   return t;
 }
 
 }  // namespace
 
 Tuning gpu_heuristic(const Shape& shape, Volume volume, const DeviceInfo& device) {
-  Tuning t;
-  t.math = fastest_math(shape.type, device);
-  t.merge = shape.owned ? 1 : 0;
-  if (shape.m == 0) return generic_tuning(shape, t);
-  const int widest = shape.type == Type::kC128 ? 3 : 4;
-  const int um = ceil_div(shape.m, 8);
-  const int un = ceil_div(shape.n, 8);
-  const int steps = steps_over(shape.k, t.math);
-  t.tile_m = even_piece(um, widest);
-  t.tile_n = even_piece(un, widest);
-  t.depth = even_piece(steps, t.tile_m * t.tile_n <= 9 ? 6 : 3);
-  t.skew = t.math != Math::kFma;
-  t.teams = t.tile_m * t.tile_n <= 4 ? 16 : 12;
-  if (t.tile_m * t.tile_n <= 2 && t.depth == steps && steps <= 3) t.batch = 4;
-  const auto adopt = [&](auto change) {
-    Tuning changed = t;
-    change(changed);
-    if (!objection({shape.problem(), changed.config()}, device)) t = changed;
-  };
-  if (gpu_conflict(shape, t, device)) t.batch = 1;
-  if (gpu_conflict(shape, t, device)) t.teams = 8;
-  if (gpu_conflict(shape, t, device)) t.depth = even_piece(steps, 2);
-  if (um > widest && un > widest) {
-    adopt([&](Tuning& c) {
-      c.warps_m = c.warps_n = 2;
-      c.tile_m = ceil_div(even_piece(um, 2 * widest), 2);
-      c.tile_n = ceil_div(even_piece(un, 2 * widest), 2);
-      c.teams = 3;
-      c.skew = 0;
-      c.load = Load::kAsync;
-      c.stages = 2;
-      c.depth = even_piece(steps, 4);
+  const Tuning plain = plain_tuning(shape, device);
+  Draft draft(shape, device, plain);
+  if (!draft.attempt_with(16, [](Tuning& /*t*/) {})) {
+    draft.attempt_with(16, [&](Tuning& t) {
+      t.warps_m = t.warps_n = 1;
+      t.tile_m = even_piece(ceil_div(shape.m, 8), 4);
+      t.tile_n = even_piece(ceil_div(shape.n, 8), 4);
     });
   }
-  if (volume == Volume::kShort && um * un > 4) {
-    adopt([](Tuning& c) { c.merge = 1; });
-  } else if (um * un > 1) {
-    adopt([](Tuning& c) { c.flush = Flush::kBulk; });
+  if (shape.m == 0) {
+    draft.attempt_with(16, [](Tuning& t) { t.occupancy = 4; });
+    return draft.tuning();
   }
-  return t;
+  const int tile = plain.tile_m * plain.tile_n;
+  const int steps = steps_over(shape.k, plain.math);
+  const bool team = plain.warps_m * plain.warps_n >= 4 || (shape.m == 32 && shape.n == 32);
+  const bool staged = team && plain.math != Math::kFma && draft.attempt_with(12, [&](Tuning& t) {
+    t.load = Load::kAsync;
+    t.stages = 2;
+    t.depth = even_piece(steps, t.warps_m == 1 ? 3 : 4);
+  });
+  if (!staged) {
+    if (tile <= 9)
+      draft.attempt_with(tile <= 6 ? 16 : 12, [&](Tuning& t) { t.depth = even_piece(steps, 6); });
+    if (tile <= 4 && steps <= 2) draft.attempt([](Tuning& t) { t.batch = 4; });
+    if (tile == 1) draft.attempt_with(32, [](Tuning& t) { t.occupancy = 4; });
+    draft.attempt([](Tuning& t) { t.skew = 1; });
+  }
+  if (staged ? plain.warps_m == 1 : volume == Volume::kShort && tile > 9) {
+    draft.attempt([](Tuning& t) { t.merge = 1; });
+  } else if (tile > 1) {
+    draft.attempt([](Tuning& t) { t.flush = Flush::kBulk; });
+  }
+  return draft.tuning();
 }
 
 }  // namespace smmforge::smm

@@ -42,6 +42,7 @@ smmforge_status smmforge_create(const smmforge_options* options, smmforge_contex
     required(context, "context") = nullptr;
     const auto given = options == nullptr ? smmforge_options{} : read_struct(options, "options");
     Settings settings = Settings::from_environment();
+    settings.backend = settings.backend.value_or(BackendKind::kCpu);
     if (const int backend = within(given.backend, 0, SMMFORGE_BACKEND_CUDA, "backend")) {
       settings.backend = backend == SMMFORGE_BACKEND_CUDA ? BackendKind::kCuda : BackendKind::kCpu;
     }

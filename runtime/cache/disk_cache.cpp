@@ -4,6 +4,8 @@
 
 #include <sys/stat.h>
 
+#include <algorithm>
+
 #define XXH_INLINE_ALL
 #include <xxhash.h>
 
@@ -19,6 +21,19 @@ std::string first_line(const std::string& key, std::string_view rest) {
   return text("smmforge kernel 1 {} {}\n", key, digest(rest));
 }
 
+// The label's line and the image.
+std::optional<std::string> verified(const std::filesystem::path& file) {
+  std::string bytes;
+  try {
+    bytes = read_file(file, kLargestEntry);
+  } catch (const Failure&) {
+    return std::nullopt;
+  }
+  std::string rest = bytes.substr(bytes.find('\n') + 1);
+  if (!bytes.starts_with(first_line(file.stem(), rest))) return std::nullopt;
+  return rest;
+}
+
 }  // namespace
 
 std::string digest(std::string_view bytes) {
@@ -27,16 +42,40 @@ std::string digest(std::string_view bytes) {
 }
 
 std::optional<std::string> DiskCache::load(const std::string& key) const {
-  if (directory_.empty()) return std::nullopt;
-  std::string bytes;
-  try {
-    bytes = read_file(directory_ / (key + ".kernel"), kLargestEntry);
-  } catch (const Failure&) {
-    return std::nullopt;
+  const auto rest = directory_.empty() ? std::nullopt : verified(directory_ / (key + ".kernel"));
+  return rest ? std::optional(rest->substr(rest->find('\n') + 1)) : std::nullopt;
+}
+
+std::optional<std::string> DiskCache::label_of(const Entry& entry) {
+  const auto rest = verified(entry.file);
+  return rest ? std::optional(rest->substr(0, rest->find('\n'))) : std::nullopt;
+}
+
+std::vector<DiskCache::Entry> DiskCache::entries() const {
+  std::vector<Entry> all;
+  std::error_code error;
+  for (std::filesystem::directory_iterator next(directory_, error), end; next != end;
+       next.increment(error)) {
+    const std::filesystem::path& file = next->path();
+    const bool temporary =
+        file.extension() == ".tmp" && file.stem().stem().extension() == ".kernel";
+    if (!temporary && file.extension() != ".kernel") continue;
+    const Entry entry{file, next->file_size(error), next->last_write_time(error)};
+    if (!error) all.push_back(entry);
   }
-  const std::string_view rest = std::string_view(bytes).substr(bytes.find('\n') + 1);
-  if (!bytes.starts_with(first_line(key, rest))) return std::nullopt;
-  return std::string(rest.substr(rest.find('\n') + 1));
+  std::ranges::sort(all, std::greater{}, &Entry::written);
+  return all;
+}
+
+int DiskCache::shrink_to(uintmax_t bytes) const {
+  int removed = 0;
+  uintmax_t total = 0;
+  std::error_code ignored;
+  for (const Entry& entry : entries()) {
+    total += entry.bytes;
+    if (total > bytes && std::filesystem::remove(entry.file, ignored)) ++removed;
+  }
+  return removed;
 }
 
 void DiskCache::store(const std::string& key, std::string_view label,

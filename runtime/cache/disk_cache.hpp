@@ -6,6 +6,7 @@
 #include <optional>
 #include <string>
 #include <string_view>
+#include <vector>
 
 namespace smmforge {
 
@@ -23,6 +24,21 @@ class DiskCache {
 
   // `label` is one line that tells a person what the entry is.
   void store(const std::string& key, std::string_view label, std::string_view image) const;
+
+  struct Entry {
+    std::filesystem::path file;
+    uintmax_t bytes;
+    std::filesystem::file_time_type written;
+  };
+
+  // The newest first. This includes temporaries that a killed writer left.
+  std::vector<Entry> entries() const;
+
+  // Nothing if the entry is damaged.
+  static std::optional<std::string> label_of(const Entry& entry);
+
+  // Removes the oldest entries beyond the size, and returns how many.
+  int shrink_to(uintmax_t bytes) const;
 
  private:
   std::filesystem::path directory_;

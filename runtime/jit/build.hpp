@@ -23,6 +23,8 @@ class Build {
   const Program& program() const { return program_; }
   bool done() const { return done_.load(std::memory_order_acquire); }
 
+  bool is_on_disk() const { return cache_.load(key_).has_value(); }
+
   // Compiles on this thread, unless another is doing so or has. A failure is kept for image().
   void finish() noexcept;
 

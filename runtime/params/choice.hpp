@@ -18,7 +18,4 @@ struct Choice {
   Source source;
 };
 
-Choice choose(const Settings& settings, const Problem& problem, Volume volume,
-              const DeviceInfo& device);
-
 }  // namespace smmforge

@@ -64,6 +64,15 @@ SMMFORGE_INLINE void atomic_add(R* target, R value) {
   atomicAdd(target, value);
 }
 
+// The same pointer, computed here. Otherwise the compiler works each predicated load's address out
+// afresh, just before the load, where one address and constant offsets would do.
+template <class T>
+SMMFORGE_INLINE T* settled(T* pointer) {
+  asm volatile("" : "+l"(pointer));
+  __builtin_assume(__isGlobal(pointer));
+  return pointer;
+}
+
 // Reads data that no thread of this kernel writes.
 template <class T>
 SMMFORGE_INLINE T load_constant(const T* source) {
@@ -161,13 +170,6 @@ SMMFORGE_INLINE void copy_bulk(void* shared, const void* global, int bytes, Copy
           "r"(shared_address(shared)),
       "l"(global), "r"(bytes), "r"(shared_address(barrier))
       : "memory");
-#endif
-}
-
-// Brings the bytes into L2.
-SMMFORGE_INLINE void prefetch_bulk(const void* global, int bytes) {
-#if __CUDA_ARCH__ >= 900
-  asm volatile("cp.async.bulk.prefetch.L2.global [%0], %1;" ::"l"(global), "r"(bytes));
 #endif
 }
 

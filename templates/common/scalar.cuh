@@ -4,9 +4,12 @@
 #ifdef __CUDACC__
 #define SMMFORGE_INLINE __device__ __forceinline__
 #define SMMFORGE_UNROLL _Pragma("unroll")
+#define SMMFORGE_PRAGMA(words) _Pragma(#words)
+#define SMMFORGE_UNROLL_BY(count) SMMFORGE_PRAGMA(unroll(count))
 #else
 #define SMMFORGE_INLINE inline
 #define SMMFORGE_UNROLL
+#define SMMFORGE_UNROLL_BY(count)
 #endif
 
 namespace smmforge::kernel {

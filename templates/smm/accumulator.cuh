@@ -24,15 +24,8 @@ class Accumulator {
   // Flushes the sums if the entry is for another C block than the last one.
   SMMFORGE_INLINE void aim_at(const Entry& entry) {
     const Target next{entry.c, entry.m, entry.n};
-    if (target_.m != 0 && same(target_, next)) return;
-    if (target_.m != 0) flush();
+    if (target_.m != 0 && !same(target_, next)) flush();
     target_ = next;
-    // An atomic add that misses L2 holds up those behind it.
-    if (kPlan.prefetch && team_.thread() == 0) {
-      const Range middle = aligned_part(corner_of(next), kPlan.m * kPlan.n);
-      const int bytes = (middle.end - middle.begin) * kPlan.element_bytes;
-      if (bytes > 0) prefetch_bulk(corner_of(next) + middle.begin, bytes);
-    }
   }
 
   SMMFORGE_INLINE void step(const Fragments& fragments, const Entry& entry) {

@@ -7,41 +7,37 @@
 
 namespace smmforge::kernel::smm {
 
-// Fills one step's fragments of an operand: get(offset) for the rows that exist, else zero.
-template <int Step, class T, int Count, class Get>
-SMMFORGE_INLINE void gather(T (&fragments)[Count], int lane_row, int rows, bool k_exists, Get get) {
-  SMMFORGE_UNROLL
-  for (int i = 0; i < Count; ++i) {
-    fragments[i] = k_exists && Step * i + lane_row < rows ? get(Step * i) : T{};
-  }
-}
-
-// This lane's view of one operand. `first` is the first row of the warp's tile, of which `rows`
-// exist, and `Step` is how many rows a fragment has.
+// One lane's loads from an operand. `first` is the first row of the warp's tile, of which `rows`
+// exist, and `Step` is how many rows a fragment has. A twisted lane loads the fragments of each
+// group in its own order; all their rows exist.
 template <class T, int Step, int Twist>
-struct LaneOperand {
-  Operand<T> operand;
-  int first;
-  int lane_row;
-  int rows;
-
-  // A twisted lane loads the fragments of each group in its own order. All their rows exist.
-  template <int Count>
-  SMMFORGE_INLINE void load(T (&fragments)[Count], int lane_k, int more_k, bool exists) const {
-    const int ahead = more_k * operand.across;
-    if constexpr (Twist == 1) {
-      const T* mine = operand.at(first + lane_row, lane_k) + ahead;
-      gather<Step>(fragments, lane_row, rows, exists,
-                   [&](int i) { return load_constant(mine + i * operand.down); });
-    } else {
-      SMMFORGE_UNROLL
-      for (int i = 0; i < Count; ++i) {
-        const int row = fragment_row<Twist>(i % Twist ^ lane_twist<Twist>(lane_index()), lane_row);
-        const T* mine = operand.at(first + row, lane_k) + ahead;
-        fragments[i] = exists ? load_constant(mine + i / Twist * 8 * Twist) : T{};
-      }
+class LaneLoader {
+ public:
+  SMMFORGE_INLINE LaneLoader(Operand<T> operand, int first, int lane_row, int rows, int lane_k)
+      : operand_(operand), lane_row_(lane_row), rows_(rows) {
+    SMMFORGE_UNROLL
+    for (int i = 0; i < Twist; ++i) {
+      const int row = fragment_row<Twist>(i ^ lane_twist<Twist>(lane_index()), lane_row);
+      starts_[i] = settled(operand.at(first + row, lane_k));
     }
   }
+
+  template <int Count>
+  SMMFORGE_INLINE void load(T (&fragments)[Count], int more_k, bool k_exists) const {
+    SMMFORGE_UNROLL
+    for (int i = 0; i < Count; ++i) {
+      const int more_rows = i / Twist * Twist * Step;
+      const bool exists = k_exists && (Twist > 1 || more_rows + lane_row_ < rows_);
+      const T* source = starts_[i % Twist] + (more_rows * operand_.down + more_k * operand_.across);
+      fragments[i] = exists ? load_constant(source) : T{};
+    }
+  }
+
+ private:
+  Operand<T> operand_;
+  int lane_row_;
+  int rows_;
+  const T* starts_[Twist];
 };
 
 template <int Twist, class T, int Count>
@@ -66,19 +62,28 @@ SMMFORGE_INLINE void load_chunk(
   using T = typename Crew::Value;
   using Engine = typename Crew::Engine;
   constexpr Banking kBanking = Crew::kLayout.banking;
-  const LaneOperand<T, 8, kBanking.twist_a> a{team.a_of(entry), team.warp_row(), Engine::row_lane(),
-                                              team.rows_left(entry.m)};
-  const LaneOperand<T, Engine::kColStep, kBanking.twist_b> b{
-      team.b_of(entry), team.warp_col(), Engine::col_lane(), team.cols_left(entry.n)};
   SMMFORGE_UNROLL
-  for (int step = 0; step < Crew::kPlan.depth; ++step) {
-    const int group = step / kBanking.spread * kBanking.spread;
-    const int spread = smaller(kBanking.spread, Crew::kPlan.depth - group);
-    const int lane_k = first_k + Engine::k_lane() * spread;
-    const int more_k = group * Crew::kLayout.k_lanes + step - group;
-    const bool exists = entry.k % Crew::kChunk == 0 || lane_k + more_k < entry.k;
-    a.load(fragments[step].a, lane_k, more_k, exists);
-    b.load(fragments[step].b, lane_k, more_k, exists);
+  for (int group = 0; group < 2; ++group) {
+    // Whole groups of `spread` steps come first, and then what is left as one group.
+    constexpr int kDepth = Crew::kPlan.depth;
+    constexpr int kWhole = kDepth / kBanking.spread * kBanking.spread;
+    const int first = group * kWhole;
+    const int end = group == 0 ? kWhole : kDepth;
+    if (first == end) continue;
+    const int spread = group == 0 ? kBanking.spread : end - first;
+    const int lane_k = first_k + first * Crew::kLayout.k_lanes + Engine::k_lane() * spread;
+    const LaneLoader<T, 8, kBanking.twist_a> a(team.a_of(entry), team.warp_row(),
+                                               Engine::row_lane(), team.rows_left(entry.m), lane_k);
+    const LaneLoader<T, Engine::kColStep, kBanking.twist_b> b(
+        team.b_of(entry), team.warp_col(), Engine::col_lane(), team.cols_left(entry.n), lane_k);
+    SMMFORGE_UNROLL
+    for (int step = 0; step < end - first; ++step) {
+      const int more_k = step / spread * spread * Crew::kLayout.k_lanes + step % spread;
+      const bool exists =
+          (!Crew::kGeneric && entry.k % Crew::kChunk == 0) || lane_k + more_k < entry.k;
+      a.load(fragments[first + step].a, more_k, exists);
+      b.load(fragments[first + step].b, more_k, exists);
+    }
   }
 }
 
@@ -97,6 +102,7 @@ SMMFORGE_INLINE void walk_direct(const Crew& team, Range range, Accumulator<Crew
       continue;
     }
     // A batch of several entries has all of k in one chunk.
+    SMMFORGE_UNROLL_BY(Crew::kUnrolledChunks)
     for (int first_k = 0; first_k < entries[0].k; first_k += Crew::kChunk) {
       typename Accumulator<Crew>::Fragments fragments[kPlan.batch][kPlan.depth];
       SMMFORGE_UNROLL

@@ -8,6 +8,7 @@
 // team keeps its tile in registers for as long as consecutive entries name the same C block.
 #pragma once
 
+#include "smm/direct.cuh"
 #include "smm/staged.cuh"
 
 namespace smmforge::kernel::smm {

@@ -26,7 +26,7 @@ struct Arguments {
 };
 
 enum class Math { kFma, kMma8, kMma16 };
-enum class Load { kDirect, kAsync, kBulk };
+enum class Load { kDirect, kAsync };
 enum class Flush { kAtomic, kBulk };
 
 struct Plan {
@@ -49,7 +49,6 @@ struct Plan {
   Flush flush;
   bool merge;
   bool skew;
-  bool prefetch;
 };
 
 // One operand's share of a ring slot: a piece per k-lane, holding `depth` columns of `rows` each.
@@ -86,9 +85,7 @@ struct Target {
 SMMFORGE_INLINE constexpr OperandLayout operand_layout(const Plan& plan, int rows, int k_lanes) {
   const int per_unit = 16 / plan.element_bytes;
   const int piece = rows * plan.depth;
-  if (plan.load == Load::kBulk || k_lanes == 1) {
-    return {rows, piece, round_up(piece * k_lanes + per_unit, per_unit)};
-  }
+  if (k_lanes == 1) return {rows, piece, round_up(piece, per_unit)};
   // Pieces 32 bytes apart modulo 128 put the four k-lanes of a load on different banks.
   const int pitch = round_up(piece, 8 * per_unit) + 2 * per_unit;
   return {rows, pitch, pitch * k_lanes};

@@ -38,6 +38,9 @@ struct Team {
   static constexpr int kWarpCols = 8 * P.tile_n;
   static constexpr int kChunk = P.depth * kLayout.k_lanes;
 
+  // Unrolled over a short k, only the last steps need to test where k ends.
+  static constexpr int kUnrolledChunks = !kGeneric && P.k <= 8 * kLayout.k_lanes ? 8 : 1;
+
   using Value = T;
   using Engine = EngineFor<T, P.math, P.tile_m, P.tile_n, kLayout.banking>;
 

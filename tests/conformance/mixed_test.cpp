@@ -45,7 +45,7 @@ struct ConformanceDeterministic : OnDevice {
       OwnRunner runner(settings, *device);
       const Operands operands(runner, workload);
       runner.run(workload, operands.at(0));
-      results.push_back(operands.read_outputs().at(0));
+      results.push_back(operands.read_outputs()[0]);
       EXPECT_LE(workload.error({&results.back(), 1}), workload.tolerance());
       EXPECT_TRUE(same_bytes(results.front(), results.back()));
     }

@@ -12,7 +12,7 @@ TEST_F(ConformanceRecorded, StacksMatchTheReference) {
   SKIP_WITHOUT_SHARED();
   int files = 0;
   for (const auto& file : std::filesystem::directory_iterator(shared("workloads/stacks"))) {
-    EXPECT_TRUE(is_right(StackWorkload(read_stack_file(file)))) << file;
+    EXPECT_TRUE(is_right(StackWorkload(compacted(read_stack_file(file))))) << file;
     ++files;
   }
   EXPECT_GT(files, 0);

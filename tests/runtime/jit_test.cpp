@@ -97,7 +97,7 @@ TEST_F(StandInJit, ShimCatchesAMissingBarrier) {
 }
 
 TEST_F(StandInJit, ShimCatchesAReadPastABuffer) {
-  setenv("STANDIN_NVRTC_PLANT", "sed -i 's/k_exists && //' smm/direct.cuh", 1);
+  setenv("STANDIN_NVRTC_PLANT", "sed -i 's/= k_exists && /= /' smm/direct.cuh", 1);
   const StackWorkload ragged(awkward_stack(6, 5, 5, 20));
   EXPECT_DEATH(for (int i = 0; i < 10; ++i) is_right(ragged), "");
 }

@@ -37,15 +37,10 @@ testing::AssertionResult OnDevice::is_right(const Workload& workload, const Vari
 
 std::vector<Variant> OnDevice::covering_variants(const Problem& problem, uint64_t seed) const {
   const std::vector<Tunable> tunables = problem.family->tunables(problem, device->info());
-  Random random(seed);
   std::vector<Variant> legal;
-  for (int attempt = 0; attempt < 300'000 && legal.size() < 300; ++attempt) {
-    Variant variant{problem};
-    for (size_t i = 0; i < tunables.size(); ++i) {
-      variant.config[i] = tunables[i].values[random.below(std::ssize(tunables[i].values))];
-    }
-    if (!problem.family->conflict(variant, device->info())) legal.push_back(variant);
-  }
+  for (const Config& config : legal_configs(problem, device->info()))
+    legal.push_back({problem, config});
+  Random(seed).shuffle(legal);
   std::set<std::pair<size_t, int>> covered;
   const auto news = [&](const Variant& variant) {
     int count = 0;

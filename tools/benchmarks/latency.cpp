@@ -6,6 +6,7 @@
 #include "runtime/api/boundary.hpp"
 #include "runtime/backends/cuda/driver.hpp"
 #include "runtime/jit/build.hpp"
+#include "runtime/params/catalogue.hpp"
 #include "tuning/timing/operands.hpp"
 #include "tuning/timing/timer.hpp"
 #include "tuning/workloads/stack_workload.hpp"
@@ -39,7 +40,7 @@ void measure_warm(const Settings& settings, const Device& device) {
   runner.context().backend->prepare(workload.problem(), runner.cuda_stream());
 
   const Variant variant =
-      choose(settings, workload.problem(), Volume::kShort, device.info()).variant;
+      Catalogue(settings).choose(workload.problem(), Volume::kShort, device.info()).variant;
   Build& build = Build::of(variant, Nvrtc::get().target_for(device.info().arch),
                            DiskCache(settings.cache_dir));
   CUmodule module = nullptr;

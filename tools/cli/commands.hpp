@@ -10,35 +10,59 @@
 namespace smmforge::cli {
 
 struct Common {
+  std::vector<std::string> inputs;
   std::string backend;
-  std::string family = "smm";
+  std::string family;
   std::string type;
   std::string b_layout;
   std::string params;
+  std::vector<std::string> patterns;
+  int first = 0;
+  int threads = 0;
+  std::string output;
+  std::string db;
   bool json = false;
 
   // The back end is the flag's, else the variable's, else a GPU if there is a usable one.
   Settings settings() const;
-  CaseOptions case_options() const;
+  CaseOptions case_options(const Settings& settings) const;
+
+  // Both print the inputs' hints.
+  std::vector<Input> read_inputs() const;
+  std::vector<Case> cases(const CaseOptions& options) const;
 };
 
-struct BenchArguments {
-  std::vector<std::string> inputs;
-  std::vector<std::string> against;
-  std::vector<std::string> patterns;
-  int first = 0;
-  int threads = 0;
+struct TuneArguments {
+  std::string budget = "10m";
+  std::string shard = "0/1";
+  std::string strategy = "guided";
+  int trials = 0;
+  double deadline = 30;
 };
 
-struct EmitArguments {
-  std::string shape;
-  std::string arch = "sm_90";
-  std::string form = "cuda";
-  std::string output;
+struct PruneArguments {
+  uint64_t bytes = UINT64_MAX;
+  std::string age;
 };
 
 int run_info(const Common& common);
-int run_bench(const Common& common, const BenchArguments& arguments);
-int run_emit(const Common& common, const EmitArguments& arguments);
+int run_bench(const Common& common, const std::vector<std::string>& against);
+int run_emit(const Common& common, const std::string& arch, const std::string& form);
+int run_shapes(const Common& common);
+int run_tune(const Common& common, const TuneArguments& arguments);
+int run_db_show(const Common& common);
+int run_db_export(const Common& common);
+int run_db_import(const Common& common);
+int run_db_merge(const Common& common);
+int run_report(const Common& common);
+int run_cache_warm(const Common& common, const std::string& model);
+int run_cache_list(const Common& common);
+int run_cache_prune(const PruneArguments& arguments);
+
+// Such as "90", "1.5m", "2h" or "30d".
+double seconds_in(const std::string& duration);
+
+// Such as "sm_90" or "90".
+std::optional<int> arch_in(std::string_view name);
 
 }  // namespace smmforge::cli

@@ -3,6 +3,7 @@
 #include "runtime/backends/device.hpp"
 #include "runtime/jit/nvrtc.hpp"
 #include "tools/cli/commands.hpp"
+#include "tools/cli/output.hpp"
 
 namespace smmforge::cli {
 namespace {
@@ -31,14 +32,54 @@ Settings Common::settings() const {
   }
   if (!settings.backend)
     settings.backend = has_usable_gpu() ? BackendKind::kCuda : BackendKind::kCpu;
+  if (threads > 0) settings.threads = threads;
   return settings;
 }
 
-CaseOptions Common::case_options() const {
+CaseOptions Common::case_options(const Settings& settings) const {
   CaseOptions options;
+  options.patterns = patterns;
+  options.first = first;
+  options.ordered = settings.deterministic && settings.backend != BackendKind::kCpu;
   if (const auto index = index_of(type, kTypeNames)) options.type = static_cast<Type>(*index);
   if (!b_layout.empty()) options.b_transposed = same_word(b_layout, "transposed");
   return options;
+}
+
+std::vector<Input> Common::read_inputs() const {
+  std::vector<Input> read;
+  for (const std::string& argument : inputs) {
+    for (const std::string& hint : read.emplace_back(read_input(argument)).hints)
+      tell("hint: " + hint);
+  }
+  return read;
+}
+
+std::vector<Case> Common::cases(const CaseOptions& options) const {
+  std::vector<Case> all;
+  for (const Input& input : read_inputs()) {
+    const Suite& suite = suite_named(family.empty() ? input.family : family);
+    std::ranges::move(suite.cases(input, options), std::back_inserter(all));
+  }
+  if (all.empty()) refuse("the inputs hold no work for this family");
+  return all;
+}
+
+double seconds_in(const std::string& duration) {
+  constexpr std::array<std::string_view, 5> kUnits{"", "s", "m", "h", "d"};
+  constexpr std::array kSeconds{1, 1, 60, 3600, 86400};
+  const size_t end = std::min(duration.find_first_not_of("0123456789."), duration.size());
+  const auto unit = index_of(duration.substr(end), kUnits);
+  const double seconds =
+      unit ? parse_number<double>(duration.substr(0, end)).value_or(0) * kSeconds.at(*unit) : 0;
+  if (seconds <= 0 || seconds > 1e9)
+    refuse("'{}' is not a time such as 90s, 10m, 2h or 30d", duration);
+  return seconds;
+}
+
+std::optional<int> arch_in(std::string_view name) {
+  const auto arch = parse_number<int>(same_word(name.substr(0, 3), "sm_") ? name.substr(3) : name);
+  return arch >= 60 && arch <= 200 ? arch : std::nullopt;
 }
 
 }  // namespace smmforge::cli

@@ -3,6 +3,7 @@
 #include "runtime/backends/cuda/driver.hpp"
 #include "runtime/backends/device.hpp"
 #include "runtime/jit/build.hpp"
+#include "runtime/params/catalogue.hpp"
 #include "tools/cli/commands.hpp"
 #include "tools/cli/output.hpp"
 
@@ -66,10 +67,7 @@ std::string describe_cache(const std::filesystem::path& directory, Json& json) {
   if (!std::filesystem::is_directory(existing, error) || access(existing.c_str(), W_OK) != 0) {
     fail(Code::kUnavailable, "cannot write the kernel cache {}; {}", directory.string(), kRemedy);
   }
-  int kernels = 0;
-  for (const auto& entry : std::filesystem::directory_iterator(directory, error)) {
-    if (entry.path().extension() == ".kernel") ++kernels;
-  }
+  const size_t kernels = DiskCache(directory).entries().size();
   json = {{"path", directory.string()}, {"kernels", kernels}};
   return text("{}, {} kernels", directory.string(), kernels);
 }
@@ -90,6 +88,14 @@ int run_info(const Common& common) {
   });
   report.section("cuda", describe_cuda);
   report.section("nvrtc", describe_nvrtc);
+  const Catalogue catalogue(settings);
+  for (const Catalogue::File& file : catalogue.files()) {
+    report.section("params", [&](Json& json) {
+      if (!file.fault.empty()) refuse("{}; mend it, or take it out of SMMFORGE_PARAMS", file.fault);
+      json.push_back({{"file", file.name}, {"records", file.records}});
+      return text("{}, {} records", file.name, file.records);
+    });
+  }
   report.section("cache", [&](Json& json) { return describe_cache(settings.cache_dir, json); });
   report.print(common.json);
   return 0;

@@ -3,6 +3,7 @@
 
 #include "generator/core/error.hpp"
 #include "tools/cli/commands.hpp"
+#include "tuning/search/strategy.hpp"
 
 namespace smmforge::cli {
 namespace {
@@ -15,74 +16,182 @@ CLI::IsMember one_of(const Words& words) {
   return CLI::IsMember(std::vector<std::string>(words.begin(), words.end()), CLI::ignore_case);
 }
 
-void add_backend(CLI::App& command, Common& common) {
-  command.add_option("--backend", common.backend, "Default: a GPU if there is one, else the CPU")
-      ->transform(one_of(kBackendNames));
-  command.add_flag("--json", common.json, "Print JSON");
-}
-
-void add_problem(CLI::App& command, Common& common) {
-  std::vector<std::string_view> families;
-  for (const Suite& suite : suites()) families.push_back(suite.name);
-  command.add_option("--family", common.family, "The kind of kernel")
-      ->transform(one_of(families))
-      ->capture_default_str();
-  command.add_option("--type", common.type, "Default: f64")->transform(one_of(kTypeNames));
-  command.add_option("--b-layout", common.b_layout, "Default: as DBCSR stores B")
-      ->transform(one_of(std::array{"normal", "transposed"}));
-  command.add_option("--params", common.params, "Tunables to override, as name=value,...");
-}
-
-CLI::App& add_bench(CLI::App& app, Common& common, BenchArguments& bench) {
-  CLI::App& command = *app.add_subcommand("bench", "Check every output element, then time");
-  command.add_option("INPUT", bench.inputs, "A shape (23x23x23), sizes (5,13) or a .stack file")
-      ->required();
-  command.add_option("--against", bench.against, "Also time this DBCSR accelerator library")
-      ->type_name("LIB.so")
-      ->allow_extra_args(false);
-  command.add_option("--pattern", bench.patterns, "Some of scattered,dense,sparse,short")
-      ->delimiter(',')
-      ->allow_extra_args(false);
-  command.add_option("--first", bench.first, "Cut each stack to this many entries")
-      ->check(CLI::Range(1, INT32_MAX));
-  command.add_option("--threads", bench.threads, "Of the CPU back end")
-      ->check(CLI::Range(1, kMostThreads));
-  add_backend(command, common);
-  add_problem(command, common);
-  return command;
-}
-
-CLI::App& add_emit(CLI::App& app, Common& common, EmitArguments& emit) {
-  CLI::App& command = *app.add_subcommand("emit", "Write the kernel for a shape; needs no GPU");
-  command.add_option("SHAPE", emit.shape, "Such as 23x23x23")->required();
-  command.add_option("--arch", emit.arch, "The GPU architecture")->capture_default_str();
-  command.add_option("--as", emit.form, "What to write")
-      ->transform(one_of(std::array{"cuda", "ptx", "cubin"}))
-      ->capture_default_str();
-  command.add_option("-o,--output", emit.output, "Default: standard output")->type_name("FILE");
-  add_problem(command, common);
-  return command;
-}
-
-int run(int argc, char** argv) {
-  CLI::App app("Generates and times kernels for block-structured scientific codes.", "smmforge");
-  app.set_version_flag("--version", smmforge_version());
-  app.require_subcommand(1);
-  Common common;
-  BenchArguments bench;
-  EmitArguments emit;
-  add_backend(*app.add_subcommand("info", "Show devices, driver, NVRTC and cache"), common);
-  const CLI::App& bench_command = add_bench(app, common, bench);
-  const CLI::App& emit_command = add_emit(app, common, emit);
-  try {
-    app.parse(argc, argv);
-  } catch (const CLI::ParseError& error) {
-    return app.exit(error) == 0 ? 0 : kBadInput;
+class CommandLine {
+ public:
+  CommandLine() {
+    app_.set_version_flag("--version", smmforge_version());
+    app_.require_subcommand(1);
+    app_.option_defaults()->always_capture_default();
+    add_backend(add(app_, "info", "Show devices, driver, NVRTC, parameters and cache", run_info));
+    add_bench();
+    add_emit();
+    add_shapes();
+    add_tune();
+    add_db();
+    add_cache();
   }
-  if (bench_command.parsed()) return run_bench(common, bench);
-  if (emit_command.parsed()) return run_emit(common, emit);
-  return run_info(common);
-}
+
+  int run(int argc, char** argv) {
+    try {
+      app_.parse(argc, argv);
+    } catch (const CLI::ParseError& error) {
+      return app_.exit(error) == 0 ? 0 : kBadInput;
+    }
+    return chosen_(common_);
+  }
+
+ private:
+  using Command = std::function<int(const Common&)>;
+
+  CLI::App& add(CLI::App& parent, const char* name, const char* does, const Command& command) {
+    return *parent.add_subcommand(name, does)->callback([this, command] { chosen_ = command; });
+  }
+
+  void add_json(CLI::App& command) { command.add_flag("--json", common_.json, "Print JSON"); }
+
+  void add_output(CLI::App& command, const char* what = "Default: standard output") {
+    command.add_option("-o,--output", common_.output, what)->type_name("FILE");
+  }
+
+  void add_inputs(CLI::App& command, const char* name = "INPUT",
+                  const char* what = "A shape (23x23x23), sizes (5,13), a file or a capture") {
+    command.add_option(name, common_.inputs, what)->required()->default_str("");
+  }
+
+  void add_backend(CLI::App& command) {
+    command
+        .add_option("--backend", common_.backend, "Default: a GPU if there is one, else the CPU")
+        ->transform(one_of(kBackendNames));
+    command.add_option("--threads", common_.threads, "Of the CPU back end")
+        ->check(CLI::Range(1, kMostThreads))
+        ->default_str("");
+    add_json(command);
+  }
+
+  void add_problem(CLI::App& command) {
+    std::vector<std::string_view> families;
+    for (const Suite& suite : suites()) families.push_back(suite.name);
+    command.add_option("--family", common_.family, "Default: smm, or what a file is for")
+        ->transform(one_of(families));
+    command.add_option("--type", common_.type, "Default: f64")->transform(one_of(kTypeNames));
+    command.add_option("--b-layout", common_.b_layout, "Default: as DBCSR stores B")
+        ->transform(one_of(std::array{"normal", "transposed"}));
+    command
+        .add_option("--pattern", common_.patterns,
+                    "Which of the family's cases, such as dense,short")
+        ->delimiter(',')
+        ->allow_extra_args(false)
+        ->default_str("");
+    command.add_option("--first", common_.first, "Cut each stack to this many entries")
+        ->check(CLI::Range(1, INT32_MAX))
+        ->default_str("");
+  }
+
+  void add_params(CLI::App& command) {
+    command.add_option("--params", common_.params, "Tunables to override, as name=value,...");
+  }
+
+  void add_bench() {
+    CLI::App& command = add(app_, "bench", "Check every output element, then time",
+                            [this](const Common& common) { return run_bench(common, against_); });
+    add_inputs(command);
+    command.add_option("--against", against_, "Also time this DBCSR accelerator library")
+        ->type_name("LIB.so")
+        ->allow_extra_args(false)
+        ->default_str("");
+    add_backend(command);
+    add_problem(command);
+    add_params(command);
+  }
+
+  void add_emit() {
+    CLI::App& command =
+        add(app_, "emit", "Write the kernel for a shape; needs no GPU",
+            [this](const Common& common) { return run_emit(common, arch_, form_); });
+    command.add_option("SHAPE", common_.inputs, "Such as 23x23x23")
+        ->required()
+        ->expected(1)
+        ->default_str("");
+    command.add_option("--arch", arch_, "The GPU architecture");
+    command.add_option("--as", form_, "What to write")
+        ->transform(one_of(std::array{"cuda", "ptx", "cubin"}));
+    add_output(command);
+    add_problem(command);
+    add_params(command);
+  }
+
+  void add_shapes() {
+    CLI::App& command =
+        add(app_, "shapes", "List the shapes in the inputs, heaviest first", run_shapes);
+    add_inputs(command);
+    add_json(command);
+  }
+
+  void add_tune() {
+    CLI::App& command =
+        add(app_, "tune", "Search for the fastest parameters; run it again to resume",
+            [this](const Common& common) { return run_tune(common, tune_); });
+    add_inputs(command);
+    add_output(command, "The parameter file to write or add to");
+    command.add_option("--db", common_.db, "Default: smmforge.db, or one for each shard")
+        ->type_name("FILE");
+    command.add_option("--budget", tune_.budget, "The most time to take, such as 90s or 2h");
+    command.add_option("--shard", tune_.shard, "Do the I-th of N shares, from 0")->type_name("I/N");
+    command.add_option("--strategy", tune_.strategy, "How to search")
+        ->transform(one_of(kStrategyNames));
+    command.add_option("--trials", tune_.trials, "The most for one problem")
+        ->check(CLI::Range(1, INT32_MAX))
+        ->default_str("");
+    command.add_option("--deadline", tune_.deadline, "Seconds for one compile or trial")
+        ->check(CLI::Range(0.01, 1e6));
+    add_backend(command);
+    add_problem(command);
+  }
+
+  void add_db() {
+    const auto with_db = [this](CLI::App& command) -> CLI::App& {
+      command.add_option("--db", common_.db, "The tuner's database")->type_name("FILE")->required();
+      return command;
+    };
+    CLI::App& db =
+        *app_.add_subcommand("db", "Work with a tuner's database")->require_subcommand(1);
+    add_json(with_db(add(db, "show", "List its records and count its trials", run_db_show)));
+    add_output(with_db(add(db, "export", "Write its records as a parameter file", run_db_export)));
+    add_inputs(with_db(add(db, "import", "Add the records of parameter files", run_db_import)),
+               "FILE", "Parameter files");
+    add_inputs(with_db(add(db, "merge", "Add all that other databases hold", run_db_merge)), "FILE",
+               "Databases");
+    add_output(
+        with_db(add(app_, "report", "Write a database's results as an HTML page", run_report)));
+  }
+
+  void add_cache() {
+    CLI::App& cache =
+        *app_.add_subcommand("cache", "Work with the kernel cache")->require_subcommand(1);
+    CLI::App& warm = add(cache, "warm", "Compile what a GPU will ask for; needs no GPU",
+                         [this](const Common& common) { return run_cache_warm(common, model_); });
+    add_inputs(warm);
+    warm.add_option("--device", model_, "Such as H100 or sm_90")->required();
+    add_problem(warm);
+    add_json(add(cache, "list", "List the kernels, newest first", run_cache_list));
+    CLI::App& prune = add(cache, "prune", "Remove damaged entries, and old ones if asked",
+                          [this](const Common& /*common*/) { return run_cache_prune(prune_); });
+    prune.add_option("--max-size", prune_.bytes, "Such as 100MB")
+        ->transform(CLI::AsSizeValue(false))
+        ->default_str("");
+    prune.add_option("--older-than", prune_.age, "Such as 30d");
+  }
+
+  CLI::App app_{"Generates and tunes kernels for block-structured scientific codes.", "smmforge"};
+  Command chosen_;
+  Common common_;
+  std::vector<std::string> against_;
+  std::string arch_ = "sm_90";
+  std::string form_ = "cuda";
+  std::string model_;
+  TuneArguments tune_;
+  PruneArguments prune_;
+};
 
 }  // namespace
 }  // namespace smmforge::cli
@@ -90,7 +199,7 @@ int run(int argc, char** argv) {
 int main(int argc, char** argv) {
   using namespace smmforge;
   try {
-    const int status = cli::run(argc, argv);
+    const int status = cli::CommandLine().run(argc, argv);
     if (std::fflush(stdout) != 0 || std::ferror(stdout) != 0) {
       fail(Code::kUnavailable, "cannot write to standard output");
     }

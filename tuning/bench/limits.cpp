@@ -13,7 +13,8 @@ Limits::Limits(const Settings& settings, const Device& device)
     : runner_(Settings{.backend = settings.backend,
                        .threads = settings.threads,
                        .isa = settings.isa,
-                       .cache_dir = settings.cache_dir},
+                       .cache_dir = settings.cache_dir,
+                       .shipped_params = false},
               device),
       bytes_per_second_(measure_copy()),
       launch_seconds_(probe_seconds(Type::kF64, 0)) {}

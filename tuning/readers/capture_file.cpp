@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <map>
 #include <set>
-#include <utility>
 
 #include "generator/core/error.hpp"
 #include "generator/core/words.hpp"
@@ -12,23 +11,6 @@
 
 namespace smmforge {
 namespace {
-
-// Closes the gaps between one buffer's blocks. Each keeps its offset modulo 16, and so its
-// alignment.
-void close_gaps(std::vector<StackEntry>& entries, int32_t StackEntry::*offset,
-                int32_t StackEntry::*rows, int32_t StackEntry::*cols) {
-  std::map<int32_t, int64_t> places;  // first each block's end, then how far it moves
-  for (const StackEntry& e : entries) {
-    places[e.*offset] = std::max(places[e.*offset], e.*offset + int64_t{e.*rows} * e.*cols);
-  }
-  int64_t end = 0;
-  int64_t shift = 0;
-  for (auto& [start, place] : places) {
-    shift += std::max<int64_t>(start - end, 0) / 16 * 16;
-    end = std::max(end, std::exchange(place, shift));
-  }
-  for (StackEntry& e : entries) e.*offset -= static_cast<int32_t>(places[e.*offset]);
-}
 
 class CaptureReader {
  public:
@@ -79,19 +61,14 @@ class CaptureReader {
   }
 
   static void read_sample(Lines& lines, ShapeUse& use) {
-    Stack read;
-    read_entries(lines, lines.integer(1, "the number of entries", 1, kLongestStackFile),
-                 {use.m, use.n, use.k, 0, 0, 0}, {INT32_MAX, INT32_MAX, INT32_MAX}, read);
-    if (std::ranges::count(use.stacks, read.volume(), &Stack::volume) > 0) return;
-    close_gaps(read.entries, &StackEntry::a, &StackEntry::m, &StackEntry::k);
-    close_gaps(read.entries, &StackEntry::b, &StackEntry::k, &StackEntry::n);
-    close_gaps(read.entries, &StackEntry::c, &StackEntry::m, &StackEntry::n);
+    const int64_t count = lines.integer(1, "the number of entries", 1, kLongestStackFile);
     const std::string shape = use.m == 0 ? "mixed" : text("{}x{}x{}", use.m, use.n, use.k);
-    Stack& stack = use.stacks.emplace_back(
-        Stack{text("{} {} of {}", shape, name_of(use.type), read.entries.size()), use.type,
-              use.transpose_limit});
-    stack.mixed = use.m == 0;
-    for (const StackEntry& entry : read.entries) stack.add(entry);
+    Stack stack{text("{} {} of {}", shape, name_of(use.type), count), use.type, use.transpose_limit,
+                use.m == 0};
+    read_entries(lines, count, {use.m, use.n, use.k, 0, 0, 0}, {INT32_MAX, INT32_MAX, INT32_MAX},
+                 stack);
+    if (std::ranges::count(use.stacks, stack.volume(), &Stack::volume) > 0) return;
+    use.stacks.push_back(compacted(std::move(stack)));
   }
 
   std::map<std::array<int, 6>, ShapeUse> uses_;

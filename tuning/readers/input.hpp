@@ -27,6 +27,7 @@ struct Input {
   std::vector<int> sizes;  // 5,13
   std::vector<ShapeUse> uses;
   std::vector<std::string> hints;
+  std::string_view family = "smm";  // the one that it is for, unless the user names another
 
   // The shapes of the given rank that `shape` or `sizes` stands for. Refuses another rank.
   std::vector<std::vector<int>> shapes(size_t rank) const;

@@ -8,6 +8,7 @@ namespace smmforge {
 Operands::Operands(const Runner& runner, const Workload& workload)
     : runner_(runner), workload_(workload), sets_(1) {
   for (const Array& array : workload.arrays()) {
+    if (array.role() == Role::kOutput) outputs_.push_back(sets_[0].size());
     sets_[0].push_back(allocate(array.bytes()));
     runner.copy(Direction::kToDevice, sets_[0].back(), array.data(), array.bytes());
   }
@@ -39,25 +40,28 @@ void Operands::replicate() {
   runner_.synchronize();
 }
 
-void Operands::reset_outputs() const {
-  const auto arrays = workload_.arrays();
-  for (size_t i = 0; i < arrays.size(); ++i) {
-    if (arrays[i].role() != Role::kOutput) continue;
-    runner_.copy(Direction::kToDevice, sets_[0][i], arrays[i].data(), arrays[i].bytes());
+void Operands::reset_outputs() {
+  for (size_t i = 0; i < outputs_.size(); ++i) {
+    const Array& array = workload_.arrays()[outputs_[i]];
+    if (pristine_.size() == i) {
+      pristine_.push_back(allocate(array.bytes()));
+      runner_.copy(Direction::kToDevice, pristine_[i], array.data(), array.bytes());
+    }
+    runner_.copy(Direction::kWithinDevice, sets_[0][outputs_[i]], pristine_[i], array.bytes());
   }
   runner_.synchronize();
 }
 
-std::vector<Array> Operands::read_outputs() const {
-  const auto arrays = workload_.arrays();
-  std::vector<Array> outputs;
-  for (size_t i = 0; i < arrays.size(); ++i) {
-    if (arrays[i].role() != Role::kOutput) continue;
-    const Array& output = outputs.emplace_back(Role::kOutput, arrays[i].bytes());
-    runner_.copy(Direction::kToHost, output.data(), sets_[0][i], output.bytes());
+std::span<const Array> Operands::read_outputs() const {
+  for (size_t i = 0; i < outputs_.size(); ++i) {
+    const size_t bytes = workload_.arrays()[outputs_[i]].bytes();
+    // Pinning pays only for outputs that are reset, and so read many times.
+    if (read_.size() == i)
+      read_.push_back(pristine_.empty() ? Array(Role::kOutput, bytes) : runner_.pinned(bytes));
+    runner_.copy(Direction::kToHost, read_[i].data(), sets_[0][outputs_[i]], bytes);
   }
   runner_.synchronize();
-  return outputs;
+  return read_;
 }
 
 }  // namespace smmforge

@@ -23,9 +23,9 @@ class Operands {
   int copies() const { return static_cast<int>(sets_.size()); }
   Pointers at(int repetition) const { return sets_[repetition % sets_.size()]; }
 
-  // These act on the first copy.
-  void reset_outputs() const;
-  std::vector<Array> read_outputs() const;
+  // These act on the first copy. Each read overwrites the last.
+  void reset_outputs();
+  std::span<const Array> read_outputs() const;
 
  private:
   void* allocate(size_t bytes);
@@ -34,6 +34,9 @@ class Operands {
   const Workload& workload_;
   std::vector<Allocation> allocations_;
   std::vector<std::vector<void*>> sets_;
+  std::vector<size_t> outputs_;
+  std::vector<void*> pristine_;
+  mutable std::vector<Array> read_;
 };
 
 }  // namespace smmforge

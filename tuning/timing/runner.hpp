@@ -16,6 +16,9 @@ class Runner {
   virtual void copy(Direction direction, void* to, const void* from, size_t bytes) const = 0;
   virtual void synchronize() const = 0;
 
+  // Host memory that downloads reach quickly.
+  virtual Array pinned(size_t bytes) const { return {Role::kOutput, bytes}; }
+
   // The CUDA stream that the work goes to; null where it runs on the host.
   virtual Stream cuda_stream() const = 0;
 
@@ -36,6 +39,7 @@ class OwnRunner final : public Runner {
     device_.copy(direction, to, from, bytes, stream_);
   }
   void synchronize() const override { device_.await_stream(stream_); }
+  Array pinned(size_t bytes) const override;
   Stream cuda_stream() const override { return stream_; }
   bool run(const Workload& workload, Pointers arrays) override;
 

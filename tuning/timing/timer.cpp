@@ -7,15 +7,12 @@
 namespace smmforge {
 namespace {
 
-constexpr int kRounds = 5;
-constexpr int kCallsInGraph = 12;
-
 template <class Handle>
 using Owned = std::unique_ptr<std::remove_pointer_t<Handle>, CUresult (*)(Handle)>;
 
-Owned<CUgraphExec> capture(CUstream stream, const Repetition& repeat) {
+Owned<CUgraphExec> capture(CUstream stream, const Repetition& repeat, int calls) {
   check(cuda().begin_capture(stream, CU_STREAM_CAPTURE_MODE_THREAD_LOCAL), "begin a capture");
-  for (int call = 0; call < kCallsInGraph; ++call) repeat(call);
+  for (int call = 0; call < calls; ++call) repeat(call);
   CUgraph graph = nullptr;
   check(cuda().end_capture(stream, &graph), "end a capture");
   const Owned<CUgraph> owner(graph, cuda().destroy_graph);
@@ -42,11 +39,11 @@ double median(std::vector<double> values) {
   return values.at(values.size() / 2);
 }
 
-double graph_seconds(Stream stream, const Repetition& repeat) {
+double graph_seconds(Stream stream, const Repetition& repeat, int calls, int replays) {
   auto* const native = static_cast<CUstream>(stream);
-  const Owned<CUgraphExec> graph = capture(native, repeat);
+  const Owned<CUgraphExec> graph = capture(native, repeat, calls);
   std::vector<Owned<CUevent>> marks;
-  for (int mark = 0; mark <= kRounds; ++mark) {
+  for (int mark = 0; mark <= replays; ++mark) {
     CUevent event = nullptr;
     check(cuda().create_event(&event, CU_EVENT_DEFAULT), "create an event");
     marks.emplace_back(event, cuda().destroy_event);
@@ -58,17 +55,17 @@ double graph_seconds(Stream stream, const Repetition& repeat) {
   }
   check(cuda().stream_synchronize(native), "wait for a graph");
   std::vector<double> rounds;
-  for (int round = 0; round < kRounds; ++round) {
+  for (int round = 0; round < replays; ++round) {
     float milliseconds = 0;
     check(cuda().elapsed_time(&milliseconds, marks[round].get(), marks[round + 1].get()),
           "read a timer");
-    rounds.push_back(milliseconds * 1e-3 / kCallsInGraph);
+    rounds.push_back(milliseconds * 1e-3 / calls);
   }
   return median(rounds);
 }
 
-double wall_seconds(const Runner& runner, const Repetition& repeat) {
-  constexpr double kRoundSeconds = 0.05;
+double wall_seconds(const Runner& runner, const Repetition& repeat, double round_seconds,
+                    int rounds) {
   int repetition = 0;
   const auto round_of = [&](int calls) {
     return seconds_of([&] {
@@ -77,10 +74,22 @@ double wall_seconds(const Runner& runner, const Repetition& repeat) {
            }) /
            calls;
   };
-  const int calls = static_cast<int>(std::clamp(kRoundSeconds / round_of(1), 1.0, 200.0));
-  std::vector<double> rounds(kRounds);
-  for (double& round : rounds) round = round_of(calls);
-  return median(rounds);
+  const int calls = static_cast<int>(std::clamp(round_seconds / round_of(1), 1.0, 200.0));
+  std::vector<double> times(rounds);
+  for (double& time : times) time = round_of(calls);
+  return median(times);
+}
+
+double quick_seconds(const Runner& runner, bool works_on_host, const Repetition& repeat) {
+  constexpr double kRoundSeconds = 4e-4;
+  if (runner.cuda_stream() == nullptr || works_on_host)
+    return wall_seconds(runner, repeat, 5 * kRoundSeconds, 3);
+  const double one = seconds_of([&] {
+    repeat(0);
+    runner.synchronize();
+  });
+  const int calls = one < kRoundSeconds / 4 ? 12 : (one < kRoundSeconds ? 4 : 1);
+  return graph_seconds(runner.cuda_stream(), repeat, calls, 3);
 }
 
 Timing time_calls(const Runner& runner, bool works_on_host, const Repetition& repeat) {

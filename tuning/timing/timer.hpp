@@ -19,11 +19,15 @@ double seconds_of(const Work& work) {
 
 double median(std::vector<double> values);
 
-// The median of five replays of a graph of twelve calls, by events.
-double graph_seconds(Stream stream, const Repetition& repeat);
+// The median of some replays of a graph of some calls, by events.
+double graph_seconds(Stream stream, const Repetition& repeat, int calls = 12, int replays = 5);
 
-// The median of five rounds of up to 200 plain calls and one synchronisation.
-double wall_seconds(const Runner& runner, const Repetition& repeat);
+// The median of some rounds, each of up to 200 plain calls and one synchronisation.
+double wall_seconds(const Runner& runner, const Repetition& repeat, double round_seconds = 0.05,
+                    int rounds = 5);
+
+// For the tuner: the same clocks as time_calls, for a few milliseconds.
+double quick_seconds(const Runner& runner, bool works_on_host, const Repetition& repeat);
 
 // The graph where the runner has a GPU and a call does not block, else the wall clock.
 struct Timing {

@@ -62,4 +62,7 @@ struct Stack {
   }
 };
 
+// The same products, in buffers without the parts that no entry uses.
+Stack compacted(Stack stack);
+
 }  // namespace smmforge

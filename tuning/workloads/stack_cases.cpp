@@ -2,6 +2,8 @@
 
 #include "generator/core/error.hpp"
 #include "generator/core/words.hpp"
+#include "generator/order/family.hpp"
+#include "generator/transpose/family.hpp"
 #include "runtime/cache/disk_cache.hpp"
 #include "tuning/workloads/stack_workload.hpp"
 #include "tuning/workloads/synthetic.hpp"
@@ -34,8 +36,17 @@ std::vector<Pattern> patterns_in(const CaseOptions& options) {
   return patterns;
 }
 
+// DBCSR transposes B before it multiplies.
+Case with_helpers(Case each) {
+  const smm::Shape shape = smm::Shape::of(each.problem);
+  if (shape.b_transposed) each.helpers.push_back(transpose::problem(shape.k, shape.n, shape.type));
+  if (shape.owned) std::ranges::copy(order::steps(), std::back_inserter(each.helpers));
+  return each;
+}
+
 Case case_of(Stack given, const CaseOptions& options, double weight) {
-  const auto stack = std::make_shared<Stack>(with_options(std::move(given), options));
+  given = with_options(std::move(given), options);
+  const auto stack = std::make_shared<Stack>(options.for_tuning ? compacted(given) : given);
   const std::string_view bytes(reinterpret_cast<const char*>(stack->entries.data()),
                                stack->entries.size() * sizeof(StackEntry));
   return {stack->name,
@@ -74,6 +85,7 @@ std::vector<Case> stack_cases(const Input& input, const CaseOptions& options) {
     if (!use.stacks.empty() || use.m == 0) continue;
     for (const Pattern pattern : patterns) cases.push_back(case_of(use, pattern, options));
   }
+  std::ranges::transform(cases, cases.begin(), with_helpers);
   return cases;
 }
 

@@ -62,6 +62,7 @@ struct Case {
   Volume volume = Volume::kLong;
   double weight = 0;             // the flops that it stands for in the user's run; 0 if unknown
   std::string fingerprint = {};  // tells apart cases that have one name
+  std::vector<Problem> helpers = {};  // what else a run with this case launches
 };
 
 }  // namespace smmforge

@@ -3,6 +3,7 @@
 #include "generator/cpu/thread_pool.hpp"
 #include "runtime/backends/backend.hpp"
 #include "runtime/backends/slot_table.hpp"
+#include "runtime/params/catalogue.hpp"
 
 namespace smmforge {
 namespace {
@@ -10,7 +11,7 @@ namespace {
 class CpuBackend final : public Backend {
  public:
   explicit CpuBackend(const Settings& settings)
-      : settings_(settings), device_(host_cpu(settings.isa)), pool_(settings.threads) {}
+      : catalogue_(settings), device_(host_cpu(settings.isa)), pool_(settings.threads) {}
 
   Source launch(const Problem& problem, const void* args, Stream /*stream*/) override {
     const Choice& choice = choice_for(problem, problem.family->volume(args));
@@ -45,11 +46,11 @@ class CpuBackend final : public Backend {
  private:
   const Choice& choice_for(const Problem& problem, Volume volume) {
     return choices_.find({problem, volume, 0}, [&] {
-      return std::make_unique<Choice>(choose(settings_, problem, volume, device_));
+      return std::make_unique<Choice>(catalogue_.choose(problem, volume, device_));
     });
   }
 
-  const Settings& settings_;
+  const Catalogue catalogue_;
   const DeviceInfo device_;
   ThreadPool pool_;
   SlotTable<Choice> choices_;

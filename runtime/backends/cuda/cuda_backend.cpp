@@ -5,6 +5,7 @@
 #include "runtime/backends/cuda/memory.hpp"
 #include "runtime/backends/slot_table.hpp"
 #include "runtime/jit/background.hpp"
+#include "runtime/params/catalogue.hpp"
 
 namespace smmforge {
 namespace {
@@ -32,7 +33,8 @@ struct KernelSlot {
 
 class CudaBackend final : public Backend {
  public:
-  explicit CudaBackend(const Settings& settings) : settings_(settings), cache_(settings.cache_dir) {
+  explicit CudaBackend(const Settings& settings)
+      : settings_(settings), catalogue_(settings), cache_(settings.cache_dir) {
     cuda();
     Nvrtc::get();
   }
@@ -102,7 +104,7 @@ class CudaBackend final : public Backend {
     slot->generic.variant = problem.family->generic(problem, device);
     slot->generic.build = &Build::of(slot->generic.variant, target, cache_);
 
-    const Choice choice = choose(settings_, problem, volume, device);
+    const Choice choice = catalogue_.choose(problem, volume, device);
     slot->only_generic = settings_.jit == Jit::kOff || choice.variant == slot->generic.variant;
     if (choice.variant == slot->generic.variant && choice.source != Source::kHeuristic) {
       slot->generic.source = choice.source;
@@ -132,6 +134,7 @@ class CudaBackend final : public Backend {
   }
 
   const Settings& settings_;
+  const Catalogue catalogue_;
   const DiskCache cache_;
   SlotTable<KernelSlot> slots_;
 };

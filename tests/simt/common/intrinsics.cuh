@@ -69,6 +69,11 @@ void atomic_add(R* target, R value) {
 }
 
 template <class T>
+T* settled(T* pointer) {
+  return pointer;
+}
+
+template <class T>
 T load_constant(const T* source) {
   require_alignment(source, alignof(T));
   return *source;
@@ -137,8 +142,6 @@ inline void copy_bulk(void* shared, const void* global, int bytes, CopyBarrier* 
   require_bulk(shared, global, bytes);
   machine->copy_later(shared, global, bytes, barrier);
 }
-
-inline void prefetch_bulk(const void* global, int bytes) { require_bulk(global, global, bytes); }
 
 inline void add_bulk(void* global, const void* shared, int bytes) {
   require_bulk(global, shared, bytes);

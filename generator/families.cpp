@@ -1,0 +1,17 @@
+#include "generator/families.hpp"
+
+#include "generator/core/words.hpp"
+#include "generator/norms/family.hpp"
+#include "generator/smm/family.hpp"
+#include "generator/transpose/family.hpp"
+
+namespace smmforge {
+
+const Family* family_named(std::string_view name) {
+  for (const Family* family : {&smm::family(), &transpose::family(), &norms::family()}) {
+    if (same_word(family->name(), name)) return family;
+  }
+  return nullptr;
+}
+
+}  // namespace smmforge

@@ -1,0 +1,145 @@
+// Which configurations of the stack kernel a GPU is offered. Besides those that cannot run, it
+// leaves out kinds that never won in sweeps of a wider space on an H100.
+#include <algorithm>
+
+#include "generator/smm/gpu.hpp"
+
+namespace smmforge::smm {
+namespace {
+
+using kernel::ceil_div;
+
+constexpr std::array<std::string_view, 3> kMathNames{"fma", "mma8", "mma16"};
+constexpr std::array<std::string_view, 2> kLoadNames{"direct", "async"};
+constexpr std::array<std::string_view, 2> kFlushNames{"atomic", "bulk"};
+
+constexpr int kWidestTile = 6;
+constexpr int kGenericSide = 32;
+
+int units_of(int size) { return ceil_div(size == 0 ? kGenericSide : size, 8); }
+
+std::vector<int> up_to(int last, int first = 1) {
+  std::vector<int> values;
+  for (int value = first; value <= last; ++value) values.push_back(value);
+  return values;
+}
+
+// The registers that a thread needs for its sums and the fragments in flight.
+int data_registers(const Shape& shape, const Tuning& t) {
+  const int fragments = t.tile_m + t.tile_n * (t.math == Math::kFma ? 2 : 1);
+  const int steps = t.load == Load::kDirect ? t.depth * t.batch : 1;
+  return (2 * t.tile_m * t.tile_n + fragments * steps) * size_of(shape.type) / 4;
+}
+
+// A team covers a side of up to 64, and an even part of a longer one, with no idle warp. Ordered
+// sums may split any side, since their tile must fit in shared memory.
+bool tiles_well(int size, int tile, int warps, bool ordered) {
+  if (size == 0) return tile * warps >= 2 && tile * warps <= 4 && warps <= 2;
+  const int units = units_of(size);
+  const int parts = ceil_div(units, tile * warps);
+  const bool wide_enough = parts == 1 || ((units > 8 || ordered) && tile >= 3);
+  return wide_enough && tile == ceil_div(units, parts * warps) && (warps - 1) * tile < units;
+}
+
+const char* tiling_conflict(const Shape& shape, const Tuning& t) {
+  if (!tiles_well(shape.m, t.tile_m, t.warps_m, shape.owned) ||
+      !tiles_well(shape.n, t.tile_n, t.warps_n, shape.owned)) {
+    return "the tiles do not cut the block evenly";
+  }
+  const int most = std::clamp(units_of(shape.m) * units_of(shape.n) / 3, 1, 9);
+  return t.warps_m * t.warps_n > most ? "too many warps in a team" : nullptr;
+}
+
+const char* loading_conflict(const Shape& shape, const Tuning& t) {
+  const int steps = steps_over(shape.k, t.math);
+  if (shape.k > 0 && (t.depth != even_piece(steps, t.depth) || t.depth < std::min(steps, 2))) {
+    return "depth does not cut k evenly";
+  }
+  if (t.batch > 1 && (t.load != Load::kDirect || t.depth != steps || t.tile_m * t.tile_n > 4)) {
+    return "a batch needs a small tile, direct loads and a depth that covers k";
+  }
+  if ((t.load == Load::kDirect) != (t.stages == 1)) return "only staged loads have several stages";
+  return nullptr;
+}
+
+const char* skew_conflict(const Shape& shape, const Tuning& t) {
+  if (t.skew == 0) return nullptr;
+  if (t.load != Load::kDirect || t.math == Math::kFma)
+    return "skew is for direct loads to tensor cores";
+  const auto [spread, twist_a, twist_b] = banking_of(plan_of(shape, t));
+  return spread * twist_a * twist_b == 1 ? "skew changes nothing here" : nullptr;
+}
+
+const char* resource_conflict(const Shape& shape, const Tuning& t, const DeviceInfo& device) {
+  const int warps = t.warps() * t.occupancy;
+  if (warps > 32) return "too many warps";
+  if (t.occupancy == 2 && t.teams > 1) return "an occupancy of 2 is for one team";
+  const auto layout = layout_of(plan_of(shape, t));
+  if (layout.shared_bytes * t.occupancy > device.shared_bytes) return "too much shared memory";
+  if (warps < 8 && device.shared_bytes > 100 << 10) return "too few warps";
+  if (t.flush == Flush::kBulk &&
+      (layout.team_rows != shape.m || layout.team_cols != shape.n || t.merge != 0)) {
+    return "a bulk flush needs a team that covers the whole block, and no merge";
+  }
+  if (t.warps() > t.teams && t.teams > 15) return "more than 15 teams need a barrier";
+  // Each of a multiprocessor's four schedulers has 512 registers a lane.
+  constexpr int kForAddresses = 24;
+  const int registers = std::min(255, 512 / ceil_div(warps, 4) / 8 * 8);
+  return data_registers(shape, t) + kForAddresses > registers ? "too many registers" : nullptr;
+}
+
+}  // namespace
+
+std::vector<Tunable> gpu_tunables(const Shape& shape, const DeviceInfo& device) {
+  const bool sized = shape.m > 0;
+  const bool staged = sized && device.arch >= 80;
+  std::vector<int> maths{static_cast<int>(Math::kFma)};
+  if (is_double(shape.type) && device.arch >= 80) {
+    maths.push_back(static_cast<int>(std::max(Math::kMma8, fastest_math(shape.type, device))));
+  }
+  // Nothing orders a bulk add before a later one, as ordered sums would need.
+  const bool bulk_flush = sized && device.arch >= 90 && is_double(shape.type) && !shape.owned;
+  return {
+      {{"math", kMathNames}, maths},
+      {{"tile_m"}, up_to(std::min(units_of(shape.m), kWidestTile))},
+      {{"tile_n"}, up_to(std::min(units_of(shape.n), kWidestTile))},
+      {{"warps_m"}, up_to(std::min(units_of(shape.m), 4))},
+      {{"warps_n"}, up_to(std::min(units_of(shape.n), 4))},
+      {{"teams"}, {4, 1, 2, 3, 6, 8, 12, 16}},
+      {{"depth"}, up_to(sized ? std::min(shape.k, 6) : 4)},
+      {{"batch"}, {1, 2, 4, 8}},
+      {{"load", kLoadNames}, up_to(staged ? 1 : 0, 0)},
+      {{"stages"}, up_to(staged ? 3 : 1)},
+      {{"flush", kFlushNames}, up_to(bulk_flush ? 1 : 0, 0)},
+      {{"merge"}, up_to(1, shape.owned ? 1 : 0)},
+      {{"skew"}, up_to(sized && maths.size() > 1 ? 1 : 0, 0)},
+      {{"occupancy"}, {1, 2, 4}},
+      {{"group"}, {32, 4}},
+  };
+}
+
+bool gpu_may_be_legal(const Shape& shape, const Tuning& t, size_t assigned) {
+  if (assigned == 1 + offsetof(Tuning, warps_n) / sizeof(int))
+    return tiling_conflict(shape, t) == nullptr;
+  if (assigned == 1 + offsetof(Tuning, stages) / sizeof(int))
+    return loading_conflict(shape, t) == nullptr;
+  return true;
+}
+
+std::optional<std::string> gpu_conflict(const Shape& shape, const Tuning& t,
+                                        const DeviceInfo& device) {
+  // Where tensor cores are fast, FMA stays as a check on them, in its plainest form.
+  if (t.math == Math::kFma && fastest_math(shape.type, device) != Math::kFma &&
+      (t.load != Load::kDirect || t.flush != Flush::kAtomic || t.occupancy != 4 || t.teams != 4 ||
+       t.group != 32)) {
+    return "beside fast tensor cores, fma is offered with direct loads and 4 blocks of 4 teams "
+           "only";
+  }
+  for (const char* reason : {tiling_conflict(shape, t), loading_conflict(shape, t),
+                             skew_conflict(shape, t), resource_conflict(shape, t, device)}) {
+    if (reason != nullptr) return reason;
+  }
+  return std::nullopt;
+}
+
+}  // namespace smmforge::smm

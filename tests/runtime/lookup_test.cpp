@@ -1,0 +1,83 @@
+#include "generator/smm/gpu.hpp"
+#include "runtime/params/catalogue.hpp"
+#include "tests/support/helpers.hpp"
+
+namespace smmforge::test {
+namespace {
+
+struct Lookup : testing::Test {
+  DeviceInfo device = gpu_of_arch(90);
+  smm::Shape shape{23, 23, 23};
+  Settings settings{.shipped_params = false};
+
+  // Marked by its number of teams.
+  Record record(const smm::Shape& of, int teams = 8) const {
+    smm::Tuning tuning = smm::gpu_heuristic(of, Volume::kLong, device);
+    tuning.teams = teams;
+    return record_of({of.problem(), tuning.config()}, Volume::kLong, device);
+  }
+
+  void add_file(const std::vector<Record>& records) {
+    settings.params.push_back(file_with("p.json", format_records(records)));
+  }
+
+  std::pair<Source, int> chosen() const {
+    const Choice choice = Catalogue(settings).choose(shape.problem(), Volume::kLong, device);
+    return {choice.source, smm::Tuning::of(choice.variant.config).teams};
+  }
+
+  Source source_with(const Record& only) {
+    settings.params.clear();
+    add_file({only});
+    return chosen().first;
+  }
+};
+
+TEST_F(Lookup, TakesAnExactRecordFromTheFirstFileOrFolderThatHasOne) {
+  add_file({record({22, 23, 23}, 12)});
+  EXPECT_EQ(chosen(), std::pair(Source::kNeighbour, 12));
+  add_file({record(shape, 8)});
+  settings.params.back() = settings.params.back().parent_path();
+  add_file({record(shape, 12)});
+  EXPECT_EQ(chosen(), std::pair(Source::kExact, 8));
+}
+
+TEST_F(Lookup, AnotherTypeOrLayoutOrAFarShapeIsOfNoUse) {
+  EXPECT_EQ(source_with(record({23, 23, 23, Type::kC128})), Source::kHeuristic);
+  EXPECT_EQ(source_with(record({23, 23, 23, Type::kF64, false})), Source::kHeuristic);
+  EXPECT_EQ(source_with(record({23, 23, 230})), Source::kHeuristic);
+}
+
+TEST_F(Lookup, ARelatedGpuOrAnOlderTemplateIsANeighbour) {
+  Record other = record(shape);
+  other.templates = "older";
+  EXPECT_EQ(source_with(other), Source::kNeighbour);
+  other = record(shape);
+  other.device = "H200";
+  EXPECT_EQ(source_with(other), Source::kNeighbour);
+  other.arch = 80;
+  EXPECT_EQ(source_with(other), Source::kHeuristic);
+}
+
+TEST_F(Lookup, ATunableThatARecordLacksTakesItsDefault) {
+  Record older = record(shape);
+  std::erase_if(older.params, [](const auto& each) { return each.first == "group"; });
+  older.problem.pop_back();
+  EXPECT_EQ(source_with(older), Source::kExact);
+}
+
+TEST_F(Lookup, ADamagedFileAndAnIllegalRecordGiveOneWarningEachAndTheNextChoice) {
+  settings.params = {file_with("cut.json", R"({"format": 1, "records": [{"fam)"),
+                     file_with("later.json", R"({"format": 2, "records": []})")};
+  add_file({record(shape, 5), record(shape, 7), record(shape, 8)});
+  testing::internal::CaptureStderr();
+  EXPECT_EQ(chosen(), std::pair(Source::kExact, 8));
+  EXPECT_EQ(chosen(), std::pair(Source::kExact, 8));
+  const std::string warnings = testing::internal::GetCapturedStderr();
+  EXPECT_THAT(warnings,
+              testing::ContainsRegex("cut.json.*\n.*format 2.*\n.*teams=5 is not one of"));
+  EXPECT_EQ(std::ranges::count(warnings, '\n'), 3);
+}
+
+}  // namespace
+}  // namespace smmforge::test

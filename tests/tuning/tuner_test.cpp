@@ -1,0 +1,161 @@
+// The tuner on a family whose candidates misbehave on purpose.
+#include "tuning/search/tuner.hpp"
+
+#include <csignal>
+#include <thread>
+
+#include "generator/core/fixed_family.hpp"
+#include "tests/support/helpers.hpp"
+#include "tuning/report/report.hpp"
+
+namespace smmforge::test {
+namespace {
+
+enum Planted {
+  kPlain,
+  kCrash,
+  kHang,
+  kSkipLastTile,
+  kNothing,
+  kThrow,
+  kSpoilInput,
+  kSluggish,
+  kQuick
+};
+constexpr int kLength = 64;
+
+struct Doubling {
+  double* input;
+  double* output;
+};
+
+struct PlantedFamily final : FixedFamily {
+  std::string_view name() const override { return "planted"; }
+  std::span<const Field> fields() const override { return {}; }
+  std::vector<Tunable> tunables(const Problem& /*problem*/,
+                                const DeviceInfo& /*device*/) const override {
+    return {
+        {{"kind"},
+         {kPlain, kCrash, kHang, kSkipLastTile, kNothing, kThrow, kSpoilInput, kSluggish, kQuick}}};
+  }
+  Program program(const Variant& /*variant*/) const override { return {}; }
+  Grid grid(const Variant& /*variant*/, Residency /*residency*/,
+            const void* /*args*/) const override {
+    return {};
+  }
+
+  void run_on_cpu(const Variant& variant, const DeviceInfo& /*device*/, const void* erased,
+                  ThreadPool& /*pool*/) const override {
+    const auto [input, output] = *static_cast<const Doubling*>(erased);
+    const int kind = variant.config[0];
+    if (kind == kCrash) std::raise(SIGSEGV);
+    if (kind == kHang) pause();
+    if (kind == kThrow) fail(Code::kDeviceError, "<b>planted</b>'; DROP TABLE trials; --");
+    if (kind == kSpoilInput) input[0] = 7;
+    if (kind == kPlain || kind == kSluggish)
+      std::this_thread::sleep_for(std::chrono::milliseconds(kind == kPlain ? 5 : 100));
+    const int end = kind == kNothing ? 0 : (kind == kSkipLastTile ? kLength - 8 : kLength);
+    for (int i = 0; i < end; ++i) output[i] = 2 * input[i];
+  }
+};
+
+const PlantedFamily planted_family;
+
+struct PlantedWorkload final : Workload {
+  std::array<Array, 2> both{Array::of(Role::kInput, std::vector<double>(kLength, 1)),
+                            Array::poisoned(kLength * sizeof(double))};
+
+  Problem problem() const override { return {&planted_family}; }
+  Type type() const override { return Type::kF64; }
+  double flops() const override { return kLength; }
+  double bytes() const override { return 1e9; }
+  std::span<const Array> arrays() const override { return both; }
+  smmforge_source call(smmforge_context& context, Pointers arrays, Stream stream) const override {
+    const Doubling args{static_cast<double*>(arrays[0]), static_cast<double*>(arrays[1])};
+    return static_cast<smmforge_source>(context.backend->launch(problem(), &args, stream));
+  }
+  double error(std::span<const Array> outputs) const override {
+    return relative_error(outputs[0], type(),
+                          Array::of(Role::kInput, std::vector<double>(kLength, 2)));
+  }
+};
+
+struct PlantedTuning : testing::Test, TuneObserver {
+  bool on_progress(size_t /*job*/, const std::deque<PartSearch>& parts) override {
+    return parts.empty() || parts[0].trials() < stop_after;
+  }
+  void on_done(size_t /*job*/, const std::deque<PartSearch>& /*parts*/,
+               const std::string& why) override {
+    fault = why;
+  }
+
+  std::vector<Status> run_tuner() {
+    tune(jobs, Settings{}, machine, {StrategyKind::kExhaustive, in_seconds(19), SIZE_MAX, 3}, store,
+         *this);
+    std::vector<Status> statuses;
+    for (const Trial& trial : store.trials(1)) statuses.push_back(trial.status);
+    return statuses;
+  }
+
+  Machine machine{BackendKind::kCpu, host_cpu(), "none"};
+  std::vector<Job> jobs = jobs_for(
+      {{"doubling", {&planted_family}, [] { return std::make_unique<PlantedWorkload>(); }}});
+  Store store{scratch_folder() / "trials.db", Store::Mode::kWrite};
+  size_t stop_after = SIZE_MAX;
+  std::string fault;
+};
+
+TEST_F(PlantedTuning, StoresEachFaultAsItsOwnResultAndOnlyARightCandidateWins) {
+  using enum Status;
+  EXPECT_THAT(run_tuner(), testing::ElementsAre(kOk, kCrash, kTimeout, kWrongAnswer, kWrongAnswer,
+                                                kLaunchError, kWrongAnswer, kSlow, kOk));
+  EXPECT_EQ(spelt(store.records().at(0).params), "kind=8");
+  EXPECT_THAT(html_report(store),
+              AllOf(testing::HasSubstr("&#60;b&#62;planted"), Not(testing::HasSubstr("<b>"))));
+}
+
+TEST_F(PlantedTuning, KeepsItsBestWhenStoppedAndResumes) {
+  stop_after = 2;
+  EXPECT_EQ(run_tuner().size(), 2U);
+  EXPECT_EQ(spelt(store.records().at(0).params), "kind=0");
+  const double first = store.trials(1).at(0).seconds;
+  stop_after = SIZE_MAX;
+  EXPECT_EQ(run_tuner().size(), 9U);
+  EXPECT_EQ(store.trials(1).at(0).seconds, first);
+  EXPECT_EQ(spelt(store.records().at(0).params), "kind=8");
+}
+
+TEST_F(PlantedTuning, TellsOfAWorkloadThatCannotBeMade) {
+  jobs[0].parts[0].cases[0].make = []() -> std::unique_ptr<Workload> { refuse("too large"); };
+  EXPECT_TRUE(run_tuner().empty());
+  EXPECT_EQ(fault, "too large");
+}
+
+TEST_F(PlantedTuning, ATimeOfZeroOrNanNeverWins) {
+  PartSearch search(store, Catalogue(Settings{}), machine, jobs[0].problem, jobs[0].parts[0],
+                    StrategyKind::kExhaustive, 9);
+  for (const double seconds : {1.0, 0.0, double{NAN}, -1.0, 2.0})
+    search.hear(search.propose().value(), {Status::kOk, {seconds}});
+  EXPECT_EQ(store.trials(1).at(2).status, Status::kBadTime);
+  ASSERT_EQ(search.finalists().size(), 2U);
+  search.conclude(Reply{Status::kOk, {1.0, 0.0}});
+  EXPECT_EQ(spelt(store.records().at(0).params), "kind=0");
+}
+
+TEST(Jobs, GoByWeightAndShardsPartitionThem) {
+  std::vector<Case> cases;
+  for (const int size : {1, 2, 3, 4, 5, 1, 1}) {
+    cases.push_back(
+        {"case", {&planted_family, {size}}, nullptr, Volume::kLong, size == 1 ? 1.5 : size});
+  }
+  const auto sizes_in = [&](Shard shard) {
+    std::vector<int> sizes;
+    for (const Job& job : jobs_for(cases, shard)) sizes.push_back(job.problem.values[0]);
+    return sizes;
+  };
+  EXPECT_THAT(sizes_in({0, 2}), testing::ElementsAre(5, 4, 2));
+  EXPECT_THAT(sizes_in({1, 2}), testing::ElementsAre(1, 3));
+}
+
+}  // namespace
+}  // namespace smmforge::test

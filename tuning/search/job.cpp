@@ -1,0 +1,50 @@
+#include "tuning/search/job.hpp"
+
+#include <algorithm>
+
+#include "generator/core/error.hpp"
+
+namespace smmforge {
+namespace {
+
+// More would slow each trial and teach little.
+constexpr size_t kMostCasesInPart = 4;
+
+std::string label_of(const Case& each) {
+  return each.fingerprint.empty() ? each.name : text("{} #{}", each.name, each.fingerprint);
+}
+
+void add_case(Job& job, const Case& each) {
+  auto part = std::ranges::find(job.parts, each.volume, &JobPart::volume);
+  if (part == job.parts.end()) part = job.parts.insert(part, {each.volume, {}});
+  const bool known = std::ranges::count(part->cases, label_of(each), label_of) > 0;
+  if (!known && part->cases.size() < kMostCasesInPart) part->cases.push_back(each);
+  job.weight += each.weight;
+}
+
+}  // namespace
+
+std::string JobPart::workload() const {
+  std::vector<std::string> labels(cases.size());
+  std::ranges::transform(cases, labels.begin(), label_of);
+  return joined(labels, " + ");
+}
+
+std::vector<Job> jobs_for(const std::vector<Case>& cases, Shard shard) {
+  std::vector<Job> all;
+  double heaviest = 1;
+  for (const Case& each : cases) {
+    auto job = std::ranges::find(all, each.problem, &Job::problem);
+    if (job == all.end()) job = all.insert(job, {each.problem});
+    add_case(*job, each);
+    heaviest = std::max(heaviest, job->weight);
+  }
+  // A shape that was asked for by name counts as much as the heaviest of a run.
+  for (Job& job : all) job.weight = job.weight > 0 ? job.weight : heaviest;
+  std::ranges::stable_sort(all, std::greater{}, &Job::weight);
+  std::vector<Job> mine;
+  for (size_t i = shard.index; i < all.size(); i += shard.count) mine.push_back(std::move(all[i]));
+  return mine;
+}
+
+}  // namespace smmforge

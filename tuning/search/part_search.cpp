@@ -1,0 +1,139 @@
+#include "tuning/search/part_search.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+#include "generator/core/error.hpp"
+
+namespace smmforge {
+namespace {
+
+constexpr size_t kNeighbourStarts = 3;
+
+// A challenger must beat the incumbent by more than the noise.
+constexpr double kMargin = 1.005;
+
+bool is_time(double seconds) { return std::isfinite(seconds) && seconds > 0; }
+
+}  // namespace
+
+PartSearch::PartSearch(Store& store, const Catalogue& catalogue, const Machine& machine,
+                       const Problem& problem, const JobPart& part, StrategyKind kind,
+                       size_t most_trials)
+    : store_(store),
+      machine_(machine),
+      problem_(problem),
+      part_(part),
+      heuristic_(problem.family->heuristic(problem, part.volume, machine.device)),
+      incumbent_(catalogue.choose(problem, part.volume, machine.device).variant.config),
+      search_(),
+      most_trials_(most_trials) {
+  Record subject = described(heuristic_);
+  subject.params.clear();
+  search_ = store.open_search(subject);
+  std::vector<Config> starts{heuristic_, incumbent_};
+  for (const Choice& choice :
+       catalogue.alike(problem, part.volume, machine.device, kNeighbourStarts)) {
+    starts.push_back(choice.variant.config);
+  }
+  std::vector<Config> space = legal_configs(problem, machine.device);
+  space_ = space.size();
+  strategy_ = make_strategy(kind, std::move(space), starts);
+  for (const Trial& trial : store.trials(search_.id)) {
+    try {
+      const Config config = parse_config(trial.params, {problem, heuristic_}, machine.device);
+      strategy_->hear(config, trial.seconds);
+      if (trial.status == Status::kOk && is_time(trial.seconds))
+        right_.emplace(trial.seconds, config);
+      ++trials_;
+    } catch (const Failure&) {
+      continue;  // another version offered it
+    }
+  }
+}
+
+Record PartSearch::described(const Config& config) const {
+  Record record = record_of({problem_, config}, part_.volume, machine_.device);
+  record.workload = part_.workload();
+  record.compiler = machine_.compiler;
+  return record;
+}
+
+std::optional<Config> PartSearch::propose() {
+  const auto next =
+      exhausted_ || trials_ + out_ >= most_trials_ ? std::nullopt : strategy_->propose();
+  exhausted_ = !next;
+  if (next) ++out_;
+  return next;
+}
+
+void PartSearch::hear(const Config& config, const Reply& reply) {
+  Trial trial{spell_config({problem_, config}, machine_.device), reply.status, reply.numbers[0],
+              reply.detail.data()};
+  if (trial.status <= Status::kSlow && !is_time(trial.seconds)) {
+    trial = {trial.params, Status::kBadTime, 0, text("a time of {}", trial.seconds)};
+  }
+  store_.add(search_.id, trial);
+  strategy_->hear(config, trial.seconds);
+  ++trials_;
+  --out_;
+  news_ = true;
+  if (trial.status != Status::kOk) return;
+  right_.emplace(trial.seconds, config);
+  if (best_.lead == 0 || trial.seconds < best_.numbers[0]) best_ = reply;
+}
+
+Request PartSearch::with_best(Request request) const {
+  // These two are always measured in full, since the finals need them.
+  if (request.configs[0] == heuristic_ || request.configs[0] == incumbent_) return request;
+  request.best_lead = best_.lead;
+  request.best_seconds = best_.numbers[0];
+  return request;
+}
+
+double PartSearch::seconds_of(const Config& config) const {
+  const auto found = std::ranges::find(right_, config, &decltype(right_)::value_type::second);
+  return found == right_.end() ? 0 : found->first;
+}
+
+double PartSearch::gain() const {
+  return right_.empty() ? 0 : seconds_of(heuristic_) / right_.begin()->first;
+}
+
+std::vector<Config> PartSearch::finalists() const {
+  std::vector<Config> chosen;
+  if (search_.finished && !news_) return chosen;
+  const auto admit = [&](const Config& config) {
+    const bool room = chosen.size() < kMostFinalists && std::ranges::count(chosen, config) == 0;
+    if (room && seconds_of(config) > 0) chosen.push_back(config);
+  };
+  admit(incumbent_);
+  admit(heuristic_);
+  for (const auto& [seconds, config] : right_) admit(config);
+  return chosen;
+}
+
+void PartSearch::conclude(const std::optional<Reply>& finals) {
+  const std::vector<Config> configs = finalists();
+  const bool timed = finals && finals->status == Status::kOk;
+  double least = HUGE_VAL;
+  double heuristic_seconds = 0;
+  for (size_t i = 0; i < configs.size(); ++i) {
+    const double seconds = timed ? finals->numbers[i] : seconds_of(configs[i]);
+    if (!is_time(seconds)) continue;
+    if (configs[i] == heuristic_) heuristic_seconds = seconds;
+    const double score = configs[i] == incumbent_ ? seconds / kMargin : seconds;
+    if (score >= least) continue;
+    least = score;
+    result_ = described(configs[i]);
+    result_->seconds = seconds;
+  }
+  if (!result_) return;
+  result_->heuristic_seconds = heuristic_seconds;
+  result_->flops = std::round((timed ? *finals : best_).flops);
+  result_->bytes = std::round((timed ? *finals : best_).bytes);
+  store_.put({&*result_, 1}, timed ? Store::Keep::kNew : Store::Keep::kFaster);
+  if (timed && exhausted()) store_.mark_finished(search_.id);
+}
+
+}  // namespace smmforge

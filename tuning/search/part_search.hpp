@@ -1,0 +1,65 @@
+// The state of the search for one record. Whatever it hears goes to the store at once.
+#pragma once
+
+#include <map>
+
+#include "runtime/params/catalogue.hpp"
+#include "tuning/search/strategy.hpp"
+#include "tuning/workers/services.hpp"
+
+namespace smmforge {
+
+class PartSearch {
+ public:
+  // Takes up the stored trials, which count towards `most_trials`.
+  PartSearch(Store& store, const Catalogue& catalogue, const Machine& machine,
+             const Problem& problem, const JobPart& part, StrategyKind kind, size_t most_trials);
+
+  // Nothing once the search is exhausted.
+  std::optional<Config> propose();
+  void hear(const Config& config, const Reply& reply);
+
+  // Completes a kTrial request.
+  Request with_best(Request request) const;
+
+  // The incumbent, the heuristic and the fastest others, if they are right. None if the stored
+  // record is already the outcome.
+  std::vector<Config> finalists() const;
+
+  // Stores the winner. Without finals, that is the fastest trial.
+  void conclude(const std::optional<Reply>& finals);
+
+  size_t trials() const { return trials_; }
+  size_t out() const { return out_; }
+  size_t space() const { return space_; }
+  bool exhausted() const { return exhausted_ && out_ == 0; }
+  bool has_right_trial() const { return !right_.empty(); }
+  const std::optional<Record>& result() const { return result_; }
+
+  // Over the heuristic; 0 while that is not known.
+  double gain() const;
+
+ private:
+  double seconds_of(const Config& config) const;
+  Record described(const Config& config) const;
+
+  Store& store_;
+  const Machine& machine_;
+  Problem problem_;
+  const JobPart& part_;
+  Config heuristic_;
+  Config incumbent_;
+  Search search_;
+  std::unique_ptr<Strategy> strategy_;
+  size_t most_trials_;
+  size_t space_ = 0;
+  size_t trials_ = 0;
+  size_t out_ = 0;
+  bool exhausted_ = false;
+  bool news_ = false;
+  std::multimap<double, Config> right_;  // by seconds
+  Reply best_;                           // of this run
+  std::optional<Record> result_;
+};
+
+}  // namespace smmforge

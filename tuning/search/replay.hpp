@@ -1,0 +1,19 @@
+// Judges a strategy on a stored sweep, with no device.
+#pragma once
+
+#include <map>
+
+#include "tuning/search/strategy.hpp"
+
+namespace smmforge {
+
+struct Sweep {
+  std::map<Config, double> seconds;  // of every configuration; 0 for one that failed
+  Config start;
+};
+
+// The best time that the strategy finds in so many trials, over the sweep's best. It hears each
+// result only when `in_flight` candidates are out, as when compiles run ahead.
+double replay(const Sweep& sweep, StrategyKind kind, int trials, size_t in_flight, uint64_t seed);
+
+}  // namespace smmforge

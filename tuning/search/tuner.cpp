@@ -1,0 +1,215 @@
+#include "tuning/search/tuner.hpp"
+
+#include <algorithm>
+#include <cstring>
+
+#include "generator/core/error.hpp"
+#include "generator/cpu/thread_pool.hpp"
+
+namespace smmforge {
+namespace {
+
+using Kind = Request::Kind;
+
+constexpr double kLeastSlice = 3;      // seconds; a job learns little in less
+constexpr double kSearchShare = 0.85;  // of a slice; the finals get the rest
+constexpr double kLoadPatience = 600;
+constexpr double kRoofsWorthIt = 20;  // seconds of budget
+
+// Candidates stay out of the user's kernel cache.
+class ScratchCache {
+ public:
+  ScratchCache() : path_(std::filesystem::temp_directory_path() / "smmforge-tune-XXXXXX") {
+    if (mkdtemp(path_.data()) == nullptr)
+      fail(Code::kUnavailable, "cannot make {}: {}", path_, std::strerror(errno));
+  }
+  ScratchCache(const ScratchCache&) = delete;
+  ~ScratchCache() {
+    std::error_code ignored;
+    std::filesystem::remove_all(path_, ignored);
+  }
+
+  const std::string& path() const { return path_; }
+
+ private:
+  std::string path_;
+};
+
+Settings for_workers(Settings settings, const Machine& machine, const ScratchCache& cache) {
+  settings.backend = machine.backend;
+  settings.jit = Jit::kSync;
+  settings.stats = settings.shipped_params = false;
+  settings.params.clear();
+  settings.capture_dir.clear();
+  settings.cache_dir = cache.path();
+  return settings;
+}
+
+class Tuner {
+ public:
+  Tuner(const std::vector<Job>& jobs, const Settings& settings, const Machine& machine,
+        const TuneOptions& options, Store& store, TuneObserver& observer)
+      : jobs_(jobs),
+        machine_(machine),
+        options_(options),
+        store_(store),
+        observer_(observer),
+        catalogue_(settings),
+        settings_(for_workers(settings, machine, cache_)),
+        timer_(timing_service(settings_, jobs)),
+        workers_{&timer_} {
+    for (int i = 0; i < usable_cores() && !machine.device.is_cpu(); ++i) {
+      workers_.push_back(
+          &compilers_.emplace_back(compile_service(settings_, machine.device, jobs)));
+    }
+  }
+
+  size_t run() {
+    if (!store_.roofs(machine_.device.name) && seconds_until(options_.end) > kRoofsWorthIt) {
+      const auto reply = ask({Kind::kRoofs}, options_.patience);
+      if (reply && reply->status == Status::kOk)
+        store_.put_roofs(machine_.device.name, {reply->flops, reply->bytes});
+    }
+    double weight_left = 0;
+    for (const Job& job : jobs_) weight_left += job.weight;
+    for (; job_ < jobs_.size() && goes_on(); weight_left -= jobs_[job_++].weight) {
+      const double left = seconds_until(options_.end);
+      run_job(std::min(left, std::max(kLeastSlice, left * jobs_[job_].weight / weight_left)));
+    }
+    return job_;
+  }
+
+ private:
+  bool goes_on() {
+    stopped_ = stopped_ || Clock::now() >= options_.end || !observer_.on_progress(job_, parts_);
+    return !stopped_;
+  }
+
+  // Nothing if the tuner stops first.
+  std::optional<Reply> ask(const Request& request, double patience) {
+    if (!goes_on()) return std::nullopt;
+    timer_.send(request, patience);
+    for (; goes_on(); Worker::await_any(std::array{&timer_})) {
+      if (auto reply = timer_.collect()) return reply;
+    }
+    return std::nullopt;
+  }
+
+  void run_job(double slice) {
+    const Clock::time_point end = in_seconds(slice * kSearchShare);
+    const Job& job = jobs_[job_];
+    for (const JobPart& part : job.parts) {
+      const size_t share = options_.most_trials / job.parts.size();
+      parts_.emplace_back(store_, catalogue_, machine_, job.problem, part, options_.strategy,
+                          std::max<size_t>(share, 1));
+    }
+    fault_.clear();
+    loaded_ = false;
+    search_until(end);
+    for (size_t part = 0; part < parts_.size(); ++part) {
+      const std::vector<Config> finalists = parts_[part].finalists();
+      Request request{Kind::kFinals, job_, part, finalists.size()};
+      std::ranges::copy(finalists, request.configs.begin());
+      parts_[part].conclude(finalists.empty() || !fault_.empty() ? std::nullopt
+                                                                 : ask(request, kLoadPatience));
+    }
+    observer_.on_done(job_, parts_, fault_);
+    parts_.clear();
+  }
+
+  void search_until(Clock::time_point end) {
+    for (;;) {
+      // However short the slice, each part gets a trial.
+      const bool in_time =
+          Clock::now() < end || std::ranges::count(parts_, 0U, &PartSearch::trials) > 0;
+      const bool open = goes_on() && in_time && fault_.empty();
+      if (open) hand_out();
+      if (!timer_.busy() && (!open || std::ranges::none_of(workers_, &Worker::busy))) break;
+      if (stopped_) break;
+      Worker::await_any(workers_);
+      collect();
+    }
+    for (Worker* worker : workers_) {
+      if (worker->busy()) worker->stop();
+    }
+    compiled_.clear();
+  }
+
+  std::optional<Request> next_candidate() {
+    for (size_t i = 0; i < parts_.size(); ++i) {
+      const size_t part = turn_++ % parts_.size();
+      if (const auto config = parts_[part].propose())
+        return Request{Kind::kCompile, job_, part, 1, {*config}};
+    }
+    return std::nullopt;
+  }
+
+  void hand_out() {
+    // What is compiled long before it is timed was chosen on old knowledge.
+    size_t ahead = compiled_.size() + std::ranges::count_if(compilers_, &Worker::busy);
+    for (Worker& compiler : compilers_) {
+      if (compiler.busy() || ahead++ > compilers_.size()) continue;
+      if (const auto request = next_candidate()) compiler.send(*request, options_.patience);
+    }
+    if (compilers_.empty() && compiled_.empty()) {
+      if (const auto request = next_candidate()) compiled_.push_back(*request);
+    }
+    if (timer_.busy() || std::ranges::all_of(parts_, &PartSearch::exhausted)) return;
+    if (!loaded_ || !timer_.running()) {
+      timer_.send({Kind::kLoad, job_}, kLoadPatience);
+    } else if (!compiled_.empty()) {
+      compiled_.front().kind = Kind::kTrial;
+      timer_.send(parts_[compiled_.front().part].with_best(compiled_.front()), options_.patience);
+      compiled_.pop_front();
+    }
+  }
+
+  void collect() {
+    for (Worker* worker : workers_) {
+      const std::optional<Reply> reply = worker->collect();
+      if (!reply) continue;
+      const Request& request = worker->request();
+      const bool ok = reply->status == Status::kOk;
+      if (request.kind == Kind::kLoad) {
+        loaded_ = ok;
+        if (!ok) fault_ = reply->detail.data();
+      } else if (request.kind == Kind::kCompile && ok) {
+        compiled_.push_back(request);
+      } else {
+        parts_[request.part].hear(request.configs[0], *reply);
+      }
+      // Such a kernel may have spoilt the process's context or the workload's inputs.
+      if (reply->status == Status::kLaunchError || reply->status == Status::kWrongAnswer)
+        worker->stop();
+    }
+  }
+
+  const std::vector<Job>& jobs_;
+  const Machine& machine_;
+  const TuneOptions& options_;
+  Store& store_;
+  TuneObserver& observer_;
+  const Catalogue catalogue_;
+  const ScratchCache cache_;
+  const Settings settings_;
+  Worker timer_;
+  std::deque<Worker> compilers_;
+  std::vector<Worker*> workers_;
+  bool stopped_ = false;
+
+  size_t job_ = 0;
+  std::deque<PartSearch> parts_;
+  std::deque<Request> compiled_;
+  size_t turn_ = 0;
+  bool loaded_ = false;
+  std::string fault_;
+};
+
+}  // namespace
+
+size_t tune(const std::vector<Job>& jobs, const Settings& settings, const Machine& machine,
+            const TuneOptions& options, Store& store, TuneObserver& observer) {
+  return Tuner(jobs, settings, machine, options, store, observer).run();
+}
+
+}  // namespace smmforge

@@ -1,0 +1,33 @@
+// Spends a budget of time on jobs, in worker processes.
+#pragma once
+
+#include <deque>
+
+#include "tuning/search/part_search.hpp"
+
+namespace smmforge {
+
+struct TuneOptions {
+  StrategyKind strategy = StrategyKind::kGuided;
+  Clock::time_point end = Clock::time_point::max();
+  size_t most_trials = SIZE_MAX;  // for a job
+  double patience = 30;           // seconds for one compile or trial
+};
+
+class TuneObserver {
+ public:
+  virtual ~TuneObserver() = default;
+
+  // Called often. False stops the tuner, which first stores the best that it has.
+  virtual bool on_progress(size_t job, const std::deque<PartSearch>& parts) = 0;
+
+  // `fault` says why the job's workloads could not be made, if they could not.
+  virtual void on_done(size_t job, const std::deque<PartSearch>& parts,
+                       const std::string& fault) = 0;
+};
+
+// Returns how many jobs it got to. The calling process must be as Worker demands.
+size_t tune(const std::vector<Job>& jobs, const Settings& settings, const Machine& machine,
+            const TuneOptions& options, Store& store, TuneObserver& observer);
+
+}  // namespace smmforge

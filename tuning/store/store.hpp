@@ -1,0 +1,87 @@
+// The tuner's SQLite database; see docs/formats.md. Every change is one transaction.
+#pragma once
+
+#include <memory>
+
+#include "runtime/params/record.hpp"
+
+namespace SQLite {
+class Database;
+}
+
+namespace smmforge {
+
+// Only kOk can win. A kSlow candidate was right as far as it was run, and its time is an estimate.
+enum class Status {
+  kOk,
+  kSlow,
+  kCompileError,
+  kLaunchError,
+  kWrongAnswer,
+  kCrash,
+  kTimeout,
+  kBadTime
+};
+inline constexpr std::array<std::string_view, 8> kStatusNames{
+    "ok", "slow", "compile error", "launch error", "wrong answer", "crash", "time-out", "bad time"};
+
+struct Trial {
+  std::string params;
+  Status status = Status::kOk;
+  double seconds = 0;
+  std::string detail = {};
+};
+
+// Trials whose times can be compared. `subject` says of what; it has no params and no times.
+struct Search {
+  int64_t id;
+  Record subject;
+  bool finished;
+};
+
+struct Roofs {
+  double flops_per_second = 0;
+  double bytes_per_second = 0;
+};
+
+class Store {
+ public:
+  enum class Mode { kRead, kWrite };
+  enum class Keep { kNew, kFaster, kOld };
+
+  // kWrite creates the file. Anything but a database of this format is refused untouched.
+  Store(const std::filesystem::path& file, Mode mode);
+  ~Store();
+
+  Search open_search(const Record& subject);
+  void mark_finished(int64_t search);
+  std::vector<Search> searches() const;
+
+  void add(int64_t search, const Trial& trial);
+  std::vector<Trial> trials(int64_t search) const;  // in the order in which they were made
+
+  // There is one record for each family, problem, device and volume. kFaster keeps the old one if
+  // it was measured in the same way and is faster.
+  void put(std::span<const Record> records, Keep keep);
+  std::vector<Record> records() const;
+
+  void put_roofs(const std::string& device, Roofs roofs);
+  std::optional<Roofs> roofs(const std::string& device) const;
+
+  void merge(const Store& other);
+
+ private:
+  template <class Body>
+  auto guarded(const Body& body) const;
+  template <class Body>
+  void write(const Body& body);
+  void check_or_create(Mode mode);
+  Search insert_search(const Record& subject);
+  void insert_trial(int64_t search, const Trial& trial);
+  void insert_record(const Record& record, Keep keep);
+
+  std::string file_;
+  std::unique_ptr<SQLite::Database> db_;
+};
+
+}  // namespace smmforge

@@ -1,0 +1,179 @@
+#include "tuning/workers/services.hpp"
+
+#include <cmath>
+#include <deque>
+
+#include "runtime/jit/build.hpp"
+#include "tuning/bench/limits.hpp"
+#include "tuning/timing/operands.hpp"
+#include "tuning/timing/timer.hpp"
+
+namespace smmforge {
+namespace {
+
+// A candidate this much behind the best on the first workload does not get the others.
+constexpr double kHopeless = 1.25;
+constexpr int kFinalRounds = 5;
+
+struct Loaded {
+  Loaded(const Runner& memory, const Case& which)
+      : workload(which.make()),
+        operands(memory, *workload),
+        flops(workload->flops()),
+        bytes(workload->bytes()) {
+    operands.replicate();
+  }
+
+  std::unique_ptr<Workload> workload;
+  Operands operands;
+  double flops;
+  double bytes;
+};
+
+class TimingService {
+ public:
+  TimingService(const Settings& settings, const std::vector<Job>& jobs)
+      : settings_(settings),
+        jobs_(jobs),
+        device_(open_device(settings, 0)),
+        memory_(settings, *device_) {}
+
+  Reply serve(const Request& request) {
+    if (request.kind == Request::Kind::kRoofs) {
+      Limits limits(settings_, *device_);
+      return {.flops = limits.flops_per_second(Type::kF64), .bytes = limits.bytes_per_second()};
+    }
+    load(request.job);
+    if (request.kind == Request::Kind::kLoad) return {};
+    Reply reply = request.kind == Request::Kind::kTrial ? trial(request) : finals(request);
+    reply.flops = mean_over(request.part, [](const Loaded& each) { return each.flops; });
+    reply.bytes = mean_over(request.part, [](const Loaded& each) { return each.bytes; });
+    return reply;
+  }
+
+ private:
+  void load(size_t job) {
+    if (job_ == job) return;
+    parts_.clear();
+    for (const JobPart& part : jobs_[job].parts) {
+      auto& loaded = parts_.emplace_back();
+      for (const Case& each : part.cases) loaded.emplace_back(memory_, each);
+    }
+    job_ = job;
+  }
+
+  template <class Value>
+  double mean_over(size_t part, const Value& value) {
+    double logs = 0;
+    for (Loaded& each : parts_[part]) logs += std::log(value(each));
+    return std::exp(logs / static_cast<double>(parts_[part].size()));
+  }
+
+  // It fails if the kernel cannot be had, where a call would use the generic one.
+  std::unique_ptr<OwnRunner> runner_for(const Config& config) const {
+    Settings settings = settings_;
+    settings.pinned = {{jobs_[job_].problem, config}};
+    auto runner = std::make_unique<OwnRunner>(settings, *device_);
+    runner->context().backend->prepare(jobs_[job_].problem, runner->cuda_stream());
+    return runner;
+  }
+
+  static double seconds_on(OwnRunner& runner, const Loaded& loaded) {
+    return quick_seconds(runner, loaded.workload->works_on_host(), [&](int repetition) {
+      runner.run(*loaded.workload, loaded.operands.at(repetition));
+    });
+  }
+
+  Reply trial(const Request& request) {
+    const auto runner = runner_for(request.configs[0]);
+    Reply reply;
+    double logs = 0;
+    for (Loaded& each : parts_[request.part]) {
+      each.operands.reset_outputs();
+      runner->run(*each.workload, each.operands.at(0));
+      runner->synchronize();
+      const double error = each.workload->error(each.operands.read_outputs());
+      if (!(error <= each.workload->tolerance())) {
+        return Reply::of(Status::kWrongAnswer, text("off by {:.1e}", error));
+      }
+      const double seconds = seconds_on(*runner, each);
+      logs += std::log(seconds);
+      if (&each != &parts_[request.part].front()) continue;
+      reply.lead = seconds;
+      if (request.best_lead > 0 && seconds > kHopeless * request.best_lead) {
+        return {Status::kSlow, {request.best_seconds * seconds / request.best_lead}};
+      }
+    }
+    reply.numbers[0] = std::exp(logs / static_cast<double>(parts_[request.part].size()));
+    return reply;
+  }
+
+  // Taking turns, the finalists share whatever drifts.
+  Reply finals(const Request& request) {
+    std::vector<std::unique_ptr<OwnRunner>> runners(request.count);
+    std::vector<std::vector<double>> rounds(request.count);
+    for (int round = 0; round < kFinalRounds; ++round) {
+      for (size_t i = 0; i < request.count; ++i) {
+        if (!runners[i]) runners[i] = runner_for(request.configs[i]);
+        rounds[i].push_back(mean_over(
+            request.part, [&](const Loaded& each) { return seconds_on(*runners[i], each); }));
+      }
+    }
+    Reply reply;
+    std::ranges::transform(rounds, reply.numbers.begin(), median);
+    return reply;
+  }
+
+  const Settings& settings_;
+  const std::vector<Job>& jobs_;
+  std::unique_ptr<Device> device_;
+  OwnRunner memory_;
+  size_t job_ = SIZE_MAX;
+  std::deque<std::deque<Loaded>> parts_;
+};
+
+}  // namespace
+
+Machine describe_machine(const std::function<Settings()>& pick) {
+  Worker worker([&](const Request& /*request*/) {
+    const Settings settings = pick();
+    const bool gpu = settings.backend == BackendKind::kCuda;
+    DeviceInfo device = gpu ? describe_gpu(0) : host_cpu(settings.isa);
+    if (gpu) device.arch = Nvrtc::get().target_for(device.arch).arch;
+    Reply reply = Reply::of(
+        Status::kOk,
+        text("{}\n{}", device.name, gpu ? "NVRTC " + Nvrtc::get().version() : "host " __VERSION__));
+    reply.numbers = {1.0 * device.arch, 1.0 * device.multiprocessors, 1.0 * device.shared_bytes,
+                     static_cast<double>(device.isa)};
+    return reply;
+  });
+  worker.send({}, 120);
+  std::optional<Reply> reply;
+  while (!(reply = worker.collect())) Worker::await_any(std::array{&worker});
+  const std::string detail = reply->detail.data();
+  if (reply->status != Status::kOk) fail(Code::kUnavailable, "{}", detail);
+  const auto number = [&](size_t i) { return static_cast<int>(reply->numbers[i]); };
+  const size_t split = detail.find('\n');
+  return {number(0) > 0 ? BackendKind::kCuda : BackendKind::kCpu,
+          {detail.substr(0, split), number(0), number(1), number(2), static_cast<Isa>(number(3))},
+          detail.substr(split + 1)};
+}
+
+Worker::Serve compile_service(const Settings& settings, const DeviceInfo& device,
+                              const std::vector<Job>& jobs) {
+  return [&](const Request& request) {
+    Build::of({jobs[request.job].problem, request.configs[0]}, Nvrtc::get().target_for(device.arch),
+              DiskCache(settings.cache_dir))
+        .image();
+    return Reply{};
+  };
+}
+
+Worker::Serve timing_service(const Settings& settings, const std::vector<Job>& jobs) {
+  return [&, service = std::shared_ptr<TimingService>()](const Request& request) mutable {
+    if (!service) service = std::make_shared<TimingService>(settings, jobs);
+    return service->serve(request);
+  };
+}
+
+}  // namespace smmforge

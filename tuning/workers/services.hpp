@@ -1,0 +1,25 @@
+// What the tuner's workers do.
+#pragma once
+
+#include "tuning/search/job.hpp"
+#include "tuning/workers/worker.hpp"
+
+namespace smmforge {
+
+struct Machine {
+  BackendKind backend;
+  DeviceInfo device;
+  std::string compiler;
+};
+
+// Asks a worker, since the tuner itself must not open CUDA. `pick` is run there too.
+Machine describe_machine(const std::function<Settings()>& pick);
+
+// Serves kCompile, into the settings' cache. The arguments must outlive the worker.
+Worker::Serve compile_service(const Settings& settings, const DeviceInfo& device,
+                              const std::vector<Job>& jobs);
+
+// Serves kRoofs, kLoad, kTrial and kFinals.
+Worker::Serve timing_service(const Settings& settings, const std::vector<Job>& jobs);
+
+}  // namespace smmforge

@@ -1,0 +1,87 @@
+// A child process that answers requests, one at a time, so that a crash or a hang ends only it.
+//
+// It is forked, and so knows all that its parent did. That is safe because the parent has one
+// thread, and never opens CUDA or NVRTC itself.
+#pragma once
+
+#include <sys/types.h>
+
+#include <chrono>
+#include <functional>
+
+#include "tuning/store/store.hpp"
+
+namespace smmforge {
+
+using Clock = std::chrono::steady_clock;
+
+inline Clock::time_point in_seconds(double seconds) {
+  return Clock::now() +
+         std::chrono::duration_cast<Clock::duration>(std::chrono::duration<double>(seconds));
+}
+
+inline double seconds_until(Clock::time_point time) {
+  return std::chrono::duration<double>(time - Clock::now()).count();
+}
+
+inline constexpr size_t kMostFinalists = 6;
+
+struct Request {
+  enum class Kind { kDescribe, kRoofs, kCompile, kLoad, kTrial, kFinals };
+
+  Kind kind = Kind::kDescribe;
+  size_t job = 0;
+  size_t part = 0;
+  size_t count = 0;
+  std::array<Config, kMostFinalists> configs{};
+  double best_lead = 0;  // see Reply::lead; 0 if there is no best yet
+  double best_seconds = 0;
+};
+
+struct Reply {
+  Status status = Status::kOk;
+  std::array<double, kMostFinalists> numbers{};  // seconds, unless the kind says otherwise
+  double lead = 0;                               // seconds on the first workload
+  double flops = 0;
+  double bytes = 0;
+  std::array<char, 600> detail{};
+
+  static Reply of(Status status, std::string_view detail);
+};
+
+class Worker {
+ public:
+  using Serve = std::function<Reply(const Request&)>;
+
+  // The process starts with the first request, and again after it has been stopped.
+  explicit Worker(Serve serve) : serve_(std::move(serve)) {}
+  Worker(const Worker&) = delete;
+  ~Worker() { stop(); }
+
+  bool running() const { return child_ != 0; }
+  bool busy() const { return busy_; }
+  const Request& request() const { return request_; }
+
+  void send(const Request& request, double patience_seconds);
+
+  // The answer, if there is one. A crash and a time-out are answers too, and stop the process.
+  std::optional<Reply> collect();
+
+  // Returns how the process ended, as waitpid tells it.
+  int stop();
+
+  // Until a busy worker may have an answer, a signal comes, or a tenth of a second has passed.
+  static void await_any(std::span<Worker* const> workers);
+
+ private:
+  void start();
+
+  Serve serve_;
+  pid_t child_ = 0;
+  int socket_ = -1;
+  bool busy_ = false;
+  Request request_;
+  Clock::time_point deadline_;
+};
+
+}  // namespace smmforge
