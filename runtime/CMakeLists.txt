@@ -25,3 +25,4 @@ endfunction()
 
 smmforge_dropin(dbcsr c_dbcsr_acc_* libsmm_acc_* c_calculate_norms cuda_nvtx_*)
 smmforge_dropin(dbm dbm_multiply_gpu_launch_kernel)
+smmforge_dropin(psblas *HllDevice* psiCopyCooToHlg*)

@@ -8,9 +8,16 @@ target_link_libraries(smmforge_cli PRIVATE smmforge_tuning CLI11::CLI11 nlohmann
 # Nothing here is timed, and CLI11 and nlohmann/json are slow to optimise.
 target_compile_options(smmforge_cli PRIVATE -O0)
 
-foreach(name IN ITEMS latency replay)
+set(benchmarks latency pencils replay streams)
+find_library(CUSPARSE_LIBRARY cusparse HINTS ${SMMFORGE_NVRTC_DIR})
+if(CUSPARSE_LIBRARY)
+  list(APPEND benchmarks hll)
+endif()
+foreach(name IN LISTS benchmarks)
   add_executable(smmforge-${name} benchmarks/${name}.cpp)
-  target_link_libraries(smmforge-${name} PRIVATE smmforge_tuning)
+  target_link_libraries(smmforge-${name} PRIVATE smmforge_tuning
+                        $<$<STREQUAL:${name},hll>:${CUSPARSE_LIBRARY}>)
+  target_compile_options(smmforge-${name} PRIVATE -O1)
 endforeach()
 
 find_library(XSMM_LIBRARY xsmm)

@@ -65,17 +65,14 @@ std::vector<Config> legal_configs(const Problem& problem, const DeviceInfo& devi
 
 std::string describe(const Problem& problem) {
   const auto fields = problem.family->fields();
-  std::string sizes;
-  std::string labels;
+  std::string words(problem.family->name());
   for (size_t i = 0; i < fields.size(); ++i) {
     const int value = problem.values[i];
-    if (fields[i].labels.empty()) {
-      sizes += (sizes.empty() ? " " : "x") + (value == 0 ? "*" : std::to_string(value));
-    } else {
-      labels += " " + fields[i].spell(value);
-    }
+    const bool size = fields[i].labels.empty();
+    const std::string word = size && value == 0 ? "*" : fields[i].spell(value);
+    if (word != "-") words += (size && i > 0 && fields[i - 1].labels.empty() ? "x" : " ") + word;
   }
-  return text("{}{}{}", problem.family->name(), sizes, labels);
+  return words;
 }
 
 std::string spell_config(const Variant& variant, const DeviceInfo& device) {

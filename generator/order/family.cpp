@@ -1,37 +1,23 @@
 #include "generator/order/family.hpp"
 
-#include "generator/core/fixed_family.hpp"
-#include "generator/core/sources.hpp"
-
 namespace smmforge::order {
 namespace {
 
-using kernel::order::kTile;
+using namespace kernel::order;
 
-constexpr std::array<std::string_view, 2> kSteps{"find_bounds", "place_entries"};
-constexpr std::array<Field, 1> kFields{{{"step", kSteps}}};
+constexpr auto kSteps = std::to_array<std::string_view>({"find_bounds", "place_entries"});
 
-class OrderFamily final : public FixedFamily {
- public:
-  std::string_view name() const override { return "order"; }
-  std::span<const Field> fields() const override { return kFields; }
+struct Steps final : StepFamily {
+  Steps() : StepFamily("order", kSteps, kTile, kTile * sizeof(int)) {}
 
-  Program program(const Variant& variant) const override {
-    const int step = variant.problem.values[0];
-    return make_program("order", kSteps.at(step), step == 0 ? kernel::kWarpSize : kTile,
-                        kTile * sizeof(int));
-  }
-
-  Grid grid(const Variant& /*variant*/, Residency /*residency*/, const void* args) const override {
-    return {kernel::ceil_div(static_cast<const Arguments*>(args)->count, kTile)};
-  }
+  int blocks(int /*step*/, const void* args) const override { return kernel::ceil_div(static_cast<const Arguments*>(args)->count, kTile); }
 };
 
 }  // namespace
 
-std::array<Problem, 2> steps() {
-  static const auto& family = *new OrderFamily;
-  return {{{&family, {0}}, {&family, {1}}}};
+const StepFamily& family() {
+  static const auto& instance = *new Steps;
+  return instance;
 }
 
 }  // namespace smmforge::order

@@ -41,6 +41,11 @@ void check_indices(const void* array, const char* name) {
   check_alignment(array, sizeof(int32_t), name);
 }
 
+void check_apart(const Span& x, const Span& y) {
+  const auto ahead = static_cast<int64_t>(reinterpret_cast<uintptr_t>(y.start) - reinterpret_cast<uintptr_t>(x.start));
+  if (x.bytes > 0 && y.bytes > 0 && ahead < x.bytes && ahead > -y.bytes) refuse("{} and {} overlap", x.name, y.name);
+}
+
 std::complex<double> scalar_at(const void* pointer, Type type, double otherwise) {
   if (pointer == nullptr) return otherwise;
   return with_type(type, [&](auto value) {

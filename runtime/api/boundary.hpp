@@ -51,6 +51,14 @@ inline Type checked_type(int32_t type) {
 void check_array(const smmforge_context& context, const void* array, Type type, const char* name);
 void check_indices(const void* array, const char* name);
 
+struct Span {
+  const void* start;
+  int64_t bytes;
+  const char* name;
+};
+
+void check_apart(const Span& x, const Span& y);
+
 // One element in host memory, or `otherwise` for a null pointer.
 std::complex<double> scalar_at(const void* pointer, Type type, double otherwise);
 

@@ -70,7 +70,7 @@ Source multiply(const smmforge_context& context, const smm::Shape& shape,
                                    piece.count,
                                    args.stride,
                                    width};
-    for (const Problem& step : order::steps()) context.backend->launch(step, &sorting, stream);
+    for (const Problem& step : order::family().steps()) context.backend->launch(step, &sorting, stream);
     source = context.run(shape.problem(), &piece, stream, flops * piece.count / args.count);
   }
   return source;
@@ -141,7 +141,7 @@ smmforge_status smmforge_prepare_stack(smmforge_context* context, const smmforge
     const auto shape = checked_shape(required(context, "context"), read_struct(product, "product"));
     if (shape.flops() == 0) return report(source, Source::kGeneric);
     if (shape.owned) {
-      for (const Problem& step : order::steps()) context->backend->prepare(step, stream);
+      for (const Problem& step : order::family().steps()) context->backend->prepare(step, stream);
     }
     report(source, context->backend->prepare(shape.problem(), stream));
   });

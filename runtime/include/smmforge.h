@@ -164,6 +164,102 @@ SMMFORGE_API smmforge_status smmforge_matrix_norms(smmforge_context* context,
                                                    const smmforge_block_index* index,
                                                    const void* data, float* norms, void* stream);
 
+/* Fields in x3d2's layouts; see docs/pencils.md. An array that a call writes may overlap no other. */
+typedef enum smmforge_pencil_layout {
+  SMMFORGE_PENCIL_X = 1,
+  SMMFORGE_PENCIL_Y = 2,
+  SMMFORGE_PENCIL_Z = 3,
+  SMMFORGE_PENCIL_C = 4
+} smmforge_pencil_layout;
+
+/* Which of x3d2's back ends the groups are numbered as. Either works on either of ours. */
+typedef enum smmforge_pencil_order { SMMFORGE_ORDER_GPU = 0, SMMFORGE_ORDER_CPU = 1 } smmforge_pencil_order;
+
+typedef struct smmforge_pencils {
+  size_t struct_size;
+  int32_t type;      /* SMMFORGE_F64 or SMMFORGE_F32 */
+  int32_t order;     /* a smmforge_pencil_order */
+  int64_t width;     /* x3d2's SZ: 8 to 128 */
+  int64_t extent[3]; /* the valid points in x, y and z */
+  int64_t padded[3]; /* multiples of the width in x and y; 0 for the least that holds the extent */
+} smmforge_pencils;
+
+/* The elements of a field, in any layout. */
+SMMFORGE_API smmforge_status smmforge_pencil_size(const smmforge_pencils* pencils, int64_t* size);
+
+SMMFORGE_API smmforge_status smmforge_pencil_reorder(smmforge_context* context, const smmforge_pencils* pencils, int32_t from, int32_t to, const void* in, void* out, void* stream, smmforge_source* source);
+
+/* Reads the field once, and writes both its Y and its Z layout. */
+SMMFORGE_API smmforge_status smmforge_pencil_split(smmforge_context* context, const smmforge_pencils* pencils, int32_t from, const void* in, void* y, void* z, void* stream, smmforge_source* source);
+
+/* x = x + y + z, each in the layout of its name. One of y and z may be NULL. */
+SMMFORGE_API smmforge_status smmforge_pencil_sum(smmforge_context* context, const smmforge_pencils* pencils, void* x, const void* y, const void* z, void* stream, smmforge_source* source);
+
+/* y = alpha * x + beta * y, for two fields of one layout. */
+SMMFORGE_API smmforge_status smmforge_pencil_axpby(smmforge_context* context, const smmforge_pencils* pencils, double alpha, const void* x, double beta, void* y, void* stream, smmforge_source* source);
+
+/* The sum of x * y over the valid points, in double, with the same bits every run. On the CUDA back
+ * end `result` is device or pinned memory. */
+SMMFORGE_API smmforge_status smmforge_pencil_dot(smmforge_context* context, const smmforge_pencils* pencils, int32_t layout, const void* x, const void* y, double* result, void* stream, smmforge_source* source);
+
+/* Copies the first and the last `depth` valid positions of every line of an X, Y or Z field. */
+SMMFORGE_API smmforge_status smmforge_pencil_halo(smmforge_context* context, const smmforge_pencils* pencils, int32_t layout, int64_t depth, const void* in, void* start, void* end, void* stream, smmforge_source* source);
+
+/* Sparse matrices in PSBLAS's hacked-ELLPACK format; see docs/hll.md. */
+typedef struct smmforge_hll smmforge_hll;
+
+typedef enum smmforge_duplicates {
+  SMMFORGE_DUPLICATES_ADD = 0,       /* in the order of the input */
+  SMMFORGE_DUPLICATES_OVERWRITE = 1, /* the last one counts */
+  SMMFORGE_DUPLICATES_ERROR = 2
+} smmforge_duplicates;
+
+/* Entries in any order. */
+typedef struct smmforge_coo {
+  size_t struct_size;
+  int32_t type;       /* a smmforge_type */
+  int32_t index_base; /* 0 or 1 */
+  int64_t rows;
+  int64_t cols;
+  int64_t count;
+  const int32_t* row_indices;
+  const int32_t* col_indices;
+  const void* values;
+  int32_t on_host;    /* not 0 if the three arrays are host memory, also on the CUDA back end */
+  int32_t duplicates; /* a smmforge_duplicates */
+  int64_t hack_size;  /* 1 to 65536; 0 for 32 */
+} smmforge_coo;
+
+/* Waits for the stream to learn the sizes, and then queues the rest. The input is not changed. */
+SMMFORGE_API smmforge_status smmforge_hll_create(smmforge_context* context, const smmforge_coo* coo, void* stream, smmforge_hll** hll);
+
+/* Waits for the device. Accepts NULL. */
+SMMFORGE_API void smmforge_hll_destroy(smmforge_hll* hll);
+
+/* New values for the entries that the matrix was made from, in the same order. */
+SMMFORGE_API smmforge_status smmforge_hll_refresh(smmforge_context* context, smmforge_hll* hll, const void* values, int32_t on_host, void* stream);
+
+/* y = alpha * A * x + beta * y. Each scalar is one element in host memory, or NULL for an alpha of
+ * 1 and a beta of 0. With a beta of 0, y is not read. */
+SMMFORGE_API smmforge_status smmforge_hll_multiply(smmforge_context* context, const smmforge_hll* hll, const void* alpha, const void* x, const void* beta, void* y, void* stream, smmforge_source* source);
+
+/* The entries without duplicates, the hacks, and the slots with padding. Any may be NULL. */
+SMMFORGE_API smmforge_status smmforge_hll_sizes(const smmforge_hll* hll, int64_t* entries, int64_t* hacks, int64_t* slots);
+
+/* Host memory, with PSBLAS's name and the length of each. Any may be NULL. */
+typedef struct smmforge_hll_arrays {
+  size_t struct_size;
+  int32_t* row_lengths;  /* irn: rows */
+  int32_t* row_starts;   /* idisp: rows + 1 */
+  int32_t* hack_offsets; /* hkoffs: hacks + 1 */
+  int32_t* diagonals;    /* idiag: rows */
+  int32_t* columns;      /* ja: slots; always 1-based */
+  void* values;          /* val: slots */
+} smmforge_hll_arrays;
+
+/* Waits for the stream. */
+SMMFORGE_API smmforge_status smmforge_hll_read(smmforge_context* context, const smmforge_hll* hll, const smmforge_hll_arrays* arrays, void* stream);
+
 #ifdef __cplusplus
 }
 #endif

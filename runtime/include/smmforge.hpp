@@ -1,6 +1,7 @@
 // smmforge.h for C++17 and later: an owning context, element types from pointers, and exceptions.
 #pragma once
 
+#include <array>
 #include <complex>
 #include <memory>
 #include <stdexcept>
@@ -148,6 +149,107 @@ class Context {
 
  private:
   std::unique_ptr<smmforge_context, void (*)(smmforge_context*)> handle_{nullptr, smmforge_destroy};
+};
+
+// A grid of x3d2's. The context must outlive it.
+template <class T>
+class Pencils {
+ public:
+  using Layout = smmforge_pencil_layout;
+  using Extent = std::array<int64_t, 3>;
+
+  Pencils(const Context& context, Extent extent, int64_t width = 32,
+          smmforge_pencil_order order = SMMFORGE_ORDER_GPU, Extent padded = {})
+      : context_(context.get()),
+        grid_{sizeof grid_, type_of<T>(), order, width, {extent[0], extent[1], extent[2]}, {padded[0], padded[1], padded[2]}} {
+    check(smmforge_pencil_size(&grid_, &size_));
+  }
+
+  int64_t size() const { return size_; }
+
+  void reorder(Layout from, Layout to, const T* in, T* out, void* stream = nullptr) const {
+    check(smmforge_pencil_reorder(context_, &grid_, from, to, in, out, stream, nullptr));
+  }
+  void split(Layout from, const T* in, T* y, T* z, void* stream = nullptr) const {
+    check(smmforge_pencil_split(context_, &grid_, from, in, y, z, stream, nullptr));
+  }
+  void sum(T* x, const T* y, const T* z, void* stream = nullptr) const {
+    check(smmforge_pencil_sum(context_, &grid_, x, y, z, stream, nullptr));
+  }
+  void axpby(double alpha, const T* x, double beta, T* y, void* stream = nullptr) const {
+    check(smmforge_pencil_axpby(context_, &grid_, alpha, x, beta, y, stream, nullptr));
+  }
+  void dot(Layout layout, const T* x, const T* y, double* result, void* stream = nullptr) const {
+    check(smmforge_pencil_dot(context_, &grid_, layout, x, y, result, stream, nullptr));
+  }
+  void halo(Layout layout, int64_t depth, const T* in, T* start, T* end, void* stream = nullptr) const {
+    check(smmforge_pencil_halo(context_, &grid_, layout, depth, in, start, end, stream, nullptr));
+  }
+
+ private:
+  smmforge_context* context_;
+  smmforge_pencils grid_;
+  int64_t size_ = 0;
+};
+
+// See smmforge_coo.
+template <class T>
+struct Coo {
+  int64_t rows = 0;
+  int64_t cols = 0;
+  int64_t count = 0;
+  const int32_t* row_indices = nullptr;
+  const int32_t* col_indices = nullptr;
+  const T* values = nullptr;
+  bool on_host = false;
+  int32_t index_base = 0;
+  smmforge_duplicates duplicates = SMMFORGE_DUPLICATES_ADD;
+  int64_t hack_size = 32;
+};
+
+// The context must outlive it.
+template <class T>
+class Hll {
+ public:
+  struct Arrays {
+    std::vector<int32_t> row_lengths, row_starts, hack_offsets, diagonals, columns;
+    std::vector<T> values;
+  };
+
+  Hll(const Context& context, const Coo<T>& coo, void* stream = nullptr) : context_(context.get()), rows_(coo.rows) {
+    const smmforge_coo view{sizeof view, type_of<T>(), coo.index_base, coo.rows, coo.cols, coo.count, coo.row_indices,
+                            coo.col_indices, coo.values, coo.on_host ? 1 : 0, coo.duplicates, coo.hack_size};
+    smmforge_hll* made = nullptr;
+    check(smmforge_hll_create(context_, &view, stream, &made));
+    handle_.reset(made);
+  }
+
+  smmforge_hll* get() const { return handle_.get(); }
+
+  void refresh(const T* values, bool on_host = false, void* stream = nullptr) {
+    check(smmforge_hll_refresh(context_, get(), values, on_host ? 1 : 0, stream));
+  }
+
+  void multiply(T alpha, const T* x, T beta, T* y, void* stream = nullptr) const {
+    check(smmforge_hll_multiply(context_, get(), &alpha, x, &beta, y, stream, nullptr));
+  }
+
+  Arrays read(void* stream = nullptr) const {
+    int64_t hacks = 0;
+    int64_t slots = 0;
+    check(smmforge_hll_sizes(get(), nullptr, &hacks, &slots));
+    using Ints = std::vector<int32_t>;
+    Arrays a{Ints(rows_), Ints(rows_ + 1), Ints(hacks + 1), Ints(rows_), Ints(slots), std::vector<T>(slots)};
+    const smmforge_hll_arrays view{sizeof view, a.row_lengths.data(), a.row_starts.data(), a.hack_offsets.data(),
+                                   a.diagonals.data(), a.columns.data(), a.values.data()};
+    check(smmforge_hll_read(context_, get(), &view, stream));
+    return a;
+  }
+
+ private:
+  smmforge_context* context_;
+  int64_t rows_;
+  std::unique_ptr<smmforge_hll, void (*)(smmforge_hll*)> handle_{nullptr, smmforge_hll_destroy};
 };
 
 }  // namespace smmforge

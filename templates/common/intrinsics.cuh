@@ -45,6 +45,7 @@ SMMFORGE_INLINE T shuffle(T value, int lane) {
 SMMFORGE_INLINE unsigned ballot(bool vote) { return __ballot_sync(~0U, vote); }
 SMMFORGE_INLINE int lowest_bit(unsigned mask) { return __ffs(mask) - 1; }
 
+SMMFORGE_INLINE double fused_multiply_add(double x, double y, double z) { return fma(x, y, z); }
 SMMFORGE_INLINE float divide_roughly(float x, float y) { return __fdividef(x, y); }
 
 // A kernel launched with overlap may start before the one ahead of it in the stream has ended. It
@@ -64,6 +65,9 @@ SMMFORGE_INLINE void atomic_add(R* target, R value) {
   atomicAdd(target, value);
 }
 
+SMMFORGE_INLINE int fetch_add(int* target, int value) { return atomicAdd(target, value); }
+SMMFORGE_INLINE void atomic_max(int* target, int value) { atomicMax(target, value); }
+
 // The same pointer, computed here. Otherwise the compiler works each predicated load's address out
 // afresh, just before the load, where one address and constant offsets would do.
 template <class T>
@@ -73,17 +77,15 @@ SMMFORGE_INLINE T* settled(T* pointer) {
   return pointer;
 }
 
-// Reads data that no thread of this kernel writes.
-template <class T>
+// Reads data that no thread of this kernel writes. With `Streams` the caches drop it first.
+template <bool Streams = false, class T>
 SMMFORGE_INLINE T load_constant(const T* source) {
-  if constexpr (kIsComplex<T> && sizeof(T) == 16) {
-    const double2 pair = __ldg(reinterpret_cast<const double2*>(source));
-    return {pair.x, pair.y};
-  } else if constexpr (kIsComplex<T>) {
-    const float2 pair = __ldg(reinterpret_cast<const float2*>(source));
+  if constexpr (kIsComplex<T>) {
+    using Pair = typename Choose<sizeof(T) == 16, double2, float2>::Type;
+    const Pair pair = load_constant<Streams>(reinterpret_cast<const Pair*>(source));
     return {pair.x, pair.y};
   } else {
-    return __ldg(source);
+    return Streams ? __ldcs(source) : __ldg(source);
   }
 }
 
@@ -158,18 +160,6 @@ SMMFORGE_INLINE void copy_async(T* shared, const T* global) {
 SMMFORGE_INLINE void fence_before_bulk() {
 #if __CUDA_ARCH__ >= 900
   asm volatile("fence.proxy.async.shared::cta;" ::: "memory");
-#endif
-}
-
-// The barrier's current phase also waits for these bytes.
-SMMFORGE_INLINE void copy_bulk(void* shared, const void* global, int bytes, CopyBarrier* barrier) {
-#if __CUDA_ARCH__ >= 900
-  asm volatile(
-      "mbarrier.expect_tx.relaxed.cta.shared::cta.b64 [%3], %2;"
-      "cp.async.bulk.shared::cluster.global.mbarrier::complete_tx::bytes [%0], [%1], %2, [%3];" ::
-          "r"(shared_address(shared)),
-      "l"(global), "r"(bytes), "r"(shared_address(barrier))
-      : "memory");
 #endif
 }
 

@@ -23,6 +23,11 @@ SMMFORGE_INLINE T sum_over_lanes(T value, int lanes = kWarpSize) {
   return value;
 }
 
+template <class R>
+SMMFORGE_INLINE Complex<R> sum_over_lanes(Complex<R> value) {
+  return {sum_over_lanes(value.re), sum_over_lanes(value.im)};
+}
+
 SMMFORGE_INLINE int most_over_lanes(int value) {
   for (int step = kWarpSize / 2; step > 0; step /= 2) {
     value = larger(value, shuffle(value, lane_index() ^ step));

@@ -18,9 +18,10 @@ SMMFORGE_INLINE int tile_length(const Arguments& args, int tile) {
   return smaller(kTile, args.count - tile * kTile);
 }
 
-// One warp for each tile.
+// The first warp does it.
 SMMFORGE_INLINE void find_bounds(const Arguments& args) {
   await_earlier_kernels();
+  if (thread_index() >= kWarpSize) return;
   Bounds bounds{0x7fffffff, -1};
   SMMFORGE_UNROLL
   for (int first = 0; first < kTile; first += kWarpSize) {

@@ -3,7 +3,11 @@
 
 #include <set>
 
+#include "generator/coo/family.hpp"
 #include "generator/core/error.hpp"
+#include "generator/hll/family.hpp"
+#include "generator/scan/family.hpp"
+#include "tuning/workloads/pencil_workload.hpp"
 #include "generator/core/sources.hpp"
 #include "generator/norms/family.hpp"
 #include "generator/order/family.hpp"
@@ -25,7 +29,16 @@ std::vector<Problem> sample_problems() {
                                 transpose::problem(0, 0, Type::kC128),
                                 norms::problem(Type::kC64),
                                 probe::problem(Type::kF64)};
-  std::ranges::copy(order::steps(), std::back_inserter(problems));
+  for (const StepFamily* family : {&order::family(), &scan::family(), &coo::family()}) {
+    std::ranges::copy(family->steps(), std::back_inserter(problems));
+  }
+  for (const char* task : {"x2yz", "sum_yz", "axpby", "dot_z", "halo_x"}) {
+    problems.push_back(pencil_task(task).problem(pencil_grid({8, 8, 8}, 32, {}, Type::kF32)));
+  }
+  problems.push_back(pencil::problem(pencil::Operation::kTotal, {}, Type::kF64));
+  for (const auto operation : {hll::Operation::kMultiply, hll::Operation::kSumPieces, hll::Operation::kFill}) {
+    problems.push_back(hll::problem(operation, Type::kC128));
+  }
   return problems;
 }
 

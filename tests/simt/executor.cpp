@@ -107,9 +107,9 @@ class BlockRun final : public Machine {
     copy_gates_[barrier].expected = arrivals;
   }
 
-  void arrive(const void* barrier, bool with_copies) override {
+  void arrive(const void* barrier) override {
     CopyGate& gate = copy_gate(barrier);
-    if (with_copies) append(gate.flying, fibers_[thread].copies);
+    append(gate.flying, fibers_[thread].copies);
     if (pass(gate, gate.expected)) append(gate.landing, gate.flying);
   }
 
@@ -120,9 +120,9 @@ class BlockRun final : public Machine {
     gate.landing.clear();
   }
 
-  void copy_later(void* to, const void* from, int bytes, const void* barrier) override {
+  void copy_later(void* to, const void* from, int bytes) override {
     std::memset(to, 0xff, bytes);
-    (barrier != nullptr ? copy_gate(barrier).flying : fibers_[thread].copies)
+    fibers_[thread].copies
         .push_back({to, from, bytes});
   }
 

@@ -23,11 +23,11 @@ class Machine {
   virtual const Lane* exchange(const void* value, int bytes) = 0;
 
   virtual void init_copy_barrier(const void* barrier, int arrivals) = 0;
-  virtual void arrive(const void* barrier, bool with_copies) = 0;
+  virtual void arrive(const void* barrier) = 0;
   virtual void await_phase(const void* barrier, int parity) = 0;
 
-  // The copy lands with the barrier, or with the thread's next arrival if there is none.
-  virtual void copy_later(void* to, const void* from, int bytes, const void* barrier) = 0;
+  // The copy lands with the barrier at which the thread next arrives.
+  virtual void copy_later(void* to, const void* from, int bytes) = 0;
 
   [[noreturn]] virtual void fault(const char* cause) = 0;
 

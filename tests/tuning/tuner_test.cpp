@@ -4,7 +4,7 @@
 #include <csignal>
 #include <thread>
 
-#include "generator/core/fixed_family.hpp"
+#include "generator/core/error.hpp"
 #include "tests/support/helpers.hpp"
 #include "tuning/report/report.hpp"
 
@@ -29,7 +29,8 @@ struct Doubling {
   double* output;
 };
 
-struct PlantedFamily final : FixedFamily {
+struct PlantedFamily final : Family {
+  Config heuristic(const Problem& /*problem*/, Volume /*volume*/, const DeviceInfo& /*device*/) const override { return {kPlain}; }
   std::string_view name() const override { return "planted"; }
   std::span<const Field> fields() const override { return {}; }
   std::vector<Tunable> tunables(const Problem& /*problem*/,

@@ -17,6 +17,8 @@ struct Common {
   std::string b_layout;
   std::string params;
   std::vector<std::string> patterns;
+  std::string order = "gpu";
+  int width = 32;
   int first = 0;
   int threads = 0;
   std::string output;
@@ -48,6 +50,7 @@ struct PruneArguments {
 int run_info(const Common& common);
 int run_bench(const Common& common, const std::vector<std::string>& against);
 int run_emit(const Common& common, const std::string& arch, const std::string& form);
+int run_spmv(const Common& common, const std::string& x_file);
 int run_shapes(const Common& common);
 int run_tune(const Common& common, const TuneArguments& arguments);
 int run_db_show(const Common& common);

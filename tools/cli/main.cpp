@@ -29,6 +29,7 @@ class CommandLine {
     add_tune();
     add_db();
     add_cache();
+    add_spmv();
   }
 
   int run(int argc, char** argv) {
@@ -82,6 +83,8 @@ class CommandLine {
         ->delimiter(',')
         ->allow_extra_args(false)
         ->default_str("");
+    command.add_option("--width", common_.width, "Of pencils")->check(CLI::Range(8, 128));
+    command.add_option("--order", common_.order, "Of the groups of pencils")->transform(one_of(std::array{"gpu", "cpu"}));
     command.add_option("--first", common_.first, "Cut each stack to this many entries")
         ->check(CLI::Range(1, INT32_MAX))
         ->default_str("");
@@ -165,6 +168,16 @@ class CommandLine {
         with_db(add(app_, "report", "Write a database's results as an HTML page", run_report)));
   }
 
+  void add_spmv() {
+    CLI::App& command = add(app_, "spmv", "Convert a Matrix Market file to HLL and multiply",
+                            [this](const Common& common) { return run_spmv(common, x_file_); });
+    command.add_option("A", common_.inputs, "The matrix")->required()->expected(1)->default_str("");
+    command.add_option("--x", x_file_, "The vector; default: ones")->type_name("FILE");
+    command.add_option("-o,--output", common_.output, "The product")->type_name("FILE")->required();
+    command.add_option("--type", common_.type, "Default: f64, or c128")->transform(one_of(kTypeNames));
+    add_backend(command);
+  }
+
   void add_cache() {
     CLI::App& cache =
         *app_.add_subcommand("cache", "Work with the kernel cache")->require_subcommand(1);
@@ -189,6 +202,7 @@ class CommandLine {
   std::string arch_ = "sm_90";
   std::string form_ = "cuda";
   std::string model_;
+  std::string x_file_;
   TuneArguments tune_;
   PruneArguments prune_;
 };

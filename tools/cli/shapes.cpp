@@ -10,6 +10,7 @@ int run_shapes(const Common& common) {
   std::map<std::array<int, 3>, double> totals;
   double sum = 0;
   for (const Input& input : common.read_inputs()) {
+    if (input.matrix) refuse("{} is a matrix, and holds no shapes of products", input.matrix->name);
     for (const ShapeUse& use : input.products()) {
       if (use.m == 0) continue;  // the shapes inside are listed too
       const double flops = use.flops > 0 ? use.flops : smm::Shape{use.m, use.n, use.k}.flops();

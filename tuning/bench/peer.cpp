@@ -38,7 +38,7 @@ Peer::Peer(const std::string& file, bool on_gpu)
       process_(reinterpret_cast<decltype(process_)>(symbol("libsmm_acc_process"))),
       transpose_(reinterpret_cast<decltype(transpose_)>(dlsym(library_, "libsmm_acc_transpose"))),
       norms_(reinterpret_cast<decltype(norms_)>(dlsym(library_, "c_calculate_norms"))){
-          SMMFORGE_CALL_PEER(c_dbcsr_acc_set_active_device, 0) SMMFORGE_CALL_PEER(c_dbcsr_acc_init)
+          activate(); SMMFORGE_CALL_PEER(c_dbcsr_acc_init)
               SMMFORGE_CALL_PEER(c_dbcsr_acc_stream_create, &stream_, "bench", -1)}
 
       Peer::~Peer() {
@@ -47,6 +47,8 @@ Peer::Peer(const std::string& file, bool on_gpu)
     SMMFORGE_CALL_PEER(c_dbcsr_acc_finalize)
   });
 }
+
+void Peer::activate() const { SMMFORGE_CALL_PEER(c_dbcsr_acc_set_active_device, 0) }
 
 void* Peer::symbol(const char* name) const {
   void* found = dlsym(library_, name);

@@ -16,6 +16,9 @@ class Peer final : public Runner {
 
   const std::string& name() const { return name_; }
 
+  // For the calling thread.
+  void activate() const;
+
   size_t free_bytes() const override;
   void* allocate(size_t bytes) const override;
   void release(void* pointer) const override;

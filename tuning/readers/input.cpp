@@ -7,6 +7,7 @@
 #include "tuning/readers/capture_file.hpp"
 #include "tuning/readers/cp2k_log.hpp"
 #include "tuning/readers/libsmm_parameters.hpp"
+#include "tuning/readers/matrix_market.hpp"
 #include "tuning/readers/stack_file.hpp"
 
 namespace smmforge {
@@ -31,8 +32,13 @@ Input read_any_file(const std::filesystem::path& file) {
   const auto is = [&](std::string_view kind) { return same_word(file.extension().string(), kind); };
   if (is(".capture") || std::filesystem::is_directory(file)) return read_capture(file);
   if (is(".json")) return read_libsmm_parameters(file);
-  if (!is(".stack")) return read_cp2k_log(file);
   Input input;
+  if (is(".mtx")) {
+    input.matrix = read_matrix_market(file);
+    input.family = "hll";
+    return input;
+  }
+  if (!is(".stack")) return read_cp2k_log(file);
   Stack stack = read_stack_file(file);
   const smm::Shape shape = stack.shape();
   input.uses.push_back({shape.m, shape.n, shape.k, stack.flops()});

@@ -9,8 +9,8 @@
 
 namespace smmforge {
 
-Lines::Lines(const std::filesystem::path& file)
-    : name_(file.string()), bytes_(read_file(file, kLargestTextFile)), rest_(bytes_) {
+Lines::Lines(const std::filesystem::path& file, size_t limit)
+    : name_(file.string()), bytes_(read_file(file, limit)), rest_(bytes_) {
   if (rest_.starts_with("\xEF\xBB\xBF")) rest_.remove_prefix(3);
   if (rest_.find('\0') != std::string_view::npos) {
     reject_at(1, "this is not plain text; if it is UTF-16, save it as UTF-8");
@@ -35,6 +35,18 @@ int64_t Lines::integer(size_t index, std::string_view what, int64_t least, int64
     reject(text("{} is '{}', but must be a whole number from {} to {}", what,
                 words_[index].substr(0, 40), least, most));
   }
+  return *value;
+}
+
+double Lines::real(size_t index, std::string_view what) const {
+  const std::string_view word = words_.at(index);
+  if (const auto plain = parse_number<double>(word)) return *plain;
+  // A plus sign, D or Q for the exponent, or no letter before an exponent of three digits.
+  std::string mended(word.substr(word.starts_with('+') && !word.starts_with("+-") ? 1 : 0));
+  const size_t mark = mended.find_first_of("dDqQeE+-", 1);
+  if (mark != std::string::npos) mended.replace(mark, std::isalpha(mended[mark]) != 0 ? 1 : 0, "e");
+  const auto value = parse_number<double>(mended);
+  if (!value) reject(text("{} is '{}', which is no number that fits a double", what, word.substr(0, 40)));
   return *value;
 }
 

@@ -14,7 +14,7 @@ inline constexpr size_t kLargestTextFile = size_t{256} << 20;
 // Takes any line ending, a UTF-8 byte order mark, tabs and blank lines.
 class Lines {
  public:
-  explicit Lines(const std::filesystem::path& file);
+  explicit Lines(const std::filesystem::path& file, size_t limit = kLargestTextFile);
   Lines(const Lines&) = delete;
 
   // Moves to the next line that is not blank and does not start with `#`. False at the end.
@@ -22,11 +22,13 @@ class Lines {
 
   const std::vector<std::string_view>& words() const { return words_; }
   std::string_view line() const { return line_; }
+  size_t bytes_left() const { return rest_.size(); }
   int number() const { return number_; }
 
   // The word at `index`, which must be a whole number from `least` to `most`.
   int64_t integer(size_t index, std::string_view what, int64_t least, int64_t most) const;
 
+  double real(size_t index, std::string_view what) const;  // also as Fortran writes it
   int side(size_t index, std::string_view what) const;      // of a block
   double count(size_t index, std::string_view what) const;  // finite, and not negative
 

@@ -3,6 +3,8 @@
 #include "generator/core/error.hpp"
 #include "generator/core/words.hpp"
 #include "tuning/workloads/block_workloads.hpp"
+#include "tuning/workloads/pencil_workload.hpp"
+#include "tuning/workloads/spmv_workload.hpp"
 #include "tuning/workloads/stack_cases.hpp"
 
 namespace smmforge {
@@ -13,6 +15,8 @@ std::span<const Suite> suites() {
       Suite{"mixed", mixed_cases},
       Suite{"transpose", transpose_cases},
       Suite{"norms", norms_cases},
+      Suite{"pencil", pencil_cases},
+      Suite{"hll", spmv_cases},
   };
   return kSuites;
 }

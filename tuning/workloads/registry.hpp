@@ -15,6 +15,8 @@ struct CaseOptions {
   std::vector<std::string> patterns;  // of the synthetic stacks; empty for all
   int first = 0;                      // if not 0, stacks are cut to this many entries
   bool ordered = false;               // see Stack::ordered
+  int width = 32;  // of pencils
+  bool cpu_order = false;
   bool for_tuning = false;
   double most_flops = kMostFlops;
   double streamed_bytes = 256 << 20;  // the size of an array for a kernel that memory bounds

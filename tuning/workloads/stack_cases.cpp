@@ -40,7 +40,7 @@ std::vector<Pattern> patterns_in(const CaseOptions& options) {
 Case with_helpers(Case each) {
   const smm::Shape shape = smm::Shape::of(each.problem);
   if (shape.b_transposed) each.helpers.push_back(transpose::problem(shape.k, shape.n, shape.type));
-  if (shape.owned) std::ranges::copy(order::steps(), std::back_inserter(each.helpers));
+  if (shape.owned) std::ranges::copy(order::family().steps(), std::back_inserter(each.helpers));
   return each;
 }
 

@@ -59,6 +59,7 @@ inline unsigned ballot(bool vote) {
 }
 
 inline int lowest_bit(unsigned mask) { return __builtin_ffs(static_cast<int>(mask)) - 1; }
+inline double fused_multiply_add(double x, double y, double z) { return x * y + z; }
 inline float divide_roughly(float x, float y) { return x / y; }
 inline void await_earlier_kernels() {}
 
@@ -68,12 +69,15 @@ void atomic_add(R* target, R value) {
   *target += value;
 }
 
+inline int fetch_add(int* target, int value) { return (*target += value) - value; }
+inline void atomic_max(int* target, int value) { *target = larger(*target, value); }
+
 template <class T>
 T* settled(T* pointer) {
   return pointer;
 }
 
-template <class T>
+template <bool = false, class T>
 T load_constant(const T* source) {
   require_alignment(source, alignof(T));
   return *source;
@@ -117,7 +121,7 @@ inline void barrier_init(CopyBarrier* barrier, int arrivals) {
   require_arch(80);
   machine->init_copy_barrier(barrier, arrivals);
 }
-inline void barrier_arrive_after_copies(CopyBarrier* barrier) { machine->arrive(barrier, true); }
+inline void barrier_arrive_after_copies(CopyBarrier* barrier) { machine->arrive(barrier); }
 inline void barrier_wait(CopyBarrier* barrier, int parity) {
   machine->await_phase(barrier, parity);
 }
@@ -126,7 +130,7 @@ template <class T>
 void copy_async(T* shared, const T* global) {
   require_alignment(shared, sizeof(T));
   require_alignment(global, sizeof(T));
-  machine->copy_later(shared, global, sizeof(T), nullptr);
+  machine->copy_later(shared, global, sizeof(T));
 }
 
 inline void fence_before_bulk() {}
@@ -136,11 +140,6 @@ inline void require_bulk(const void* to, const void* from, int bytes) {
   require_alignment(to, 16);
   require_alignment(from, 16);
   if (bytes <= 0 || bytes % 16 != 0) machine->fault("a bulk copy of an illegal size");
-}
-
-inline void copy_bulk(void* shared, const void* global, int bytes, CopyBarrier* barrier) {
-  require_bulk(shared, global, bytes);
-  machine->copy_later(shared, global, bytes, barrier);
 }
 
 inline void add_bulk(void* global, const void* shared, int bytes) {

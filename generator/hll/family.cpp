@@ -1,0 +1,69 @@
+#include "generator/hll/family.hpp"
+
+#include <algorithm>
+
+#include "generator/core/error.hpp"
+#include "generator/core/sources.hpp"
+
+namespace smmforge::hll {
+namespace {
+
+constexpr std::array<std::string_view, 3> kFunctions{"multiply", "sum_pieces", "fill"};
+constexpr std::array<std::string_view, 4> kRowsNames{"any-rows", "short-rows", "medium-rows", "long-rows"};
+constexpr std::array<Field, 3> kHllFields{{{"operation", kFunctions}, {"type", kTypeNames}, {"rows", kRowsNames}}};
+
+Operation operation_of(const Problem& problem) { return static_cast<Operation>(problem.values[0]); }
+Type type_of(const Problem& problem) { return static_cast<Type>(problem.values[1]); }
+
+class HllFamily final : public Family {
+ public:
+  std::string_view name() const override { return "hll"; }
+  std::span<const Field> fields() const override { return kHllFields; }
+
+  std::vector<Tunable> tunables(const Problem& /*problem*/, const DeviceInfo& device) const override {
+    if (device.is_cpu()) return {};
+    return {{{"threads"}, {256, 64, 128, 512}}, {{"unroll"}, {4, 1, 2, 3, 5, 7, 8, 9}}, {{"streams"}, {0, 1}}};
+  }
+
+  Config heuristic(const Problem& problem, Volume /*volume*/, const DeviceInfo& device) const override {
+    if (device.is_cpu()) return {};
+    if (operation_of(problem) != Operation::kMultiply) return {128, 8, 0};
+    const bool short_rows = problem.values[2] == static_cast<int>(Rows::kShort);
+    return {256, short_rows && type_of(problem) != Type::kC128 ? 8 : 4, 1};
+  }
+
+  Variant generic(const Problem& problem, const DeviceInfo& device) const override {
+    return Family::generic(hll::problem(operation_of(problem), type_of(problem)), device);
+  }
+
+  Program program(const Variant& variant) const override {
+    const Config& c = variant.config;
+    const bool multiplies = operation_of(variant.problem) == Operation::kMultiply;
+    const std::string function = text("{}<{}, {}, {}{}>", kFunctions.at(variant.problem.values[0]), name_of(type_of(variant.problem)),
+                                      c[0], c[1], multiplies ? text(", {}", c[2] != 0) : "");
+    return make_program("hll", function, c[0], 0);
+  }
+
+  Grid grid(const Variant& variant, Residency /*residency*/, const void* args) const override {
+    const Matrix& m = static_cast<const Arguments*>(args)->matrix;
+    const int threads = variant.config[0];
+    const Operation operation = operation_of(variant.problem);
+    if (operation == Operation::kSumPieces) return {kernel::ceil_div(m.pieces, threads / kernel::kWarpSize)};
+    const auto lanes = kernel::round_up<int64_t>(m.rows, operation == Operation::kFill ? m.hack_size : 1);
+    return {static_cast<int>(kernel::ceil_div<int64_t>(lanes, threads)),
+            operation == Operation::kFill ? std::clamp(m.longest_row / 512, 1, 64) : 1};
+  }
+
+  void run_on_cpu(const Variant& variant, const DeviceInfo& /*device*/, const void* args, ThreadPool& pool) const override {
+    hll::run_on_cpu(operation_of(variant.problem), type_of(variant.problem), *static_cast<const Arguments*>(args), pool);
+  }
+};
+
+}  // namespace
+
+const Family& family() {
+  static const auto& instance = *new HllFamily;
+  return instance;
+}
+
+}  // namespace smmforge::hll

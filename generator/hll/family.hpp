@@ -1,0 +1,31 @@
+// Filling a hacked-ELLPACK matrix, and its product with a vector.
+#pragma once
+
+#include "generator/core/family.hpp"
+#include "generator/core/type.hpp"
+#include "hll/plan.cuh"
+
+namespace smmforge::hll {
+
+using kernel::hll::Arguments;
+using kernel::hll::Matrix;
+
+enum class Operation { kMultiply, kSumPieces, kFill };
+
+// By the mean length.
+enum class Rows { kAny, kShort, kMedium, kLong };
+
+constexpr Rows rows_of(int64_t entries, int64_t rows) {
+  return entries <= 8 * rows ? Rows::kShort : (entries <= 32 * rows ? Rows::kMedium : Rows::kLong);
+}
+
+const Family& family();
+
+inline Problem problem(Operation operation, Type type, Rows rows = Rows::kAny) {
+  return {&family(), {static_cast<int>(operation), static_cast<int>(type), static_cast<int>(rows)}};
+}
+
+// On a CPU a thread takes whole rows, and there are no pieces.
+void run_on_cpu(Operation operation, Type type, const Arguments& args, ThreadPool& pool);
+
+}  // namespace smmforge::hll

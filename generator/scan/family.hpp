@@ -1,0 +1,13 @@
+// A prefix sum on a GPU.
+#pragma once
+
+#include "generator/core/step_family.hpp"
+#include "scan/plan.cuh"
+
+namespace smmforge::scan {
+
+using kernel::scan::Arguments;
+
+const StepFamily& family();
+
+}  // namespace smmforge::scan

@@ -1,0 +1,107 @@
+// Filling a hacked-ELLPACK matrix, and y = alpha * A * x + beta * y.
+//
+// A thread has one row, so a warp's accesses to a hack are consecutive. It multiplies only the
+// row's head. The rest of a long row is summed beforehand, a warp for each piece.
+#pragma once
+
+#include "common/warp.cuh"
+#include "hll/plan.cuh"
+
+namespace smmforge::kernel::hll {
+
+// Grid y shares out the slots of wide hacks. Padding, also past the last row, is 0 in column 1.
+template <class T, int Threads, int Unroll>
+SMMFORGE_INLINE void fill(const Arguments& args) {
+  const Matrix& m = args.matrix;
+  const Index lane = Index{block_x()} * Threads + thread_index();
+  await_earlier_kernels();
+  if (lane >= round_up<Index>(m.rows, m.hack_size)) return;
+  const int row = static_cast<int>(lane);
+  const int* hack = m.hack_offsets + row / m.hack_size;
+  const int width = (hack[1] - hack[0]) / m.hack_size;
+  const int length = row < m.rows ? m.lengths[row] : 0;
+  const int start = row < m.rows ? m.starts[row] : 0;
+  const int slot = m.first_slot(row);
+  const bool pattern = args.input.columns != nullptr;
+  for (Index first = Index{block_y()} * Unroll; first < width; first += Index{grid_y()} * Unroll) {
+    T values[Unroll] = {};
+    int columns[Unroll];
+    SMMFORGE_UNROLL
+    for (int i = 0; i < Unroll; ++i) {
+      columns[i] = 1;
+      if (first + i >= length) continue;
+      const int place = read_entry(args.input, start + static_cast<int>(first) + i, values[i]);
+      if (pattern) columns[i] = args.input.columns[place] - args.input.index_base + 1;
+    }
+    SMMFORGE_UNROLL
+    for (int i = 0; i < Unroll; ++i) {
+      if (first + i >= width) continue;
+      const int t = static_cast<int>(first) + i;
+      static_cast<T*>(m.values)[slot + t * m.hack_size] = values[i];
+      if (pattern) m.columns[slot + t * m.hack_size] = columns[i];
+      if (pattern && t < length && columns[i] == row + 1) m.diagonals[row] = t + 1;
+    }
+  }
+}
+
+// The products of `count` entries that lie `step` slots apart. Padding is never read.
+template <class T, int Unroll, bool Streams>
+SMMFORGE_INLINE T row_sum(const Arguments& args, Index slot, Index step, int count) {
+  const int* columns = args.matrix.columns + slot;
+  const T* values = static_cast<const T*>(args.matrix.values) + slot;
+  T sum{};
+  for (; count > 0; count -= Unroll, columns += Unroll * step, values += Unroll * step) {
+    int column[Unroll];
+    T value[Unroll];
+    T factor[Unroll];
+    SMMFORGE_UNROLL
+    for (int i = 0; i < Unroll; ++i) {
+      column[i] = i < count ? load_constant<Streams>(columns + i * step) : 0;
+      value[i] = i < count ? load_constant<Streams>(values + i * step) : T{};
+    }
+    SMMFORGE_UNROLL
+    for (int i = 0; i < Unroll; ++i) {
+      factor[i] = i < count ? load_constant(static_cast<const T*>(args.x) + (column[i] - 1)) : T{};
+    }
+    SMMFORGE_UNROLL
+    for (int i = 0; i < Unroll; ++i) multiply_add(sum, value[i], factor[i]);
+  }
+  return sum;
+}
+
+template <class T, int Threads, int Unroll>
+SMMFORGE_INLINE void sum_pieces(const Arguments& args) {
+  const Matrix& m = args.matrix;
+  const int piece = block_x() * (Threads / kWarpSize) + warp_index();
+  await_earlier_kernels();
+  if (piece >= m.pieces) return;
+  const int row = m.piece_rows[piece];
+  const int first = m.head + (piece - m.piece_starts[row]) * coo::kPiece;
+  const int count = ceil_div(smaller(m.lengths[row] - first, coo::kPiece) - lane_index(), kWarpSize);
+  const Index slot = m.first_slot(row) + (Index{first} + lane_index()) * m.hack_size;
+  const T sum = sum_over_lanes(row_sum<T, Unroll, false>(args, slot, Index{kWarpSize} * m.hack_size, count));
+  if (lane_index() == 0) static_cast<T*>(args.piece_sums)[piece] = sum;
+}
+
+template <class T, int Threads, int Unroll, bool Streams>
+SMMFORGE_INLINE void multiply(const Arguments& args) {
+  const Matrix& m = args.matrix;
+  const Index lane = Index{block_x()} * Threads + thread_index();
+  await_earlier_kernels();
+  if (lane >= m.rows) return;
+  const int row = static_cast<int>(lane);
+  const int length = m.lengths[row];
+  T sum = row_sum<T, Unroll, Streams>(args, m.first_slot(row), m.hack_size, smaller(length, m.head));
+  if (length > m.head) {
+    SMMFORGE_UNROLL_BY(8)
+    for (int piece = m.piece_starts[row], end = m.piece_starts[row + 1]; piece < end; ++piece) {
+      sum = sum + static_cast<const T*>(args.piece_sums)[piece];
+    }
+  }
+  T* y = static_cast<T*>(args.y) + row;
+  sum = make_scalar<T>(args.alpha[0], args.alpha[1]) * sum;
+  if (args.beta[0] != 0 || args.beta[1] != 0) multiply_add(sum, make_scalar<T>(args.beta[0], args.beta[1]), *y);
+  *y = sum;
+}
+
+}  // namespace smmforge::kernel::hll

@@ -1,0 +1,44 @@
+// A sparse matrix times a random vector.
+#pragma once
+
+#include "tuning/workloads/registry.hpp"
+#include "tuning/workloads/sparse_matrix.hpp"
+
+namespace smmforge {
+
+using HllHandle = std::unique_ptr<smmforge_hll, void (*)(smmforge_hll*)>;
+
+HllHandle convert_to_hll(smmforge_context& context, const smmforge_coo& coo, Stream stream);
+
+// The matrix is converted in the first call, so all calls must be on one device.
+class SpmvWorkload final : public Workload {
+ public:
+  SpmvWorkload(std::shared_ptr<const SparseMatrix> matrix, Type type, std::complex<double> alpha = 1,
+               std::complex<double> beta = 0, int hack_size = 32);
+
+  Problem problem() const override;
+  Type type() const override { return type_; }
+  double flops() const override { return (is_complex(type_) ? 8.0 : 2.0) * static_cast<double>(matrix_->count()); }
+  double bytes() const override;
+  std::span<const Array> arrays() const override { return arrays_; }
+  smmforge_source call(smmforge_context& context, Pointers arrays, Stream stream) const override;
+  double error(std::span<const Array> outputs) const override { return relative_error(outputs[0], type_, expected_); }
+
+  smmforge_coo coo() const;
+
+ private:
+  std::shared_ptr<const SparseMatrix> matrix_;
+  Type type_;
+  std::complex<double> alpha_;
+  std::complex<double> beta_;
+  int hack_size_;
+  Array values_;
+  std::vector<Array> arrays_;  // x and y
+  Array expected_;
+  mutable HllHandle hll_{nullptr, smmforge_hll_destroy};
+};
+
+// A shape is the grid of a synthetic matrix.
+std::vector<Case> spmv_cases(const Input& input, const CaseOptions& options);
+
+}  // namespace smmforge
