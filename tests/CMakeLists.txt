@@ -36,3 +36,8 @@ endforeach()
 gtest_discover_tests(smmforge-tests TEST_FILTER "StandIn*" EXTRA_ARGS --on=shim
                      NO_PRETTY_VALUES PROPERTIES TIMEOUT 300)
 gtest_discover_tests(smmforge-tests TEST_FILTER "-Conformance*:StandIn*" NO_PRETTY_VALUES PROPERTIES TIMEOUT 300)
+
+add_library(templates_on_host OBJECT simt/templates.cpp)
+target_include_directories(templates_on_host PRIVATE simt ${PROJECT_SOURCE_DIR}/templates)
+target_compile_definitions(templates_on_host PRIVATE SIMT_ARCH=90)
+target_compile_options(templates_on_host PRIVATE -O0)

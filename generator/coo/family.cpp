@@ -5,7 +5,9 @@ namespace {
 
 using namespace kernel::coo;
 
-constexpr auto kSteps = std::to_array<std::string_view>({"count_rows", "scatter", "sort_runs", "merge_runs", "mark_firsts", "list_firsts", "find_widths", "count_pieces", "list_pieces"});
+constexpr auto kSteps = std::to_array<std::string_view>(
+    {"count_rows", "scatter", "sort_runs", "merge_runs", "mark_firsts", "list_firsts",
+     "find_widths", "count_pieces", "list_pieces"});
 
 struct Steps final : StepFamily {
   Steps() : StepFamily("coo", kSteps, kThreads) {}

@@ -11,7 +11,8 @@ namespace smmforge {
 class StepFamily : public Family {
  public:
   // `steps` are the names of functions in the template folder `name`.
-  StepFamily(std::string_view name, std::span<const std::string_view> steps, int threads, int shared_bytes = 0)
+  StepFamily(std::string_view name, std::span<const std::string_view> steps, int threads,
+             int shared_bytes = 0)
       : name_(name), fields_{{{"step", steps}}}, threads_(threads), shared_bytes_(shared_bytes) {}
 
   template <class Step>
@@ -28,19 +29,27 @@ class StepFamily : public Family {
   std::string_view name() const override { return name_; }
   std::span<const Field> fields() const override { return fields_; }
 
-  std::vector<Tunable> tunables(const Problem& /*problem*/, const DeviceInfo& /*device*/) const override { return {}; }
+  std::vector<Tunable> tunables(const Problem& /*problem*/,
+                                const DeviceInfo& /*device*/) const override {
+    return {};
+  }
 
-  Config heuristic(const Problem& /*problem*/, Volume /*volume*/, const DeviceInfo& /*device*/) const override { return {}; }
+  Config heuristic(const Problem& /*problem*/, Volume /*volume*/,
+                   const DeviceInfo& /*device*/) const override {
+    return {};
+  }
 
   Program program(const Variant& variant) const override {
-    return make_program(name_, fields_[0].labels[variant.problem.values[0]], threads_, shared_bytes_);
+    return make_program(name_, fields_[0].labels[variant.problem.values[0]], threads_,
+                        shared_bytes_);
   }
 
   Grid grid(const Variant& variant, Residency /*residency*/, const void* args) const override {
     return {blocks(variant.problem.values[0], args)};
   }
 
-  void run_on_cpu(const Variant& variant, const DeviceInfo& /*device*/, const void* /*args*/, ThreadPool& /*pool*/) const override {
+  void run_on_cpu(const Variant& variant, const DeviceInfo& /*device*/, const void* /*args*/,
+                  ThreadPool& /*pool*/) const override {
     fail(Code::kInternal, "{} is for GPUs only", describe(variant.problem));
   }
 

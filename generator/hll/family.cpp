@@ -9,8 +9,10 @@ namespace smmforge::hll {
 namespace {
 
 constexpr std::array<std::string_view, 3> kFunctions{"multiply", "sum_pieces", "fill"};
-constexpr std::array<std::string_view, 4> kRowsNames{"any-rows", "short-rows", "medium-rows", "long-rows"};
-constexpr std::array<Field, 3> kHllFields{{{"operation", kFunctions}, {"type", kTypeNames}, {"rows", kRowsNames}}};
+constexpr std::array<std::string_view, 4> kRowsNames{"any-rows", "short-rows", "medium-rows",
+                                                     "long-rows"};
+constexpr std::array<Field, 3> kHllFields{
+    {{"operation", kFunctions}, {"type", kTypeNames}, {"rows", kRowsNames}}};
 
 Operation operation_of(const Problem& problem) { return static_cast<Operation>(problem.values[0]); }
 Type type_of(const Problem& problem) { return static_cast<Type>(problem.values[1]); }
@@ -20,12 +22,16 @@ class HllFamily final : public Family {
   std::string_view name() const override { return "hll"; }
   std::span<const Field> fields() const override { return kHllFields; }
 
-  std::vector<Tunable> tunables(const Problem& /*problem*/, const DeviceInfo& device) const override {
+  std::vector<Tunable> tunables(const Problem& /*problem*/,
+                                const DeviceInfo& device) const override {
     if (device.is_cpu()) return {};
-    return {{{"threads"}, {256, 64, 128, 512}}, {{"unroll"}, {4, 1, 2, 3, 5, 7, 8, 9}}, {{"streams"}, {0, 1}}};
+    return {{{"threads"}, {256, 64, 128, 512}},
+            {{"unroll"}, {4, 1, 2, 3, 5, 7, 8, 9}},
+            {{"streams"}, {0, 1}}};
   }
 
-  Config heuristic(const Problem& problem, Volume /*volume*/, const DeviceInfo& device) const override {
+  Config heuristic(const Problem& problem, Volume /*volume*/,
+                   const DeviceInfo& device) const override {
     if (device.is_cpu()) return {};
     if (operation_of(problem) != Operation::kMultiply) return {128, 8, 0};
     const bool short_rows = problem.values[2] == static_cast<int>(Rows::kShort);
@@ -39,8 +45,9 @@ class HllFamily final : public Family {
   Program program(const Variant& variant) const override {
     const Config& c = variant.config;
     const bool multiplies = operation_of(variant.problem) == Operation::kMultiply;
-    const std::string function = text("{}<{}, {}, {}{}>", kFunctions.at(variant.problem.values[0]), name_of(type_of(variant.problem)),
-                                      c[0], c[1], multiplies ? text(", {}", c[2] != 0) : "");
+    const std::string function = text("{}<{}, {}, {}{}>", kFunctions.at(variant.problem.values[0]),
+                                      name_of(type_of(variant.problem)), c[0], c[1],
+                                      multiplies ? text(", {}", c[2] != 0) : "");
     return make_program("hll", function, c[0], 0);
   }
 
@@ -48,14 +55,18 @@ class HllFamily final : public Family {
     const Matrix& m = static_cast<const Arguments*>(args)->matrix;
     const int threads = variant.config[0];
     const Operation operation = operation_of(variant.problem);
-    if (operation == Operation::kSumPieces) return {kernel::ceil_div(m.pieces, threads / kernel::kWarpSize)};
-    const auto lanes = kernel::round_up<int64_t>(m.rows, operation == Operation::kFill ? m.hack_size : 1);
+    if (operation == Operation::kSumPieces)
+      return {kernel::ceil_div(m.pieces, threads / kernel::kWarpSize)};
+    if (operation == Operation::kMultiply) return {kernel::ceil_div(m.rows, threads)};
+    const int64_t lanes = kernel::round_up<int64_t>(m.rows, m.hack_size) * m.lanes_to_fill();
     return {static_cast<int>(kernel::ceil_div<int64_t>(lanes, threads)),
-            operation == Operation::kFill ? std::clamp(m.longest_row / 512, 1, 64) : 1};
+            std::clamp(m.longest_row / 4096, 1, 16)};
   }
 
-  void run_on_cpu(const Variant& variant, const DeviceInfo& /*device*/, const void* args, ThreadPool& pool) const override {
-    hll::run_on_cpu(operation_of(variant.problem), type_of(variant.problem), *static_cast<const Arguments*>(args), pool);
+  void run_on_cpu(const Variant& variant, const DeviceInfo& /*device*/, const void* args,
+                  ThreadPool& pool) const override {
+    hll::run_on_cpu(operation_of(variant.problem), type_of(variant.problem),
+                    *static_cast<const Arguments*>(args), pool);
   }
 };
 

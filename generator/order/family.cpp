@@ -10,7 +10,9 @@ constexpr auto kSteps = std::to_array<std::string_view>({"find_bounds", "place_e
 struct Steps final : StepFamily {
   Steps() : StepFamily("order", kSteps, kTile, kTile * sizeof(int)) {}
 
-  int blocks(int /*step*/, const void* args) const override { return kernel::ceil_div(static_cast<const Arguments*>(args)->count, kTile); }
+  int blocks(int /*step*/, const void* args) const override {
+    return kernel::ceil_div(static_cast<const Arguments*>(args)->count, kTile);
+  }
 };
 
 }  // namespace

@@ -30,7 +30,8 @@ template <class T>
 Square<T> square_of(const Arguments& args, Layout layout, void* field, Extent at) {
   const Map map = map_of(layout, args.route.order, args.route.width, args.box);
   const bool along_j = runs_along_j(layout, args.route.order);
-  return {static_cast<T*>(field) + map.at(at.x, at.y, at.z), along_j ? map.i_lane : map.j_lane, along_j};
+  return {static_cast<T*>(field) + map.at(at.x, at.y, at.z), along_j ? map.i_lane : map.j_lane,
+          along_j};
 }
 
 // Past the caches, a store that does not first read its line saves a third of the traffic.
@@ -39,7 +40,8 @@ void write_row(T* to, const T* from, int count, [[maybe_unused]] bool uncached) 
 #ifdef __SSE2__
   if (uncached && (reinterpret_cast<uintptr_t>(to) | count * sizeof(T)) % 16 == 0) {
     for (size_t i = 0; i < count * sizeof(T) / 16; ++i) {
-      _mm_stream_si128(reinterpret_cast<__m128i*>(to) + i, _mm_loadu_si128(reinterpret_cast<const __m128i*>(from) + i));
+      _mm_stream_si128(reinterpret_cast<__m128i*>(to) + i,
+                       _mm_loadu_si128(reinterpret_cast<const __m128i*>(from) + i));
     }
     return;
   }
@@ -54,11 +56,13 @@ void move_square(Square<T> from, Square<T> to, int width, bool adds, bool uncach
     int row = 0;
     for (; row + kStrip <= width; row += kStrip) {
       for (int col = 0; col < width; ++col) {
-        for (int r = row; r < row + kStrip; ++r) turned[col * width + r] = from.corner[r * from.pitch + col];
+        for (int r = row; r < row + kStrip; ++r)
+          turned[col * width + r] = from.corner[r * from.pitch + col];
       }
     }
     for (; row < width; ++row) {
-      for (int col = 0; col < width; ++col) turned[col * width + row] = from.corner[row * from.pitch + col];
+      for (int col = 0; col < width; ++col)
+        turned[col * width + row] = from.corner[row * from.pitch + col];
     }
     from = {turned, width, to.along_j};
   }
@@ -73,7 +77,8 @@ void move_square(Square<T> from, Square<T> to, int width, bool adds, bool uncach
 template <class T>
 void prefetch(Square<T> square, int width) {
   for (int row = 0; row < width; ++row) {
-    for (int col = 0; col < width; col += 64 / sizeof(T)) __builtin_prefetch(square.corner + row * square.pitch + col, 0, 2);
+    for (int col = 0; col < width; col += 64 / sizeof(T))
+      __builtin_prefetch(square.corner + row * square.pitch + col, 0, 2);
   }
 }
 
@@ -85,8 +90,10 @@ void move_squares(const Arguments& args, bool adds, int64_t begin, int64_t end) 
   // The field that is read decides the order: Z has consecutive planes side by side.
   const bool planes_first = (adds ? others[0] : home) == Layout::kZ;
   const auto corner = [&, w = width](int64_t n) {
-    const auto flat = static_cast<int>(planes_first ? n / args.box.z : n % (int64_t{across} * down));
-    return Extent{flat % across * w, flat / across * w, static_cast<int>(planes_first ? n % args.box.z : n / across / down)};
+    const auto flat =
+        static_cast<int>(planes_first ? n / args.box.z : n % (int64_t{across} * down));
+    return Extent{flat % across * w, flat / across * w,
+                  static_cast<int>(planes_first ? n % args.box.z : n / across / down)};
   };
   const bool uncached = points_in(args.box) * Index{sizeof(T)} > kUncachedBytes;
   std::array<T, size_t{kWidest} * kWidest> turned;
@@ -133,7 +140,8 @@ void pack_halos(const Arguments& args, int64_t begin, int64_t end) {
   for (int64_t group = begin; group < end; ++group) {
     const T* line = static_cast<T*>(args.home) + group * width * along(args.route.home, args.box);
     std::copy_n(line, length, static_cast<T*>(args.others[0]) + group * length);
-    std::copy_n(line + width * along(args.route.home, args.valid) - length, length, static_cast<T*>(args.others[1]) + group * length);
+    std::copy_n(line + width * along(args.route.home, args.valid) - length, length,
+                static_cast<T*>(args.others[1]) + group * length);
   }
 }
 
@@ -147,16 +155,19 @@ void run_typed(Operation operation, const Arguments& args, ThreadPool& pool) {
       move_squares<T>(args, operation == Operation::kAdd, begin, end);
     });
   } else if (operation == Operation::kAxpby) {
-    pool.run_over(points, threads, [&, alpha = static_cast<T>(args.alpha), beta = static_cast<T>(args.beta)](int64_t begin, int64_t end) {
-      T* y = static_cast<T*>(args.home);
-      const T* x = static_cast<T*>(args.others[0]);
-      for (int64_t e = begin; e < end; ++e) y[e] = alpha * x[e] + beta * y[e];
-    });
+    pool.run_over(points, threads,
+                  [&, alpha = static_cast<T>(args.alpha), beta = static_cast<T>(args.beta)](
+                      int64_t begin, int64_t end) {
+                    T* y = static_cast<T*>(args.home);
+                    const T* x = static_cast<T*>(args.others[0]);
+                    for (int64_t e = begin; e < end; ++e) y[e] = alpha * x[e] + beta * y[e];
+                  });
   } else if (operation == Operation::kHalo) {
     pool.run_over(halo_length(args.route.home, args.box, 1) / width, threads / 8,
                   [&](int64_t begin, int64_t end) { pack_halos<T>(args, begin, end); });
   } else if (operation == Operation::kDot) {
-    pool.run_over(args.valid.z, threads, [&](int64_t begin, int64_t end) { dot_planes<T>(args, begin, end); });
+    pool.run_over(args.valid.z, threads,
+                  [&](int64_t begin, int64_t end) { dot_planes<T>(args, begin, end); });
   } else {
     *args.result = 0;
     for (int k = 0; k < args.valid.z; ++k) *args.result += args.sums[k];

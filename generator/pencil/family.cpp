@@ -10,7 +10,8 @@ namespace {
 
 using namespace kernel::pencil;
 
-constexpr std::array<std::string_view, 6> kOperationNames{"copy", "add", "axpby", "halo", "dot", "total"};
+constexpr std::array<std::string_view, 6> kOperationNames{"copy", "add", "axpby",
+                                                          "halo", "dot", "total"};
 constexpr std::array<Field, 7> kPencilFields{{{"operation", kOperationNames},
                                               {"home", kLayoutNames},
                                               {"first", kLayoutNames},
@@ -21,7 +22,10 @@ constexpr std::array<Field, 7> kPencilFields{{{"operation", kOperationNames},
 
 // A variant by name. The operations that have no tile use `k` as the loads that a thread unrolls.
 struct Kernel {
-  explicit Kernel(const Variant& variant) : values(variant.problem.values), tile{variant.config[0], variant.config[1], variant.config[2], variant.config[3], variant.config[4]} {}
+  explicit Kernel(const Variant& variant)
+      : values(variant.problem.values),
+        tile{variant.config[0], variant.config[1], variant.config[2], variant.config[3],
+             variant.config[4]} {}
 
   Operation operation() const { return static_cast<Operation>(values[0]); }
   Type type() const { return static_cast<Type>(values[6]); }
@@ -29,7 +33,8 @@ struct Kernel {
   int stage_bytes() const { return (tile.i + 1) * tile.j * tile.k * size_of(type()); }
 
   std::string route() const {
-    return text("Route{{Order{{{}}}, {}, Layout{{{}}}, {{Layout{{{}}}, Layout{{{}}}}}}}", values[4], values[5], values[1], values[2], values[3]);
+    return text("Route{{Order{{{}}}, {}, Layout{{{}}}, {{Layout{{{}}}, Layout{{{}}}}}}}", values[4],
+                values[5], values[1], values[2], values[3]);
   }
 
   std::array<int, 8> values;
@@ -47,20 +52,29 @@ class PencilFamily final : public Family {
     const Kernel kernel({problem});
     if (kernel.moves()) values = {{{32, 64}, {32, 64}, {1, 2, 4}, {256, 128, 512}, {1, 4, 16, 64}}};
     if (kernel.operation() == Operation::kAxpby) values[2] = {4, 1, 2, 8};
-    if (kernel.operation() == Operation::kDot) values = {{{1}, {1}, {8, 16}, {kDotTile.threads}, {1}}};
+    if (kernel.operation() == Operation::kDot)
+      values = {{{1}, {1}, {8, 16}, {kDotTile.threads}, {1}}};
     if (kernel.operation() == Operation::kTotal) values[3] = {1024};
-    return {{{"tile_i"}, values[0]}, {{"tile_j"}, values[1]}, {{"tile_k"}, values[2]}, {{"threads"}, values[3]}, {{"planes"}, values[4]}};
+    return {{{"tile_i"}, values[0]},
+            {{"tile_j"}, values[1]},
+            {{"tile_k"}, values[2]},
+            {{"threads"}, values[3]},
+            {{"planes"}, values[4]}};
   }
 
-  std::optional<std::string> conflict(const Variant& variant, const DeviceInfo& device) const override {
+  std::optional<std::string> conflict(const Variant& variant,
+                                      const DeviceInfo& device) const override {
     const Kernel kernel(variant);
     if (device.is_cpu() || !kernel.moves()) return std::nullopt;
-    const int bytes = kernel.tile.i * kernel.tile.j * kernel.tile.k / kernel.tile.threads * size_of(kernel.type());
+    const int bytes = kernel.tile.i * kernel.tile.j * kernel.tile.k / kernel.tile.threads *
+                      size_of(kernel.type());
     if (bytes > 64) return "too many registers";
-    return kernel.stage_bytes() > device.shared_bytes ? std::optional("too much shared memory") : std::nullopt;
+    return kernel.stage_bytes() > device.shared_bytes ? std::optional("too much shared memory")
+                                                      : std::nullopt;
   }
 
-  Config heuristic(const Problem& problem, Volume /*volume*/, const DeviceInfo& device) const override {
+  Config heuristic(const Problem& problem, Volume /*volume*/,
+                   const DeviceInfo& device) const override {
     if (device.is_cpu()) return {};
     const Kernel kernel({problem});
     if (kernel.moves()) {
@@ -83,12 +97,13 @@ class PencilFamily final : public Family {
     const auto [i, j, k, threads, planes] = kernel.tile;
     const std::string_view type = name_of(kernel.type());
     const std::array functions{
-        text("move_tile<{}, {}, {}, Tile{{{}, {}, {}, {}, {}}}>", type, kernel.operation() == Operation::kAdd,
-             kernel.route(), i, j, k, threads, planes),
+        text("move_tile<{}, {}, {}, Tile{{{}, {}, {}, {}, {}}}>", type,
+             kernel.operation() == Operation::kAdd, kernel.route(), i, j, k, threads, planes),
         text("axpby<{}, {}, {}>", type, threads, k), text("pack_halo<{}, {}>", type, threads),
         text("dot_tiles<{}, {}, {}>", type, kernel.route(), k), text("total_tiles<{}>", threads)};
-    return make_program("pencil", functions.at(std::max(kernel.values[0] - 1, 0)), threads,
-                        kernel.moves() ? kernel.stage_bytes() : kernel::kWarpSize * int{sizeof(double)});
+    return make_program(
+        "pencil", functions.at(std::max(kernel.values[0] - 1, 0)), threads,
+        kernel.moves() ? kernel.stage_bytes() : kernel::kWarpSize * int{sizeof(double)});
   }
 
   Grid grid(const Variant& variant, Residency /*residency*/, const void* erased) const override {
@@ -97,7 +112,8 @@ class PencilFamily final : public Family {
     const int64_t each = int64_t{kernel.tile.threads} * kernel.tile.k;
     int64_t blocks = 1;
     if (kernel.moves()) blocks = tiles_in(args.box, kernel.tile);
-    if (kernel.operation() == Operation::kAxpby) blocks = kernel::ceil_div<int64_t>(points_in(args.box), each);
+    if (kernel.operation() == Operation::kAxpby)
+      blocks = kernel::ceil_div<int64_t>(points_in(args.box), each);
     if (kernel.operation() == Operation::kDot) blocks = tiles_in(args.valid, kDotTile);
     if (kernel.operation() == Operation::kHalo) {
       blocks = kernel::ceil_div<int64_t>(halo_length(args.route.home, args.box, args.depth), each);
@@ -106,11 +122,15 @@ class PencilFamily final : public Family {
   }
 
   // Half or twice the width is still near.
-  double distance(const Problem& x, const Problem& y) const override { return Family::distance(x, y) / 2; }
+  double distance(const Problem& x, const Problem& y) const override {
+    return Family::distance(x, y) / 2;
+  }
 
-  void run_on_cpu(const Variant& variant, const DeviceInfo& /*device*/, const void* args, ThreadPool& pool) const override {
+  void run_on_cpu(const Variant& variant, const DeviceInfo& /*device*/, const void* args,
+                  ThreadPool& pool) const override {
     const Kernel kernel(variant);
-    pencil::run_on_cpu(kernel.operation(), kernel.type(), *static_cast<const Arguments*>(args), pool);
+    pencil::run_on_cpu(kernel.operation(), kernel.type(), *static_cast<const Arguments*>(args),
+                       pool);
   }
 };
 
@@ -124,8 +144,10 @@ const Family& family() {
 Problem problem(Operation operation, const Route& route, Type type) {
   const Route kept = operation <= Operation::kAdd || operation == Operation::kDot ? route : Route{};
   const auto number = [](auto value) { return static_cast<int>(value); };
-  return {&family(), {number(operation), number(kept.home), number(kept.others[0]), number(kept.others[1]),
-                      number(kept.order), kept.width, number(operation == Operation::kTotal ? Type::kF64 : type)}};
+  return {
+      &family(),
+      {number(operation), number(kept.home), number(kept.others[0]), number(kept.others[1]),
+       number(kept.order), kept.width, number(operation == Operation::kTotal ? Type::kF64 : type)}};
 }
 
 }  // namespace smmforge::pencil

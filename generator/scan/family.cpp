@@ -10,7 +10,9 @@ constexpr auto kSteps = std::to_array<std::string_view>({"sum_tiles", "scan_sums
 struct Steps final : StepFamily {
   Steps() : StepFamily("scan", kSteps, kThreads, kThreads / kernel::kWarpSize * sizeof(int)) {}
 
-  int blocks(int step, const void* args) const override { return step == 1 ? 1 : tiles_for(static_cast<const Arguments*>(args)->count); }
+  int blocks(int step, const void* args) const override {
+    return step == 1 ? 1 : tiles_for(static_cast<const Arguments*>(args)->count);
+  }
 };
 
 }  // namespace

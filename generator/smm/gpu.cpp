@@ -13,7 +13,7 @@ using kernel::round_up;
 kernel::smm::Plan plan_of(const Shape& s, const Tuning& t) {
   return {size_of(s.type), s.m,      s.n,       s.k,          s.b_transposed, s.owned, t.math,
           t.tile_m,        t.tile_n, t.warps_m, t.warps_n,    t.teams,        t.depth, t.batch,
-          t.load,          t.stages, t.flush,   t.merge != 0, t.skew != 0, t.stream_b != 0};
+          t.load,          t.stages, t.flush,   t.merge != 0, t.skew != 0};
 }
 
 Math fastest_math(Type type, const DeviceInfo& device) {
@@ -33,10 +33,10 @@ Program gpu_program(const Shape& shape, const Tuning& t) {
       "      .element_bytes = {}, .m = {}, .n = {}, .k = {}, .b_transposed = {}, .owned = {},\n"
       "      .math = Math::{}, .tile_m = {}, .tile_n = {}, .warps_m = {}, .warps_n = {},\n"
       "      .teams = {}, .depth = {}, .batch = {}, .load = Load::{}, .stages = {},\n"
-      "      .flush = Flush::{}, .merge = {}, .skew = {}, .stream_b = {}}}>",
+      "      .flush = Flush::{}, .merge = {}, .skew = {}}}>",
       name_of(shape.type), plan.element_bytes, plan.m, plan.n, plan.k, plan.b_transposed,
       plan.owned, word(kMaths, t.math), t.tile_m, t.tile_n, t.warps_m, t.warps_n, t.teams, t.depth,
-      t.batch, word(kLoads, t.load), t.stages, word(kFlushes, t.flush), plan.merge, plan.skew, plan.stream_b);
+      t.batch, word(kLoads, t.load), t.stages, word(kFlushes, t.flush), plan.merge, plan.skew);
   return make_program("smm", function, layout.threads, layout.shared_bytes, t.occupancy);
 }
 

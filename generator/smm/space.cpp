@@ -115,7 +115,6 @@ std::vector<Tunable> gpu_tunables(const Shape& shape, const DeviceInfo& device) 
       {{"skew"}, up_to(sized && maths.size() > 1 ? 1 : 0, 0)},
       {{"occupancy"}, {1, 2, 4}},
       {{"group"}, {32, 4}},
-{{"stream_b"}, {0}},
   };
 }
 

@@ -42,8 +42,10 @@ void check_indices(const void* array, const char* name) {
 }
 
 void check_apart(const Span& x, const Span& y) {
-  const auto ahead = static_cast<int64_t>(reinterpret_cast<uintptr_t>(y.start) - reinterpret_cast<uintptr_t>(x.start));
-  if (x.bytes > 0 && y.bytes > 0 && ahead < x.bytes && ahead > -y.bytes) refuse("{} and {} overlap", x.name, y.name);
+  const auto ahead = static_cast<int64_t>(reinterpret_cast<uintptr_t>(y.start) -
+                                          reinterpret_cast<uintptr_t>(x.start));
+  if (x.bytes > 0 && y.bytes > 0 && ahead < x.bytes && ahead > -y.bytes)
+    refuse("{} and {} overlap", x.name, y.name);
 }
 
 std::complex<double> scalar_at(const void* pointer, Type type, double otherwise) {

@@ -14,10 +14,19 @@ struct smmforge_hll {
   int64_t slots() const { return pattern.summary.widths * shape.hack_size; }
 
   smmforge::hll::Matrix matrix() const {
-    return {pattern.lengths.as<int>(), pattern.hack_offsets.as<int>(), pattern.starts.as<int>(),
-            diagonals.as<int>(), columns.as<int>(), values.as(), pattern.piece_starts.as<int>(),
-            pattern.piece_rows.as<int>(), static_cast<int>(shape.rows), static_cast<int>(shape.hack_size),
-            pattern.summary.longest_row, pattern.head, pattern.summary.pieces};
+    return {pattern.lengths.as<int>(),
+            pattern.hack_offsets.as<int>(),
+            pattern.starts.as<int>(),
+            diagonals.as<int>(),
+            columns.as<int>(),
+            values.as(),
+            pattern.piece_starts.as<int>(),
+            pattern.piece_rows.as<int>(),
+            static_cast<int>(shape.rows),
+            static_cast<int>(shape.hack_size),
+            pattern.summary.longest_row,
+            pattern.head,
+            pattern.summary.pieces};
   }
 };
 
@@ -30,8 +39,11 @@ constexpr int kMostRows = INT32_MAX - kLargestHack;
 // A caller's array where the back end can read it.
 class Reachable {
  public:
-  Reachable(const smmforge_context& context, const void* array, size_t bytes, bool on_host, Stream stream)
-      : copy_(on_host && context.on_gpu() ? context.backend->copy_of(array, bytes, Life::kCall, stream) : Buffer()),
+  Reachable(const smmforge_context& context, const void* array, size_t bytes, bool on_host,
+            Stream stream)
+      : copy_(on_host && context.on_gpu()
+                  ? context.backend->copy_of(array, bytes, Life::kCall, stream)
+                  : Buffer()),
         pointer_(copy_.as() != nullptr ? copy_.as() : array) {}
 
   template <class T = void>
@@ -45,27 +57,35 @@ class Reachable {
 };
 
 const smmforge_hll& usable(const smmforge_context* context, const smmforge_hll* hll) {
-  if (required(hll, "hll").on_gpu != required(context, "context").on_gpu()) refuse("the matrix was made on another back end");
+  if (required(hll, "hll").on_gpu != required(context, "context").on_gpu())
+    refuse("the matrix was made on another back end");
   return *hll;
 }
 
-void check_values(const smmforge_context& context, const smmforge_coo& coo, const void* values, bool on_host) {
+void check_values(const smmforge_context& context, const smmforge_coo& coo, const void* values,
+                  bool on_host) {
   const Type type = checked_type(coo.type);
   const Type part = is_double(type) ? Type::kF64 : Type::kF32;
   if (coo.count > 0) check_array(context, values, on_host ? part : type, "values");
 }
 
-void fill(const smmforge_context& context, const smmforge_hll& hll, const int* columns, const void* values, bool on_host, Stream stream) {
+void fill(const smmforge_context& context, const smmforge_hll& hll, const int* columns,
+          const void* values, bool on_host, Stream stream) {
   if (hll.slots() == 0) return;
   const Reachable copy(context, values, hll.shape.count * size_of(hll.type()), on_host, stream);
   hll::Arguments args{};
   args.matrix = hll.matrix();
-  args.input = {columns, copy.as(), hll.pattern.order.as<int>(), hll.pattern.firsts.as<int>(),
-                hll.shape.index_base, hll.shape.duplicates == SMMFORGE_DUPLICATES_ADD ? 1 : 0};
+  args.input = {columns,
+                copy.as(),
+                hll.pattern.order.as<int>(),
+                hll.pattern.firsts.as<int>(),
+                hll.shape.index_base,
+                hll.shape.duplicates == SMMFORGE_DUPLICATES_ADD ? 1 : 0};
   context.run(hll::problem(hll::Operation::kFill, hll.type()), &args, stream, 0);
 }
 
-void check_pattern(Backend& backend, const smmforge_hll& hll, const hll::Coordinates& input, Stream stream) {
+void check_pattern(Backend& backend, const smmforge_hll& hll, const hll::Coordinates& input,
+                   Stream stream) {
   const auto entry = [&](int place) {
     std::array<int, 2> position{};
     backend.download(position.data(), input.row_indices + place - 1, sizeof(int), stream);
@@ -74,27 +94,36 @@ void check_pattern(Backend& backend, const smmforge_hll& hll, const hll::Coordin
   };
   const auto& summary = hll.pattern.summary;
   if (summary.out_of_range != 0) {
-    refuse("{} is out of range for a {}-based matrix of {} x {}", entry(summary.out_of_range), input.index_base, input.rows, input.cols);
+    refuse("{} is out of range for a {}-based matrix of {} x {}", entry(summary.out_of_range),
+           input.index_base, input.rows, input.cols);
   }
-  if (summary.duplicate != 0 && hll.shape.duplicates == SMMFORGE_DUPLICATES_ERROR) refuse("{} is a duplicate", entry(summary.duplicate));
+  if (summary.duplicate != 0 && hll.shape.duplicates == SMMFORGE_DUPLICATES_ERROR)
+    refuse("{} is a duplicate", entry(summary.duplicate));
   if (hll.slots() > INT32_MAX) {
-    refuse("the padded size of {} slots overflows 32 bits; use a smaller hack size than {}", hll.slots(), input.hack_size);
+    refuse("the padded size of {} slots overflows 32 bits; use a smaller hack size than {}",
+           hll.slots(), input.hack_size);
   }
 }
 
 }  // namespace
 }  // namespace smmforge
 
-smmforge_status smmforge_hll_create(smmforge_context* context, const smmforge_coo* coo, void* stream, smmforge_hll** hll) {
+smmforge_status smmforge_hll_create(smmforge_context* context, const smmforge_coo* coo,
+                                    void* stream, smmforge_hll** hll) {
   using namespace smmforge;
   return guarded([&] {
     required(hll, "hll") = nullptr;
     Backend& backend = *required(context, "context").backend;
     auto given = read_struct(coo, "coo");
-    given.hack_size = given.hack_size == 0 ? 32 : within(given.hack_size, 1, kLargestHack, "hack_size");
-    hll::Coordinates input{nullptr, nullptr, within(given.count, 0, INT32_MAX - 1, "count"),
-                           within(given.rows, 0, kMostRows, "rows"), within(given.cols, 0, INT32_MAX, "cols"),
-                           within(given.index_base, 0, 1, "index_base"), static_cast<int>(given.hack_size)};
+    given.hack_size =
+        given.hack_size == 0 ? 32 : within(given.hack_size, 1, kLargestHack, "hack_size");
+    hll::Coordinates input{nullptr,
+                           nullptr,
+                           within(given.count, 0, INT32_MAX - 1, "count"),
+                           within(given.rows, 0, kMostRows, "rows"),
+                           within(given.cols, 0, INT32_MAX, "cols"),
+                           within(given.index_base, 0, 1, "index_base"),
+                           static_cast<int>(given.hack_size)};
     within(given.duplicates, 0, SMMFORGE_DUPLICATES_ERROR, "duplicates");
     const bool on_host = given.on_host != 0;
     check_values(*context, given, given.values, on_host);
@@ -108,8 +137,10 @@ smmforge_status smmforge_hll_create(smmforge_context* context, const smmforge_co
     input.row_indices = rows.as<int>();
     input.col_indices = cols.as<int>();
 
-    auto made = std::make_unique<smmforge_hll>(smmforge_hll{
-        given, context->on_gpu(), context->on_gpu() ? pattern_on_gpu(backend, input, stream) : pattern_on_cpu(backend, input)});
+    auto made = std::make_unique<smmforge_hll>(
+        smmforge_hll{given, context->on_gpu(),
+                     context->on_gpu() ? pattern_on_gpu(backend, input, stream)
+                                       : pattern_on_cpu(backend, input)});
     check_pattern(backend, *made, input, stream);
     made->diagonals = hll::allocate_ints(backend, input.rows, Life::kKept, stream);
     made->columns = hll::allocate_ints(backend, made->slots(), Life::kKept, stream);
@@ -122,7 +153,8 @@ smmforge_status smmforge_hll_create(smmforge_context* context, const smmforge_co
 
 void smmforge_hll_destroy(smmforge_hll* hll) { delete hll; }
 
-smmforge_status smmforge_hll_refresh(smmforge_context* context, smmforge_hll* hll, const void* values, int32_t on_host, void* stream) {
+smmforge_status smmforge_hll_refresh(smmforge_context* context, smmforge_hll* hll,
+                                     const void* values, int32_t on_host, void* stream) {
   using namespace smmforge;
   return guarded([&] {
     const smmforge_hll& matrix = usable(context, hll);
@@ -131,7 +163,8 @@ smmforge_status smmforge_hll_refresh(smmforge_context* context, smmforge_hll* hl
   });
 }
 
-smmforge_status smmforge_hll_sizes(const smmforge_hll* hll, int64_t* entries, int64_t* hacks, int64_t* slots) {
+smmforge_status smmforge_hll_sizes(const smmforge_hll* hll, int64_t* entries, int64_t* hacks,
+                                   int64_t* slots) {
   using namespace smmforge;
   return guarded([&] {
     const smmforge_coo& shape = required(hll, "hll").shape;
@@ -141,7 +174,8 @@ smmforge_status smmforge_hll_sizes(const smmforge_hll* hll, int64_t* entries, in
   });
 }
 
-smmforge_status smmforge_hll_read(smmforge_context* context, const smmforge_hll* hll, const smmforge_hll_arrays* arrays, void* stream) {
+smmforge_status smmforge_hll_read(smmforge_context* context, const smmforge_hll* hll,
+                                  const smmforge_hll_arrays* arrays, void* stream) {
   using namespace smmforge;
   return guarded([&] {
     const hll::Matrix m = usable(context, hll).matrix();
@@ -158,8 +192,9 @@ smmforge_status smmforge_hll_read(smmforge_context* context, const smmforge_hll*
   });
 }
 
-smmforge_status smmforge_hll_multiply(smmforge_context* context, const smmforge_hll* hll, const void* alpha, const void* x,
-                                      const void* beta, void* y, void* stream, smmforge_source* source) {
+smmforge_status smmforge_hll_multiply(smmforge_context* context, const smmforge_hll* hll,
+                                      const void* alpha, const void* x, const void* beta, void* y,
+                                      void* stream, smmforge_source* source) {
   using namespace smmforge;
   return guarded([&] {
     const Type type = usable(context, hll).type();
@@ -167,17 +202,21 @@ smmforge_status smmforge_hll_multiply(smmforge_context* context, const smmforge_
     if (hll->shape.rows == 0) return report(source, Source::kGeneric);
     if (entries > 0) check_array(*context, x, type, "x");
     check_array(*context, y, type, "y");
-    check_apart({x, hll->shape.cols * size_of(type), "x"}, {y, hll->shape.rows * size_of(type), "y"});
+    check_apart({x, hll->shape.cols * size_of(type), "x"},
+                {y, hll->shape.rows * size_of(type), "y"});
     const auto a = scalar_at(alpha, type, 1);
     const auto b = scalar_at(beta, type, 0);
-    hll::Arguments args{hll->matrix(), {}, x, y, nullptr, {a.real(), a.imag()}, {b.real(), b.imag()}};
+    hll::Arguments args{hll->matrix(),       {}, x, y, nullptr, {a.real(), a.imag()},
+                        {b.real(), b.imag()}};
     Buffer piece_sums;
     if (args.matrix.pieces > 0) {
-      piece_sums = context->backend->allocate(size_t{1} * args.matrix.pieces * size_of(type), Life::kCall, stream);
+      piece_sums = context->backend->allocate(size_t{1} * args.matrix.pieces * size_of(type),
+                                              Life::kCall, stream);
       args.piece_sums = piece_sums.as();
       context->backend->launch(hll::problem(hll::Operation::kSumPieces, type), &args, stream);
     }
-    const Problem problem = hll::problem(hll::Operation::kMultiply, type, hll::rows_of(entries, hll->shape.rows));
+    const Problem problem =
+        hll::problem(hll::Operation::kMultiply, type, hll::rows_of(entries, hll->shape.rows));
     report(source, context->run(problem, &args, stream, (is_complex(type) ? 8.0 : 2.0) * entries));
   });
 }

@@ -70,7 +70,8 @@ Source multiply(const smmforge_context& context, const smm::Shape& shape,
                                    piece.count,
                                    args.stride,
                                    width};
-    for (const Problem& step : order::family().steps()) context.backend->launch(step, &sorting, stream);
+    for (const Problem& step : order::family().steps())
+      context.backend->launch(step, &sorting, stream);
     source = context.run(shape.problem(), &piece, stream, flops * piece.count / args.count);
   }
   return source;

@@ -24,13 +24,16 @@ class PencilCall {
     for (int axis = 0; axis < 3; ++axis) {
       const int multiple = axis < 2 ? width : 1;
       valid[axis] = within(given.extent[axis], 1, kLongestAxis, "an extent");
-      box[axis] = given.padded[axis] == 0 ? kernel::round_up(valid[axis], multiple)
-                                          : within(given.padded[axis], valid[axis], kLongestAxis, "a padded extent");
+      box[axis] = given.padded[axis] == 0
+                      ? kernel::round_up(valid[axis], multiple)
+                      : within(given.padded[axis], valid[axis], kLongestAxis, "a padded extent");
       if (box[axis] % multiple != 0) {
-        refuse("the padded extent {} in {} is no multiple of the width {}", box[axis], "xyz"[axis], width);
+        refuse("the padded extent {} in {} is no multiple of the width {}", box[axis], "xyz"[axis],
+               width);
       }
     }
-    if (1.0 * box[0] * box[1] * box[2] > kMostPoints) refuse("a field may have at most 2^36 points");
+    if (1.0 * box[0] * box[1] * box[2] > kMostPoints)
+      refuse("a field may have at most 2^36 points");
     args.valid = {valid[0], valid[1], valid[2]};
     args.box = {box[0], box[1], box[2]};
   }
@@ -42,7 +45,8 @@ class PencilCall {
   }
 
   // What is written may overlap nothing else.
-  void* array(const smmforge_context* context, const void* pointer, const char* name, bool written, int64_t length = 0) {
+  void* array(const smmforge_context* context, const void* pointer, const char* name, bool written,
+              int64_t length = 0) {
     check_array(required(context, "context"), pointer, type_, name);
     const Span mine{pointer, (length > 0 ? length : points()) * size_of(type_), name};
     for (int i = 0; i < count_; ++i) {
@@ -54,7 +58,8 @@ class PencilCall {
   }
 
   // Where the field is null, it is left out.
-  void other(const smmforge_context* context, Layout its_layout, const void* field, const char* name, bool written) {
+  void other(const smmforge_context* context, Layout its_layout, const void* field,
+             const char* name, bool written) {
     if (field == nullptr) return;
     const int slot = args.others[0] == nullptr ? 0 : 1;
     args.route.others[slot] = its_layout;

@@ -38,7 +38,8 @@ Pattern pattern_on_cpu(Backend& backend, const Coordinates& input) {
   Pattern pattern;
   auto& summary = pattern.summary;
   const auto position = [&](int e) {
-    return std::pair(int64_t{input.row_indices[e]} - input.index_base, int64_t{input.col_indices[e]} - input.index_base);
+    return std::pair(int64_t{input.row_indices[e]} - input.index_base,
+                     int64_t{input.col_indices[e]} - input.index_base);
   };
   for (int e = 0; e < input.count; ++e) {
     const auto [row, col] = position(e);
@@ -61,7 +62,8 @@ Pattern pattern_on_cpu(Backend& backend, const Coordinates& input) {
   for (int64_t hack = 0; hack < input.hacks(); ++hack) {
     const auto rest = lengths.subspan(hack * input.hack_size);
     summary.widths += std::ranges::max(rest.first(std::min<size_t>(rest.size(), input.hack_size)));
-    pattern.hack_offsets.as<int>()[hack + 1] = static_cast<int>(int64_t{summary.widths} * input.hack_size);
+    pattern.hack_offsets.as<int>()[hack + 1] =
+        static_cast<int>(int64_t{summary.widths} * input.hack_size);
   }
   return pattern;
 }

@@ -14,7 +14,10 @@ using kernel::coo::Summary;
 class GpuPattern {
  public:
   GpuPattern(Backend& backend, const Coordinates& input, Stream stream)
-      : backend_(backend), input_(input), stream_(stream), summary_(backend.allocate(sizeof(Summary), Life::kCall, stream)) {
+      : backend_(backend),
+        input_(input),
+        stream_(stream),
+        summary_(backend.allocate(sizeof(Summary), Life::kCall, stream)) {
     backend.clear(summary_.as(), sizeof(Summary), stream);
     args_.row_indices = input.row_indices;
     args_.col_indices = input.col_indices;
@@ -46,9 +49,13 @@ class GpuPattern {
   }
 
  private:
-  Buffer ints(int64_t count, Life life = Life::kCall) { return allocate_ints(backend_, count, life, stream_); }
+  Buffer ints(int64_t count, Life life = Life::kCall) {
+    return allocate_ints(backend_, count, life, stream_);
+  }
   void run(Step step) { backend_.launch(coo::family().step(step), &args_, stream_); }
-  void read_summary() { backend_.download(&pattern_.summary, args_.summary, sizeof(Summary), stream_); }
+  void read_summary() {
+    backend_.download(&pattern_.summary, args_.summary, sizeof(Summary), stream_);
+  }
 
   void prefix_sums(const int* input, int* output, int count, int* total, int scale = 1) {
     const Buffer tile_sums = ints(kernel::scan::tiles_for(count));
@@ -62,7 +69,8 @@ class GpuPattern {
     args_.size = input_.hack_size;
     backend_.clear(args_.numbers, input_.hacks() * sizeof(int), stream_);
     run(Step::kFindWidths);
-    prefix_sums(args_.numbers, args_.numbers, input_.hacks(), &args_.summary->widths, input_.hack_size);
+    prefix_sums(args_.numbers, args_.numbers, input_.hacks(), &args_.summary->widths,
+                input_.hack_size);
     read_summary();
   }
 

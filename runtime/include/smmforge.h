@@ -164,7 +164,8 @@ SMMFORGE_API smmforge_status smmforge_matrix_norms(smmforge_context* context,
                                                    const smmforge_block_index* index,
                                                    const void* data, float* norms, void* stream);
 
-/* Fields in x3d2's layouts; see docs/pencils.md. An array that a call writes may overlap no other. */
+/* Fields in x3d2's layouts; see docs/pencils.md. An array that a call writes may overlap no other.
+ */
 typedef enum smmforge_pencil_layout {
   SMMFORGE_PENCIL_X = 1,
   SMMFORGE_PENCIL_Y = 2,
@@ -173,7 +174,10 @@ typedef enum smmforge_pencil_layout {
 } smmforge_pencil_layout;
 
 /* Which of x3d2's back ends the groups are numbered as. Either works on either of ours. */
-typedef enum smmforge_pencil_order { SMMFORGE_ORDER_GPU = 0, SMMFORGE_ORDER_CPU = 1 } smmforge_pencil_order;
+typedef enum smmforge_pencil_order {
+  SMMFORGE_ORDER_GPU = 0,
+  SMMFORGE_ORDER_CPU = 1
+} smmforge_pencil_order;
 
 typedef struct smmforge_pencils {
   size_t struct_size;
@@ -187,23 +191,41 @@ typedef struct smmforge_pencils {
 /* The elements of a field, in any layout. */
 SMMFORGE_API smmforge_status smmforge_pencil_size(const smmforge_pencils* pencils, int64_t* size);
 
-SMMFORGE_API smmforge_status smmforge_pencil_reorder(smmforge_context* context, const smmforge_pencils* pencils, int32_t from, int32_t to, const void* in, void* out, void* stream, smmforge_source* source);
+SMMFORGE_API smmforge_status smmforge_pencil_reorder(smmforge_context* context,
+                                                     const smmforge_pencils* pencils, int32_t from,
+                                                     int32_t to, const void* in, void* out,
+                                                     void* stream, smmforge_source* source);
 
 /* Reads the field once, and writes both its Y and its Z layout. */
-SMMFORGE_API smmforge_status smmforge_pencil_split(smmforge_context* context, const smmforge_pencils* pencils, int32_t from, const void* in, void* y, void* z, void* stream, smmforge_source* source);
+SMMFORGE_API smmforge_status smmforge_pencil_split(smmforge_context* context,
+                                                   const smmforge_pencils* pencils, int32_t from,
+                                                   const void* in, void* y, void* z, void* stream,
+                                                   smmforge_source* source);
 
 /* x = x + y + z, each in the layout of its name. One of y and z may be NULL. */
-SMMFORGE_API smmforge_status smmforge_pencil_sum(smmforge_context* context, const smmforge_pencils* pencils, void* x, const void* y, const void* z, void* stream, smmforge_source* source);
+SMMFORGE_API smmforge_status smmforge_pencil_sum(smmforge_context* context,
+                                                 const smmforge_pencils* pencils, void* x,
+                                                 const void* y, const void* z, void* stream,
+                                                 smmforge_source* source);
 
 /* y = alpha * x + beta * y, for two fields of one layout. */
-SMMFORGE_API smmforge_status smmforge_pencil_axpby(smmforge_context* context, const smmforge_pencils* pencils, double alpha, const void* x, double beta, void* y, void* stream, smmforge_source* source);
+SMMFORGE_API smmforge_status smmforge_pencil_axpby(smmforge_context* context,
+                                                   const smmforge_pencils* pencils, double alpha,
+                                                   const void* x, double beta, void* y,
+                                                   void* stream, smmforge_source* source);
 
 /* The sum of x * y over the valid points, in double, with the same bits every run. On the CUDA back
  * end `result` is device or pinned memory. */
-SMMFORGE_API smmforge_status smmforge_pencil_dot(smmforge_context* context, const smmforge_pencils* pencils, int32_t layout, const void* x, const void* y, double* result, void* stream, smmforge_source* source);
+SMMFORGE_API smmforge_status smmforge_pencil_dot(smmforge_context* context,
+                                                 const smmforge_pencils* pencils, int32_t layout,
+                                                 const void* x, const void* y, double* result,
+                                                 void* stream, smmforge_source* source);
 
 /* Copies the first and the last `depth` valid positions of every line of an X, Y or Z field. */
-SMMFORGE_API smmforge_status smmforge_pencil_halo(smmforge_context* context, const smmforge_pencils* pencils, int32_t layout, int64_t depth, const void* in, void* start, void* end, void* stream, smmforge_source* source);
+SMMFORGE_API smmforge_status smmforge_pencil_halo(smmforge_context* context,
+                                                  const smmforge_pencils* pencils, int32_t layout,
+                                                  int64_t depth, const void* in, void* start,
+                                                  void* end, void* stream, smmforge_source* source);
 
 /* Sparse matrices in PSBLAS's hacked-ELLPACK format; see docs/hll.md. */
 typedef struct smmforge_hll smmforge_hll;
@@ -231,20 +253,27 @@ typedef struct smmforge_coo {
 } smmforge_coo;
 
 /* Waits for the stream to learn the sizes, and then queues the rest. The input is not changed. */
-SMMFORGE_API smmforge_status smmforge_hll_create(smmforge_context* context, const smmforge_coo* coo, void* stream, smmforge_hll** hll);
+SMMFORGE_API smmforge_status smmforge_hll_create(smmforge_context* context, const smmforge_coo* coo,
+                                                 void* stream, smmforge_hll** hll);
 
 /* Waits for the device. Accepts NULL. */
 SMMFORGE_API void smmforge_hll_destroy(smmforge_hll* hll);
 
 /* New values for the entries that the matrix was made from, in the same order. */
-SMMFORGE_API smmforge_status smmforge_hll_refresh(smmforge_context* context, smmforge_hll* hll, const void* values, int32_t on_host, void* stream);
+SMMFORGE_API smmforge_status smmforge_hll_refresh(smmforge_context* context, smmforge_hll* hll,
+                                                  const void* values, int32_t on_host,
+                                                  void* stream);
 
 /* y = alpha * A * x + beta * y. Each scalar is one element in host memory, or NULL for an alpha of
  * 1 and a beta of 0. With a beta of 0, y is not read. */
-SMMFORGE_API smmforge_status smmforge_hll_multiply(smmforge_context* context, const smmforge_hll* hll, const void* alpha, const void* x, const void* beta, void* y, void* stream, smmforge_source* source);
+SMMFORGE_API smmforge_status smmforge_hll_multiply(smmforge_context* context,
+                                                   const smmforge_hll* hll, const void* alpha,
+                                                   const void* x, const void* beta, void* y,
+                                                   void* stream, smmforge_source* source);
 
 /* The entries without duplicates, the hacks, and the slots with padding. Any may be NULL. */
-SMMFORGE_API smmforge_status smmforge_hll_sizes(const smmforge_hll* hll, int64_t* entries, int64_t* hacks, int64_t* slots);
+SMMFORGE_API smmforge_status smmforge_hll_sizes(const smmforge_hll* hll, int64_t* entries,
+                                                int64_t* hacks, int64_t* slots);
 
 /* Host memory, with PSBLAS's name and the length of each. Any may be NULL. */
 typedef struct smmforge_hll_arrays {
@@ -258,7 +287,8 @@ typedef struct smmforge_hll_arrays {
 } smmforge_hll_arrays;
 
 /* Waits for the stream. */
-SMMFORGE_API smmforge_status smmforge_hll_read(smmforge_context* context, const smmforge_hll* hll, const smmforge_hll_arrays* arrays, void* stream);
+SMMFORGE_API smmforge_status smmforge_hll_read(smmforge_context* context, const smmforge_hll* hll,
+                                               const smmforge_hll_arrays* arrays, void* stream);
 
 #ifdef __cplusplus
 }

@@ -161,7 +161,12 @@ class Pencils {
   Pencils(const Context& context, Extent extent, int64_t width = 32,
           smmforge_pencil_order order = SMMFORGE_ORDER_GPU, Extent padded = {})
       : context_(context.get()),
-        grid_{sizeof grid_, type_of<T>(), order, width, {extent[0], extent[1], extent[2]}, {padded[0], padded[1], padded[2]}} {
+        grid_{sizeof grid_,
+              type_of<T>(),
+              order,
+              width,
+              {extent[0], extent[1], extent[2]},
+              {padded[0], padded[1], padded[2]}} {
     check(smmforge_pencil_size(&grid_, &size_));
   }
 
@@ -182,7 +187,8 @@ class Pencils {
   void dot(Layout layout, const T* x, const T* y, double* result, void* stream = nullptr) const {
     check(smmforge_pencil_dot(context_, &grid_, layout, x, y, result, stream, nullptr));
   }
-  void halo(Layout layout, int64_t depth, const T* in, T* start, T* end, void* stream = nullptr) const {
+  void halo(Layout layout, int64_t depth, const T* in, T* start, T* end,
+            void* stream = nullptr) const {
     check(smmforge_pencil_halo(context_, &grid_, layout, depth, in, start, end, stream, nullptr));
   }
 
@@ -216,9 +222,11 @@ class Hll {
     std::vector<T> values;
   };
 
-  Hll(const Context& context, const Coo<T>& coo, void* stream = nullptr) : context_(context.get()), rows_(coo.rows) {
-    const smmforge_coo view{sizeof view, type_of<T>(), coo.index_base, coo.rows, coo.cols, coo.count, coo.row_indices,
-                            coo.col_indices, coo.values, coo.on_host ? 1 : 0, coo.duplicates, coo.hack_size};
+  Hll(const Context& context, const Coo<T>& coo, void* stream = nullptr)
+      : context_(context.get()), rows_(coo.rows) {
+    const smmforge_coo view{sizeof view, type_of<T>(),        coo.index_base,  coo.rows,
+                            coo.cols,    coo.count,           coo.row_indices, coo.col_indices,
+                            coo.values,  coo.on_host ? 1 : 0, coo.duplicates,  coo.hack_size};
     smmforge_hll* made = nullptr;
     check(smmforge_hll_create(context_, &view, stream, &made));
     handle_.reset(made);
@@ -239,9 +247,11 @@ class Hll {
     int64_t slots = 0;
     check(smmforge_hll_sizes(get(), nullptr, &hacks, &slots));
     using Ints = std::vector<int32_t>;
-    Arrays a{Ints(rows_), Ints(rows_ + 1), Ints(hacks + 1), Ints(rows_), Ints(slots), std::vector<T>(slots)};
-    const smmforge_hll_arrays view{sizeof view, a.row_lengths.data(), a.row_starts.data(), a.hack_offsets.data(),
-                                   a.diagonals.data(), a.columns.data(), a.values.data()};
+    Arrays a{Ints(rows_), Ints(rows_ + 1), Ints(hacks + 1),
+             Ints(rows_), Ints(slots),     std::vector<T>(slots)};
+    const smmforge_hll_arrays view{sizeof view,           a.row_lengths.data(), a.row_starts.data(),
+                                   a.hack_offsets.data(), a.diagonals.data(),   a.columns.data(),
+                                   a.values.data()};
     check(smmforge_hll_read(context_, get(), &view, stream));
     return a;
   }

@@ -41,7 +41,7 @@ struct Range {
 };
 
 // One of `parts` consecutive pieces of nearly equal length. However the products round, they rise
-// with `part`, so the pieces cover the whole exactly.
+// with `part`, so the pieces cover the whole exactly. A warp asks together.
 SMMFORGE_INLINE Range share_of(Range whole, int part, int parts) {
   const int length = whole.end - whole.begin;
   const float each = divide_roughly(static_cast<float>(length), static_cast<float>(parts));
@@ -49,7 +49,7 @@ SMMFORGE_INLINE Range share_of(Range whole, int part, int parts) {
     return i == parts ? length
                       : smaller(static_cast<int>(static_cast<float>(i) * each + 0.5F), length);
   };
-  return {whole.begin + edge(part), whole.begin + edge(part + 1)};
+  return {shuffle(whole.begin + edge(part), 0), shuffle(whole.begin + edge(part + 1), 0)};
 }
 
 // How many elements lie between the last 16-byte boundary and `pointer`.

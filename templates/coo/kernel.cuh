@@ -29,7 +29,8 @@ SMMFORGE_INLINE void count_rows(const Arguments& args) {
   for (int i = 0; i < kCountedEach; ++i) {
     SMMFORGE_UNROLL
     for (int back = 0; back < 2; ++back) {
-      const Index e = larger<Index>(smaller<Index>(first + Index{i} * kThreads, args.count - 1) - back, 0);
+      const Index e =
+          larger<Index>(smaller<Index>(first + Index{i} * kThreads, args.count - 1) - back, 0);
       rows[i][back] = load_constant(args.row_indices + e);
       cols[i][back] = load_constant(args.col_indices + e);
     }
@@ -43,7 +44,8 @@ SMMFORGE_INLINE void count_rows(const Arguments& args) {
     const bool same_row = rows[i][0] == rows[i][1];
     const bool rises = e == 0 || rows[i][0] > rows[i][1] || (same_row && cols[i][0] > cols[i][1]);
     if (exists && !rises) raise_to(&args.summary->unsorted, 1);
-    const bool inside = row < static_cast<unsigned>(args.rows) && col < static_cast<unsigned>(args.cols);
+    const bool inside =
+        row < static_cast<unsigned>(args.rows) && col < static_cast<unsigned>(args.cols);
     if (exists && !inside) raise_to(&args.summary->out_of_range, static_cast<int>(e) + 1);
     const bool head = lane_index() == 0 || !same_row || !exists;
     const unsigned later_heads = ballot(head) >> lane_index() >> 1;
@@ -70,11 +72,13 @@ SMMFORGE_INLINE void sort_runs(const Arguments& args) {
   const Index first = e - (e - row[0]) % kFirstRun;
   const Key key = args.keys[e];
   Index position = first;
-  for (Index i = first; i < smaller<Index>(first + kFirstRun, row[1]); ++i) position += args.keys[i] < key ? 1 : 0;
+  for (Index i = first; i < smaller<Index>(first + kFirstRun, row[1]); ++i)
+    position += args.keys[i] < key ? 1 : 0;
   args.new_keys[position] = key;
 }
 
-// Merges each row's sorted runs of `size` in pairs. A key finds its place in the other by bisection.
+// Merges each row's sorted runs of `size` in pairs. A key finds its place in the other by
+// bisection.
 SMMFORGE_INLINE void merge_runs(const Arguments& args) {
   const Index e = my_item();
   if (e >= args.count) return;
@@ -99,7 +103,8 @@ SMMFORGE_INLINE void mark_firsts(const Arguments& args) {
   const Index e = my_item();
   if (e >= args.count) return;
   const Key key = args.keys[e];
-  const bool first = e == args.starts[args.key_rows[e]] || column_of(key) != column_of(args.keys[e - 1]);
+  const bool first =
+      e == args.starts[args.key_rows[e]] || column_of(key) != column_of(args.keys[e - 1]);
   args.order[e] = place_of(key);
   args.numbers[e] = first ? 1 : 0;
   if (!first) raise_to(&args.summary->duplicate, place_of(key) + 1);
@@ -109,7 +114,8 @@ SMMFORGE_INLINE void mark_firsts(const Arguments& args) {
 // rows' `lengths` without duplicates.
 SMMFORGE_INLINE void list_firsts(const Arguments& args) {
   const Index e = my_item();
-  if (e < args.rows) args.lengths[e] = args.numbers[args.starts[e + 1]] - args.numbers[args.starts[e]];
+  if (e < args.rows)
+    args.lengths[e] = args.numbers[args.starts[e + 1]] - args.numbers[args.starts[e]];
   if (e == args.count || (e < args.count && args.numbers[e + 1] != args.numbers[e])) {
     args.firsts[args.numbers[e]] = static_cast<int>(e);
   }
@@ -129,14 +135,17 @@ SMMFORGE_INLINE void find_widths(const Arguments& args) {
 // Writes to `numbers` how many pieces each row has beyond a head of `size`.
 SMMFORGE_INLINE void count_pieces(const Arguments& args) {
   const Index row = my_item();
-  if (row < args.rows) args.numbers[row] = static_cast<int>(ceil_div<Index>(larger(args.lengths[row] - args.size, 0), kPiece));
+  if (row < args.rows)
+    args.numbers[row] =
+        static_cast<int>(ceil_div<Index>(larger(args.lengths[row] - args.size, 0), kPiece));
 }
 
 // From the prefix sums of those `numbers`, each piece's row in `key_rows`.
 SMMFORGE_INLINE void list_pieces(const Arguments& args) {
   const Index row = my_item();
   if (row >= args.rows) return;
-  for (int piece = args.numbers[row]; piece < args.numbers[row + 1]; ++piece) args.key_rows[piece] = static_cast<int>(row);
+  for (int piece = args.numbers[row]; piece < args.numbers[row + 1]; ++piece)
+    args.key_rows[piece] = static_cast<int>(row);
 }
 
 }  // namespace smmforge::kernel::coo

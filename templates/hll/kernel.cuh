@@ -9,11 +9,13 @@
 
 namespace smmforge::kernel::hll {
 
-// Grid y shares out the slots of wide hacks. Padding, also past the last row, is 0 in column 1.
+// Where rows are long, several lanes share one, so that their reads are consecutive too. Grid y
+// shares out the slots of wide hacks. Padding, also past the last row, is 0 in column 1.
 template <class T, int Threads, int Unroll>
 SMMFORGE_INLINE void fill(const Arguments& args) {
   const Matrix& m = args.matrix;
-  const Index lane = Index{block_x()} * Threads + thread_index();
+  const int lanes = m.lanes_to_fill();
+  const Index lane = (Index{block_x()} * Threads + thread_index()) >> lowest_bit(lanes);
   await_earlier_kernels();
   if (lane >= round_up<Index>(m.rows, m.hack_size)) return;
   const int row = static_cast<int>(lane);
@@ -23,20 +25,21 @@ SMMFORGE_INLINE void fill(const Arguments& args) {
   const int start = row < m.rows ? m.starts[row] : 0;
   const int slot = m.first_slot(row);
   const bool pattern = args.input.columns != nullptr;
-  for (Index first = Index{block_y()} * Unroll; first < width; first += Index{grid_y()} * Unroll) {
+  for (int first = block_y() * Unroll * lanes + (thread_index() & (lanes - 1)); first < width;
+       first += smaller(grid_y() * Unroll * lanes, width - first)) {
     T values[Unroll] = {};
     int columns[Unroll];
     SMMFORGE_UNROLL
     for (int i = 0; i < Unroll; ++i) {
       columns[i] = 1;
-      if (first + i >= length) continue;
-      const int place = read_entry(args.input, start + static_cast<int>(first) + i, values[i]);
+      if (i * lanes >= length - first) continue;
+      const int place = read_entry(args.input, start + first + i * lanes, values[i]);
       if (pattern) columns[i] = args.input.columns[place] - args.input.index_base + 1;
     }
     SMMFORGE_UNROLL
     for (int i = 0; i < Unroll; ++i) {
-      if (first + i >= width) continue;
-      const int t = static_cast<int>(first) + i;
+      if (i * lanes >= width - first) continue;
+      const int t = first + i * lanes;
       static_cast<T*>(m.values)[slot + t * m.hack_size] = values[i];
       if (pattern) m.columns[slot + t * m.hack_size] = columns[i];
       if (pattern && t < length && columns[i] == row + 1) m.diagonals[row] = t + 1;
@@ -77,9 +80,11 @@ SMMFORGE_INLINE void sum_pieces(const Arguments& args) {
   if (piece >= m.pieces) return;
   const int row = m.piece_rows[piece];
   const int first = m.head + (piece - m.piece_starts[row]) * coo::kPiece;
-  const int count = ceil_div(smaller(m.lengths[row] - first, coo::kPiece) - lane_index(), kWarpSize);
+  const int count =
+      ceil_div(smaller(m.lengths[row] - first, coo::kPiece) - lane_index(), kWarpSize);
   const Index slot = m.first_slot(row) + (Index{first} + lane_index()) * m.hack_size;
-  const T sum = sum_over_lanes(row_sum<T, Unroll, false>(args, slot, Index{kWarpSize} * m.hack_size, count));
+  const T sum =
+      sum_over_lanes(row_sum<T, Unroll, false>(args, slot, Index{kWarpSize} * m.hack_size, count));
   if (lane_index() == 0) static_cast<T*>(args.piece_sums)[piece] = sum;
 }
 
@@ -91,7 +96,8 @@ SMMFORGE_INLINE void multiply(const Arguments& args) {
   if (lane >= m.rows) return;
   const int row = static_cast<int>(lane);
   const int length = m.lengths[row];
-  T sum = row_sum<T, Unroll, Streams>(args, m.first_slot(row), m.hack_size, smaller(length, m.head));
+  T sum =
+      row_sum<T, Unroll, Streams>(args, m.first_slot(row), m.hack_size, smaller(length, m.head));
   if (length > m.head) {
     SMMFORGE_UNROLL_BY(8)
     for (int piece = m.piece_starts[row], end = m.piece_starts[row + 1]; piece < end; ++piece) {
@@ -100,7 +106,8 @@ SMMFORGE_INLINE void multiply(const Arguments& args) {
   }
   T* y = static_cast<T*>(args.y) + row;
   sum = make_scalar<T>(args.alpha[0], args.alpha[1]) * sum;
-  if (args.beta[0] != 0 || args.beta[1] != 0) multiply_add(sum, make_scalar<T>(args.beta[0], args.beta[1]), *y);
+  if (args.beta[0] != 0 || args.beta[1] != 0)
+    multiply_add(sum, make_scalar<T>(args.beta[0], args.beta[1]), *y);
   *y = sum;
 }
 

@@ -22,6 +22,8 @@ struct Matrix {
   int head;
   int pieces;
 
+  SMMFORGE_INLINE int lanes_to_fill() const { return longest_row > 8 ? 4 : 1; }
+
   SMMFORGE_INLINE int first_slot(int row) const {
     return hack_offsets[row / hack_size] + row % hack_size;
   }

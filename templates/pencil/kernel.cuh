@@ -34,7 +34,8 @@ SMMFORGE_INLINE void pack_halo(const Arguments& args) {
   await_earlier_kernels();
   if (e >= halo_length(layout, args.box, args.depth)) return;
   const Index group = e / (width * args.depth);
-  const T* start = static_cast<const T*>(args.home) + e + group * width * (along(layout, args.box) - args.depth);
+  const T* start =
+      static_cast<const T*>(args.home) + e + group * width * (along(layout, args.box) - args.depth);
   static_cast<T*>(args.others[0])[e] = *start;
   static_cast<T*>(args.others[1])[e] = start[width * (along(layout, args.valid) - args.depth)];
 }
@@ -52,7 +53,8 @@ SMMFORGE_INLINE double sum_over_block(double value, int threads) {
 template <class T, Route Fixed, int Unroll>
 SMMFORGE_INLINE void dot_tiles(const Arguments& args) {
   const Route route = Fixed.width > 0 ? Fixed : args.route;
-  const Walk<kDotTile> walk(route, route.home, args.box, corner_of<kDotTile>(block_x(), args.valid), args.valid);
+  const Walk<kDotTile> walk(route, route.home, args.box, corner_of<kDotTile>(block_x(), args.valid),
+                            args.valid);
   await_earlier_kernels();
   double sum = 0;
   SMMFORGE_UNROLL_BY(1)
@@ -62,8 +64,10 @@ SMMFORGE_INLINE void dot_tiles(const Arguments& args) {
     SMMFORGE_UNROLL
     for (int n = 0; n < Unroll; ++n) {
       const Index offset = walk.offset(first + n);
-      x[n] = walk.inside(first + n) ? load_constant(static_cast<const T*>(args.home) + offset) : T{};
-      y[n] = walk.inside(first + n) ? load_constant(static_cast<const T*>(args.others[0]) + offset) : T{};
+      x[n] =
+          walk.inside(first + n) ? load_constant(static_cast<const T*>(args.home) + offset) : T{};
+      y[n] = walk.inside(first + n) ? load_constant(static_cast<const T*>(args.others[0]) + offset)
+                                    : T{};
     }
     SMMFORGE_UNROLL
     for (int n = 0; n < Unroll; ++n) sum = fused_multiply_add(x[n], y[n], sum);

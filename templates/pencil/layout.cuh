@@ -40,8 +40,10 @@ SMMFORGE_INLINE constexpr Map map_of(Layout layout, Order order, int width, Exte
   const Index y = box.y;
   const Index z = box.z;
   const bool gpu = order == Order::kGpu;
-  if (layout == Layout::kX) return {width, w, w * w, 1, gpu ? w * x * z : w * x, gpu ? w * x : x * y};
-  if (layout == Layout::kY) return {width, 1, gpu ? w * y * z : w * y, w, w * w, gpu ? w * y : x * y};
+  if (layout == Layout::kX)
+    return {width, w, w * w, 1, gpu ? w * x * z : w * x, gpu ? w * x : x * y};
+  if (layout == Layout::kY)
+    return {width, 1, gpu ? w * y * z : w * y, w, w * w, gpu ? w * y : x * y};
   if (layout == Layout::kZ && gpu) return {width, w * z, w * w * z, 1, w * x * z, w};
   if (layout == Layout::kZ) return {width, 1, w * z, x * z, w * x * z, w};
   return {width, 1, w, x, w * x, x * y};

@@ -52,7 +52,8 @@ class Walk {
   template <class T>
   SMMFORGE_INLINE void load(T (&values)[kCount], const void* field) const {
     SMMFORGE_UNROLL
-    for (int n = 0; n < kCount; ++n) values[n] = inside(n) ? static_cast<const T*>(field)[offset(n)] : T{};
+    for (int n = 0; n < kCount; ++n)
+      values[n] = inside(n) ? static_cast<const T*>(field)[offset(n)] : T{};
   }
 
   template <class T>
@@ -80,7 +81,8 @@ class Walk {
 
 // Hands the values of one walk to the threads that have those points in another.
 template <class T, Tile Size>
-SMMFORGE_INLINE void turn(T (&values)[Walk<Size>::kCount], const Walk<Size>& from, const Walk<Size>& to) {
+SMMFORGE_INLINE void turn(T (&values)[Walk<Size>::kCount], const Walk<Size>& from,
+                          const Walk<Size>& to) {
   if (from.along_j() == to.along_j()) return;
   T* stage = reinterpret_cast<T*>(shared_memory());
   SMMFORGE_UNROLL
@@ -108,7 +110,8 @@ SMMFORGE_INLINE void move_tile(const Arguments& args) {
     first.load(terms[0], args.others[0]);
     if (two) second.load(terms[1], args.others[1]);
     turn(terms[0], first, home);
-    if (two && first.along_j() != home.along_j() && second.along_j() != home.along_j()) sync_block();
+    if (two && first.along_j() != home.along_j() && second.along_j() != home.along_j())
+      sync_block();
     if (two) turn(terms[1], second, home);
     SMMFORGE_UNROLL
     for (int n = 0; n < kCount; ++n) {

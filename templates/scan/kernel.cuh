@@ -39,7 +39,8 @@ SMMFORGE_INLINE int scan_tile(const int* input, int count, int tile, Put put) {
 
 SMMFORGE_INLINE void sum_tiles(const Arguments& args) {
   await_earlier_kernels();
-  const int sum = scan_tile(args.input, args.count, block_x(), [](Index /*index*/, int /*before*/) {});
+  const int sum =
+      scan_tile(args.input, args.count, block_x(), [](Index /*index*/, int /*before*/) {});
   if (thread_index() == 0) args.tile_sums[block_x()] = sum;
 }
 

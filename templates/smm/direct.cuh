@@ -10,7 +10,7 @@ namespace smmforge::kernel::smm {
 // One lane's loads from an operand. `first` is the first row of the warp's tile, of which `rows`
 // exist, and `Step` is how many rows a fragment has. A twisted lane loads the fragments of each
 // group in its own order; all their rows exist.
-template <class T, int Step, int Twist, bool Streams = false>
+template <class T, int Step, int Twist>
 class LaneLoader {
  public:
   SMMFORGE_INLINE LaneLoader(Operand<T> operand, int first, int lane_row, int rows, int lane_k)
@@ -29,7 +29,7 @@ class LaneLoader {
       const int more_rows = i / Twist * Twist * Step;
       const bool exists = k_exists && (Twist > 1 || more_rows + lane_row_ < rows_);
       const T* source = starts_[i % Twist] + (more_rows * operand_.down + more_k * operand_.across);
-      fragments[i] = exists ? load_constant<Streams>(source) : T{};
+      fragments[i] = exists ? load_constant(source) : T{};
     }
   }
 
@@ -74,7 +74,7 @@ SMMFORGE_INLINE void load_chunk(
     const int lane_k = first_k + first * Crew::kLayout.k_lanes + Engine::k_lane() * spread;
     const LaneLoader<T, 8, kBanking.twist_a> a(team.a_of(entry), team.warp_row(),
                                                Engine::row_lane(), team.rows_left(entry.m), lane_k);
-    const LaneLoader<T, Engine::kColStep, kBanking.twist_b, Crew::kPlan.stream_b> b(
+    const LaneLoader<T, Engine::kColStep, kBanking.twist_b> b(
         team.b_of(entry), team.warp_col(), Engine::col_lane(), team.cols_left(entry.n), lane_k);
     SMMFORGE_UNROLL
     for (int step = 0; step < end - first; ++step) {

@@ -49,7 +49,6 @@ struct Plan {
   Flush flush;
   bool merge;
   bool skew;
-  bool stream_b;
 };
 
 // One operand's share of a ring slot: a piece per k-lane, holding `depth` columns of `rows` each.

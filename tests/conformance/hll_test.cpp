@@ -15,9 +15,11 @@ using testing::ElementsAre;
 using Ints = std::vector<int32_t>;
 
 struct ConformanceHll : OnDevice {
-  testing::AssertionResult multiplies(SparseMatrix matrix, Type type = Type::kF64, int hack_size = 32) {
+  testing::AssertionResult multiplies(SparseMatrix matrix, Type type = Type::kF64,
+                                      int hack_size = 32) {
     const std::complex<double> alpha(2, is_complex(type) ? 1 : 0);
-    return is_right(SpmvWorkload(std::make_shared<SparseMatrix>(std::move(matrix)), type, alpha, hack_size % 2 == 0 ? 0 : -0.5, hack_size));
+    return is_right(SpmvWorkload(std::make_shared<SparseMatrix>(std::move(matrix)), type, alpha,
+                                 hack_size % 2 == 0 ? 0 : -0.5, hack_size));
   }
 
   template <class T>
@@ -29,7 +31,8 @@ SparseMatrix awkward_matrix() {
   Random random(1);
   SparseMatrix matrix{"awkward", 301, 2999};
   for (int e = 0; e < 9000; ++e) {
-    const int row = random.chance(0.5) ? std::array{0, 7, 7, 7, 7, 300}.at(random.below(6)) : random.below(150);
+    const int row =
+        random.chance(0.5) ? std::array{0, 7, 7, 7, 7, 300}.at(random.below(6)) : random.below(150);
     matrix.add(row, random.below(row % 2 == 0 ? 700 : matrix.cols), random.below(100) - 50);
   }
   return matrix;
@@ -40,7 +43,8 @@ TEST_F(ConformanceHll, LaysOutAnExampleWorkedByHandAndRefreshesIt) {
   const DeviceVector<int32_t> rows(*device, {3, 1, 3, 1, 3, 3});
   const DeviceVector<int32_t> cols(*device, {4, 3, 2, 1, 3, 4});
   const DeviceVector<double> values(*device, {1, 2, 3, 1, 4, 4});
-  Hll<double> hll(context, {3, 4, 6, rows.get(), cols.get(), values.get(), false, 1, SMMFORGE_DUPLICATES_ADD, 2});
+  Hll<double> hll(context, {3, 4, 6, rows.get(), cols.get(), values.get(), false, 1,
+                            SMMFORGE_DUPLICATES_ADD, 2});
   const auto arrays = hll.read();
   EXPECT_THAT(arrays.row_lengths, ElementsAre(2, 0, 3));
   EXPECT_THAT(arrays.row_starts, ElementsAre(0, 2, 2, 5));
@@ -56,11 +60,14 @@ TEST_F(ConformanceHll, LaysOutAnExampleWorkedByHandAndRefreshesIt) {
 TEST_F(ConformanceHll, SortsLongRowsAndKeepsTheLastDuplicate) {
   const SparseMatrix m = awkward_matrix();
   std::map<std::pair<int, int>, double> expected;
-  for (int e = 0; e < m.count(); ++e) expected[{m.row_indices[e], m.col_indices[e] + 1}] = m.values[e].real();
+  for (int e = 0; e < m.count(); ++e)
+    expected[{m.row_indices[e], m.col_indices[e] + 1}] = m.values[e].real();
   const Context context;
   const Array values = m.values_as(Type::kF64);
-  const auto hll = Hll<double>(context, {m.rows, m.cols, m.count(), m.row_indices.data(), m.col_indices.data(),
-                                         values.as<double>().data(), true, 0, SMMFORGE_DUPLICATES_OVERWRITE, 5}).read();
+  const auto hll =
+      Hll<double>(context, {m.rows, m.cols, m.count(), m.row_indices.data(), m.col_indices.data(),
+                            values.as<double>().data(), true, 0, SMMFORGE_DUPLICATES_OVERWRITE, 5})
+          .read();
   std::vector<std::pair<const std::pair<int, int>, double>> found;
   for (int row = 0; row < m.rows; ++row) {
     for (int t = 0; t < hll.row_lengths[row]; ++t) {
@@ -73,8 +80,10 @@ TEST_F(ConformanceHll, SortsLongRowsAndKeepsTheLastDuplicate) {
 
 TEST_F(ConformanceHll, MultipliesInEveryTypeAndAnyHackSize) {
   for (const Type type : kTypes) {
-    for (const int hack_size : {1, 32, 45, 512}) EXPECT_TRUE(multiplies(awkward_matrix(), type, hack_size)) << hack_size;
-    for (const auto pattern : kMatrixPatterns) EXPECT_TRUE(multiplies(synthetic_matrix({11, 9, 7}, pattern, is_complex(type)), type));
+    for (const int hack_size : {1, 32, 45, 512})
+      EXPECT_TRUE(multiplies(awkward_matrix(), type, hack_size)) << hack_size;
+    for (const auto pattern : kMatrixPatterns)
+      EXPECT_TRUE(multiplies(synthetic_matrix({11, 9, 7}, pattern, is_complex(type)), type));
   }
 }
 
@@ -88,7 +97,8 @@ TEST_F(ConformanceHll, TakesNoRowsNoEntriesAndManyHacks) {
 
 TEST_F(ConformanceHll, EachValueOfEachTunableIsRight) {
   const SpmvWorkload workload(std::make_shared<SparseMatrix>(awkward_matrix()), Type::kF64);
-  for (const Variant& variant : covering_variants(workload.problem(), 1)) EXPECT_TRUE(is_right(workload, variant));
+  for (const Variant& variant : covering_variants(workload.problem(), 1))
+    EXPECT_TRUE(is_right(workload, variant));
 }
 
 TEST_F(ConformanceHll, RefusesWithTheCause) {
@@ -96,7 +106,8 @@ TEST_F(ConformanceHll, RefusesWithTheCause) {
   const auto converting = [&](const Ints& rows, const Ints& cols, int hack_size = 32) {
     return [=, &context] {
       const std::vector<float> values(rows.size());
-      Hll<float>(context, {4, 40'000, std::ssize(rows), rows.data(), cols.data(), values.data(), true, 1, SMMFORGE_DUPLICATES_ERROR, hack_size});
+      Hll<float>(context, {4, 40'000, std::ssize(rows), rows.data(), cols.data(), values.data(),
+                           true, 1, SMMFORGE_DUPLICATES_ERROR, hack_size});
     };
   };
   EXPECT_THAT(converting({1, 5}, {1, 1}), fails_with("entry 2 at (5, 1) is out of range"));
@@ -105,7 +116,8 @@ TEST_F(ConformanceHll, RefusesWithTheCause) {
   EXPECT_THAT(converting({2, 1, 2}, {3, 1, 3}), fails_with("entry 3 at (2, 3) is a duplicate"));
   Ints all(40'000);
   std::iota(all.begin(), all.end(), 1);
-  EXPECT_THAT(converting(Ints(all.size(), 1), all, 65536), fails_with("2621440000 slots overflows"));
+  EXPECT_THAT(converting(Ints(all.size(), 1), all, 65536),
+              fails_with("2621440000 slots overflows"));
 }
 
 template <class T>
@@ -128,21 +140,35 @@ void ConformanceHll::check_golden(const json& golden) {
   const Ints rows = golden["coo_ia"];
   const Ints cols = golden["coo_ja"];
   const std::vector<T> values = list("coo_val");
-  const auto duplicates = static_cast<smmforge_duplicates>(golden["dupl"] == "add" ? 0 : (golden["dupl"] == "error" ? 2 : 1));
-  const Coo<T> coo{golden["nr"], golden["nc"], std::ssize(rows), rows.data(), cols.data(), values.data(), true, 1, duplicates, golden["hack_size"]};
+  const auto duplicates = static_cast<smmforge_duplicates>(
+      golden["dupl"] == "add" ? 0 : (golden["dupl"] == "error" ? 2 : 1));
+  const Coo<T> coo{golden["nr"],
+                   golden["nc"],
+                   std::ssize(rows),
+                   rows.data(),
+                   cols.data(),
+                   values.data(),
+                   true,
+                   1,
+                   duplicates,
+                   golden["hack_size"]};
   if (golden.contains("error")) {
     EXPECT_THAT([&] { Hll<T>(context, coo); }, fails_with(golden["error"]));
     return;
   }
   const Hll<T> hll(context, coo);
   const auto arrays = hll.read();
-  EXPECT_EQ(json({arrays.row_lengths, arrays.hack_offsets, arrays.row_starts, arrays.diagonals, arrays.values.size()}),
-            json({golden["irn"], golden["hack_offsets"], golden["idisp"], golden["idiag"], golden["isz"]}));
+  EXPECT_EQ(json({arrays.row_lengths, arrays.hack_offsets, arrays.row_starts, arrays.diagonals,
+                  arrays.values.size()}),
+            json({golden["irn"], golden["hack_offsets"], golden["idisp"], golden["idiag"],
+                  golden["isz"]}));
   for (int row = 0; row < coo.rows; ++row) {
     const int* hack = &arrays.hack_offsets[row / coo.hack_size];
-    for (int64_t t = 0, slot = hack[0] + row % coo.hack_size; slot < hack[1]; ++t, slot += coo.hack_size) {
+    for (int64_t t = 0, slot = hack[0] + row % coo.hack_size; slot < hack[1];
+         ++t, slot += coo.hack_size) {
       EXPECT_EQ(arrays.values[slot], golden_value<T>(golden["val"][slot]));
-      EXPECT_EQ(arrays.columns[slot], t < arrays.row_lengths[row] ? golden["ja"][slot].get<int>() : 1);
+      EXPECT_EQ(arrays.columns[slot],
+                t < arrays.row_lengths[row] ? golden["ja"][slot].get<int>() : 1);
     }
   }
   const DeviceVector<T> x(*device, list("x"));
@@ -158,7 +184,8 @@ TEST_F(ConformanceHll, GivesEveryGoldenCase) {
   for (const json& golden : cases) {
     SCOPED_TRACE(golden["name"]);
     for (const Type type : kTypes) {
-      if (is_complex(type) == (golden["type"] == "complex")) with_type(type, [&]<class T>(T) { check_golden<T>(golden); });
+      if (is_complex(type) == (golden["type"] == "complex"))
+        with_type(type, [&]<class T>(T) { check_golden<T>(golden); });
     }
   }
 }
@@ -168,14 +195,19 @@ TEST_F(ConformanceHll, AgreesWithScipyOnRealMatrices) {
   const json all = json::parse(contents_of(shared("matrices/expected.json")));
   ASSERT_FALSE(all.empty());
   for (const auto& [name, expected] : all.items()) {
-    std::string x = "%%MatrixMarket matrix array integer general\n" + expected["cols"].dump() + " 1\n";
+    std::string x =
+        "%%MatrixMarket matrix array integer general\n" + expected["cols"].dump() + " 1\n";
     for (int j = 0; j < expected["cols"]; ++j) x += std::to_string(j % 5 + 1) + "\n";
     const auto folder = file_with("x.mtx", x).parent_path();
-    const Outcome outcome = run("smmforge spmv --json --x x.mtx -o y.mtx " + shared("matrices/" + name).string(), folder);
-    EXPECT_EQ(json::parse(outcome.out), json({{"rows", expected["rows"]}, {"cols", expected["cols"]}, {"nnz", expected["nnz"]}}));
+    const Outcome outcome = run(
+        "smmforge spmv --json --x x.mtx -o y.mtx " + shared("matrices/" + name).string(), folder);
+    EXPECT_EQ(
+        json::parse(outcome.out),
+        json({{"rows", expected["rows"]}, {"cols", expected["cols"]}, {"nnz", expected["nnz"]}}));
     std::complex<double> sum = -golden_value<std::complex<double>>(expected["sum_weighted"]);
     int i = 0;
-    for (const std::complex<double> y : read_matrix_market(folder / "y.mtx").values) sum += y * (i++ % 7 + 1.0);
+    for (const std::complex<double> y : read_matrix_market(folder / "y.mtx").values)
+      sum += y * (i++ % 7 + 1.0);
     EXPECT_LE(std::abs(sum), 1e-12 * expected["sum_abs"].get<double>()) << name;
   }
 }

@@ -15,7 +15,8 @@ using ConformancePencil = OnDevice;
 
 TEST_F(ConformancePencil, EveryOperationInGpuOrder) {
   for (const PencilTask& task : pencil_tasks()) {
-    EXPECT_TRUE(is_right(PencilWorkload(task, pencil_grid({70, 33, 5}, 32, Order::kGpu, Type::kF64))));
+    EXPECT_TRUE(
+        is_right(PencilWorkload(task, pencil_grid({70, 33, 5}, 32, Order::kGpu, Type::kF64))));
   }
 }
 
@@ -23,22 +24,27 @@ TEST_F(ConformancePencil, EveryOperationOnTheGenericKernelsAtAnyWidth) {
   settings.jit = Jit::kOff;
   for (const int width : {8, 12, 128}) {
     for (const Order order : {Order::kGpu, Order::kCpu}) {
-      smmforge_pencils grid = pencil_grid({41, 19, 4}, width, order, width == 8 ? Type::kF32 : Type::kF64);
+      smmforge_pencils grid =
+          pencil_grid({41, 19, 4}, width, order, width == 8 ? Type::kF32 : Type::kF64);
       grid.padded[2] = 5;
-      for (const PencilTask& task : pencil_tasks()) EXPECT_TRUE(is_right(PencilWorkload(task, grid))) << width << task.name;
+      for (const PencilTask& task : pencil_tasks())
+        EXPECT_TRUE(is_right(PencilWorkload(task, grid))) << width << task.name;
     }
   }
 }
 
 TEST_F(ConformancePencil, EachValueOfEachTunableIsRight) {
   for (const char* name : {"x2yz", "sum_yz", "axpby"}) {
-    const PencilWorkload workload(pencil_task(name), pencil_grid({70, 40, 7}, 16, Order::kCpu, Type::kF32));
-    for (const Variant& variant : covering_variants(workload.problem(), 1)) EXPECT_TRUE(is_right(workload, variant));
+    const PencilWorkload workload(pencil_task(name),
+                                  pencil_grid({70, 40, 7}, 16, Order::kCpu, Type::kF32));
+    for (const Variant& variant : covering_variants(workload.problem(), 1))
+      EXPECT_TRUE(is_right(workload, variant));
   }
 }
 
 TEST_F(ConformancePencil, AScalarProductHasTheSameBitsWhateverServesIt) {
-  const PencilWorkload workload(pencil_task("dot_z"), pencil_grid({99, 70, 21}, 32, Order::kGpu, Type::kF64));
+  const PencilWorkload workload(pencil_task("dot_z"),
+                                pencil_grid({99, 70, 21}, 32, Order::kGpu, Type::kF64));
   std::vector<double> results;
   for (const Jit jit : {Jit::kOff, Jit::kSync}) {
     settings.jit = jit;
@@ -54,20 +60,23 @@ TEST_F(ConformancePencil, AScalarProductHasTheSameBitsWhateverServesIt) {
 TEST_F(ConformancePencil, TakesMorePlanesThanAGridHasRows) {
   if (place() == Place::kShim) GTEST_SKIP() << "too slow";
   for (const char* name : {"c2z", "sum_y", "dot_y"}) {
-    EXPECT_TRUE(is_right(PencilWorkload(pencil_task(name), pencil_grid({8, 7, 70'000}, 8, Order::kGpu, Type::kF32))));
+    EXPECT_TRUE(is_right(PencilWorkload(pencil_task(name),
+                                        pencil_grid({8, 7, 70'000}, 8, Order::kGpu, Type::kF32))));
   }
 }
 
 // A few marked points in a field of zeros, since the whole would take long to bring back.
 TEST_F(ConformancePencil, TakesOffsetsPast32Bits) {
-  if (place() != Place::kGpu || device->memory().free < 20UL << 30) GTEST_SKIP() << "it needs a large GPU";
+  if (place() != Place::kGpu || device->memory().free < 20UL << 30)
+    GTEST_SKIP() << "it needs a large GPU";
   const Context context;
   const smmforge_pencils grid = pencil_grid({1344, 1312, 1300}, 32, Order::kGpu, Type::kF32);
   const Pencils<float> pencils(context, {1344, 1312, 1300});
   ASSERT_GT(pencils.size(), 1L << 31);
   const OwnRunner memory(settings, *device);
   const size_t bytes = pencils.size() * sizeof(float);
-  const std::array fields{Allocation(memory.allocate(bytes), {&memory}), Allocation(memory.allocate(bytes), {&memory})};
+  const std::array fields{Allocation(memory.allocate(bytes), {&memory}),
+                          Allocation(memory.allocate(bytes), {&memory})};
   const auto at = [&](int field, Layout layout, const pencil::Extent& p) {
     return static_cast<float*>(fields[field].get()) + pencil_offset(grid, layout, p.x, p.y, p.z);
   };
@@ -97,10 +106,21 @@ TEST(Pencils, RefuseOverlapAndExtentsThatDoNotFit) {
   const Context context;
   const Pencils<double> grid(context, {8, 8, 2}, 8);
   std::vector<double> field(255);
-  EXPECT_THAT([&] { grid.reorder(SMMFORGE_PENCIL_X, SMMFORGE_PENCIL_Y, &field[127], field.data()); }, fails_with("in and out overlap"));
-  EXPECT_THAT([&] { grid.halo(SMMFORGE_PENCIL_Z, 4, field.data(), nullptr, nullptr); }, fails_with("depth is 4"));
-  EXPECT_THAT([&] { Pencils<float>(context, {30, 8, 2}, 8, SMMFORGE_ORDER_GPU, {36, 8, 2}); }, fails_with("36 in x is no multiple of the width 8"));
-  EXPECT_THAT([&] { Pencils<float>(context, {30, 8, 2}, 8, SMMFORGE_ORDER_GPU, {24, 8, 2}); }, fails_with("a padded extent is 24"));
+  EXPECT_THAT(
+      [&] { grid.reorder(SMMFORGE_PENCIL_X, SMMFORGE_PENCIL_Y, &field[127], field.data()); },
+      fails_with("in and out overlap"));
+  EXPECT_THAT([&] { grid.halo(SMMFORGE_PENCIL_Z, 4, field.data(), nullptr, nullptr); },
+              fails_with("depth is 4"));
+  EXPECT_THAT(
+      [&] {
+        Pencils<float>(context, {30, 8, 2}, 8, SMMFORGE_ORDER_GPU, {36, 8, 2});
+      },
+      fails_with("36 in x is no multiple of the width 8"));
+  EXPECT_THAT(
+      [&] {
+        Pencils<float>(context, {30, 8, 2}, 8, SMMFORGE_ORDER_GPU, {24, 8, 2});
+      },
+      fails_with("a padded extent is 24"));
   EXPECT_THAT([&] { Pencils<float>(context, {1 << 20, 1 << 20, 1}); }, fails_with("at most 2^36"));
 }
 
@@ -149,7 +169,8 @@ class GoldenGrid {
       }
       grid_.axpby(3, a.get(), 2, b.get());
       EXPECT_EQ(checksum(b), golden_["axpby"][name]);
-      const std::vector<double> halo = blank(grid_.size() / golden_["padded"][layout - 1].get<int>() * 4);
+      const std::vector<double> halo =
+          blank(grid_.size() / golden_["padded"][layout - 1].get<int>() * 4);
       const DeviceVector<double> start(device_, halo);
       const DeviceVector<double> end(device_, halo);
       grid_.halo(layout, 4, id.get(), start.get(), end.get());
@@ -160,20 +181,25 @@ class GoldenGrid {
 
  private:
   static constexpr std::array<std::pair<smmforge_pencil_layout, const char*>, 4> kNamed{
-      {{SMMFORGE_PENCIL_X, "X"}, {SMMFORGE_PENCIL_Y, "Y"}, {SMMFORGE_PENCIL_Z, "Z"}, {SMMFORGE_PENCIL_C, "C"}}};
+      {{SMMFORGE_PENCIL_X, "X"},
+       {SMMFORGE_PENCIL_Y, "Y"},
+       {SMMFORGE_PENCIL_Z, "Z"},
+       {SMMFORGE_PENCIL_C, "C"}}};
 
   static std::vector<double> blank(int64_t size) { return std::vector<double>(size, -1); }
 
   static int64_t checksum(const DeviceVector<double>& values) {
     int64_t hash = 0;
-    for (const double value : values.read()) hash = (hash * 1000003 + static_cast<int64_t>(value) + 1) % 2147483647;
+    for (const double value : values.read())
+      hash = (hash * 1000003 + static_cast<int64_t>(value) + 1) % 2147483647;
     return hash;
   }
 
   // 0 is the field `id`, 1 is `a` and 2 is `b`.
   std::vector<double> field(smmforge_pencil_layout layout, int which) const {
     std::vector<double> values(grid_.size());
-    for (int c = 0; c < grid_.size(); ++c) values[c] = which == 0 ? c : (which == 1 ? 1 + 7 * c % 1009 : 1 + 13 * c % 997);
+    for (int c = 0; c < grid_.size(); ++c)
+      values[c] = which == 0 ? c : (which == 1 ? 1 + 7 * c % 1009 : 1 + 13 * c % 997);
     const DeviceVector<double> in(device_, values);
     const DeviceVector<double> out(device_, values);
     grid_.reorder(SMMFORGE_PENCIL_C, layout, in.get(), out.get());

@@ -28,12 +28,17 @@ TEST_F(ConformancePsblas, SizesAComplexMatrixThatWasAnnouncedAsDouble) {
   using C = psblas::DoubleComplex;
   std::array<Z, 5> val{Z(0, 1), 2, 3, 4, Z(5, 5)};
   ASSERT_EQ(HLG(FallocHllDevice)(&matrix, 2, 3, 5, 10, 2, 1), 0);
-  ASSERT_EQ(HLG(psiCopyCooToHlgDoubleComplex)(3, 4, 5, 2, 2, 10, irn.data(), offsets.data(), idisp.data(), ja.data(), reinterpret_cast<C*>(val.data()), matrix), 0);
+  ASSERT_EQ(
+      HLG(psiCopyCooToHlgDoubleComplex)(3, 4, 5, 2, 2, 10, irn.data(), offsets.data(), idisp.data(),
+                                        ja.data(), reinterpret_cast<C*>(val.data()), matrix),
+      0);
   const DeviceVector<Z> x(*device, {1, 1, 1, 1});
   const DeviceVector<Z> y(*device, {1, 1, 1});
   psblas::MultiVector x_handle{1, 4, 4, x.get()};
   psblas::MultiVector y_handle{1, 3, 3, y.get()};
-  ASSERT_EQ(HLG(spmvHllDeviceDoubleComplex)(matrix, std::bit_cast<C>(Z(0, 1)), &x_handle, 2, &y_handle), 0);
+  ASSERT_EQ(
+      HLG(spmvHllDeviceDoubleComplex)(matrix, std::bit_cast<C>(Z(0, 1)), &x_handle, 2, &y_handle),
+      0);
   EXPECT_THAT(y.read(), ElementsAre(Z(1, 2), Z(2), Z(-3, 12)));
   EXPECT_EQ(HLG(spmvHllDeviceDouble)(matrix, 1, &x_handle, 0, &y_handle), 2);
   EXPECT_EQ(HLG(spmvHllDeviceDoubleComplex)(matrix, 1, &y_handle, 0, &x_handle), 2);
@@ -44,9 +49,14 @@ TEST_F(ConformancePsblas, ReadsBackWhatWasWritten) {
   std::array<int, 10> slots{1, 1, 3, 1, 2, 1, 3, 1, 4, 1};
   std::array<int, 3> idiag{};
   ASSERT_EQ(HLG(FallocHllDevice)(&matrix, 2, 3, 5, 10, 1, 1), 0);
-  ASSERT_EQ(HLG(writeHllDeviceFloat)(matrix, val.data(), slots.data(), offsets.data(), irn.data(), idiag.data()), 0);
-  const auto written = std::tuple(std::exchange(val, {}), std::exchange(slots, {}), std::exchange(offsets, {}), std::exchange(irn, {}));
-  ASSERT_EQ(HLG(readHllDeviceFloat)(matrix, val.data(), slots.data(), offsets.data(), irn.data(), idiag.data()), 0);
+  ASSERT_EQ(HLG(writeHllDeviceFloat)(matrix, val.data(), slots.data(), offsets.data(), irn.data(),
+                                     idiag.data()),
+            0);
+  const auto written = std::tuple(std::exchange(val, {}), std::exchange(slots, {}),
+                                  std::exchange(offsets, {}), std::exchange(irn, {}));
+  ASSERT_EQ(HLG(readHllDeviceFloat)(matrix, val.data(), slots.data(), offsets.data(), irn.data(),
+                                    idiag.data()),
+            0);
   EXPECT_EQ(std::tie(val, slots, offsets, irn), written);
   EXPECT_THAT(idiag, ElementsAre(1, 0, 2));
   std::array<int, 7> p{};
@@ -56,7 +66,9 @@ TEST_F(ConformancePsblas, ReadsBackWhatWasWritten) {
 
 TEST_F(ConformancePsblas, TakesAMatrixWithNoRows) {
   ASSERT_EQ(HLG(FallocHllDevice)(&matrix, 32, 0, 0, 0, 2, 1), 0);
-  EXPECT_EQ(HLG(psiCopyCooToHlgDouble)(0, 0, 0, 32, 0, 0, nullptr, offsets.data(), idisp.data(), nullptr, nullptr, matrix), 0);
+  EXPECT_EQ(HLG(psiCopyCooToHlgDouble)(0, 0, 0, 32, 0, 0, nullptr, offsets.data(), idisp.data(),
+                                       nullptr, nullptr, matrix),
+            0);
 }
 
 using StandInPsblas = ConformancePsblas;
@@ -64,7 +76,8 @@ using StandInPsblas = ConformancePsblas;
 TEST_F(StandInPsblas, ReportsAFailedTransferAndAFullDevice) {
   std::array<double, 5> val{};
   const auto copy = [&] {
-    return HLG(psiCopyCooToHlgDouble)(3, 4, 5, 2, 2, 10, irn.data(), offsets.data(), idisp.data(), ja.data(), val.data(), matrix);
+    return HLG(psiCopyCooToHlgDouble)(3, 4, 5, 2, 2, 10, irn.data(), offsets.data(), idisp.data(),
+                                      ja.data(), val.data(), matrix);
   };
   ASSERT_EQ(HLG(FallocHllDevice)(&matrix, 2, 3, 5, 10, 2, 1), 0);
   STANDIN(standin_fail_next)("cuMemcpyHtoDAsync", CUDA_ERROR_UNKNOWN);

@@ -5,16 +5,16 @@
 
 #include "generator/coo/family.hpp"
 #include "generator/core/error.hpp"
-#include "generator/hll/family.hpp"
-#include "generator/scan/family.hpp"
-#include "tuning/workloads/pencil_workload.hpp"
 #include "generator/core/sources.hpp"
+#include "generator/hll/family.hpp"
 #include "generator/norms/family.hpp"
 #include "generator/order/family.hpp"
 #include "generator/probe/family.hpp"
+#include "generator/scan/family.hpp"
 #include "generator/smm/gpu.hpp"
 #include "generator/transpose/family.hpp"
 #include "tests/support/helpers.hpp"
+#include "tuning/workloads/pencil_workload.hpp"
 
 namespace smmforge::test {
 namespace {
@@ -36,7 +36,8 @@ std::vector<Problem> sample_problems() {
     problems.push_back(pencil_task(task).problem(pencil_grid({8, 8, 8}, 32, {}, Type::kF32)));
   }
   problems.push_back(pencil::problem(pencil::Operation::kTotal, {}, Type::kF64));
-  for (const auto operation : {hll::Operation::kMultiply, hll::Operation::kSumPieces, hll::Operation::kFill}) {
+  for (const auto operation :
+       {hll::Operation::kMultiply, hll::Operation::kSumPieces, hll::Operation::kFill}) {
     problems.push_back(hll::problem(operation, Type::kC128));
   }
   return problems;

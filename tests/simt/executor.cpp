@@ -122,8 +122,7 @@ class BlockRun final : public Machine {
 
   void copy_later(void* to, const void* from, int bytes) override {
     std::memset(to, 0xff, bytes);
-    fibers_[thread].copies
-        .push_back({to, from, bytes});
+    fibers_[thread].copies.push_back({to, from, bytes});
   }
 
   [[noreturn]] void fault(const char* cause) override {

@@ -30,7 +30,10 @@ struct Doubling {
 };
 
 struct PlantedFamily final : Family {
-  Config heuristic(const Problem& /*problem*/, Volume /*volume*/, const DeviceInfo& /*device*/) const override { return {kPlain}; }
+  Config heuristic(const Problem& /*problem*/, Volume /*volume*/,
+                   const DeviceInfo& /*device*/) const override {
+    return {kPlain};
+  }
   std::string_view name() const override { return "planted"; }
   std::span<const Field> fields() const override { return {}; }
   std::vector<Tunable> tunables(const Problem& /*problem*/,

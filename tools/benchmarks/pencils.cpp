@@ -77,7 +77,8 @@ class BaselineFamily final : public StepFamily {
     const std::string move = text("move<Layout{{{}}}, Layout{{{}}}, {}>", v[1], v[2], v[0] == 1);
     const int threads = tiled(variant.problem) ? 1024 : 32;
     return {text("{}SMMFORGE_KERNEL(Arguments, {}, 1) {{ {}(args); }}", kBaselineSource, threads,
-                 v[0] <= 1 ? move : (static_cast<Operation>(v[0]) == Operation::kDot ? "dot" : "axpby")),
+                 v[0] <= 1 ? move
+                           : (static_cast<Operation>(v[0]) == Operation::kDot ? "dot" : "axpby")),
             threads};
   }
 
@@ -91,14 +92,18 @@ class BaselineFamily final : public StepFamily {
   }
 
  private:
-  static bool tiled(const Problem& p) { return p.values[0] <= 1 && p.values[1] % 2 != p.values[2] % 2; }
+  static bool tiled(const Problem& p) {
+    return p.values[0] <= 1 && p.values[1] % 2 != p.values[2] % 2;
+  }
   int blocks(int /*step*/, const void* /*args*/) const override { return 0; }
 };
 
 class Baseline {
  public:
   Baseline(OwnRunner& runner, const PencilWorkload& workload)
-      : runner_(runner), task_(workload.task()), temporary_(runner.allocate(workload.arrays()[0].bytes()), {&runner}) {
+      : runner_(runner),
+        task_(workload.task()),
+        temporary_(runner.allocate(workload.arrays()[0].bytes()), {&runner}) {
     const auto extent = [](const int64_t(&e)[3]) {
       return pencil::Extent{static_cast<int>(e[0]), static_cast<int>(e[1]), static_cast<int>(e[2])};
     };
@@ -118,7 +123,8 @@ class Baseline {
       const Layout other = task_.others.at(i - 1);
       if (task_.operation == Operation::kAdd) {
         launch(other, Layout::kX, arrays[i], arrays[0]);
-      } else if (std::max(task_.home, other) == Layout::kC && std::min(task_.home, other) != Layout::kX) {
+      } else if (std::max(task_.home, other) == Layout::kC &&
+                 std::min(task_.home, other) != Layout::kX) {
         launch(task_.home, Layout::kX, arrays[0], temporary_.get());
         launch(Layout::kX, other, temporary_.get(), arrays[i]);
       } else {
@@ -132,7 +138,8 @@ class Baseline {
     static const BaselineFamily family;
     args_.home = home;
     args_.others[0] = other;
-    const Problem problem{&family, {static_cast<int>(task_.operation), static_cast<int>(from), static_cast<int>(to)}};
+    const Problem problem{
+        &family, {static_cast<int>(task_.operation), static_cast<int>(from), static_cast<int>(to)}};
     runner_.context().backend->launch(problem, &args_, runner_.cuda_stream());
   }
 
@@ -142,10 +149,14 @@ class Baseline {
   pencil::Arguments args_{};
 };
 
-double checked_seconds(OwnRunner& runner, const Workload& workload, Operands& operands, const std::function<void(Pointers)>& call) {
+double checked_seconds(OwnRunner& runner, const Workload& workload, Operands& operands,
+                       const std::function<void(Pointers)>& call) {
   call(operands.at(0));
-  if (workload.error(operands.read_outputs()) > workload.tolerance()) fail(Code::kInternal, "a result is wrong");
-  return graph_seconds(runner.cuda_stream(), [&](int repetition) { call(operands.at(repetition)); });
+  runner.synchronize();
+  if (workload.error(operands.read_outputs()) > workload.tolerance())
+    fail(Code::kInternal, "a result is wrong");
+  return graph_seconds(runner.cuda_stream(),
+                       [&](int repetition) { call(operands.at(repetition)); });
 }
 
 // The baseline does not wait for the kernel before it, so it may not overlap with that.
@@ -157,15 +168,19 @@ void compare(const std::vector<int>& shape, OwnRunner& ours, OwnRunner& plain, d
     const PencilWorkload workload(task, grid);
     Operands operands(ours, workload);
     operands.replicate();
-    const double own = checked_seconds(ours, workload, operands, [&](Pointers arrays) { ours.run(workload, arrays); });
+    const double own = checked_seconds(ours, workload, operands,
+                                       [&](Pointers arrays) { ours.run(workload, arrays); });
     operands.reset_outputs();
     Baseline baseline(plain, workload);
-    const double theirs = checked_seconds(plain, workload, operands, [&](Pointers arrays) { baseline.run(arrays); });
-    std::printf("%-12s %-7s %8.1f %6.0f %7.1f%% %13.0f\n", joined(shape, "x").c_str(), task.name.c_str(), own * 1e6,
-                workload.bytes() / own * 1e-9, workload.bytes() / own / copy_rate * 100, workload.bytes() / theirs * 1e-9);
+    const double theirs =
+        checked_seconds(plain, workload, operands, [&](Pointers arrays) { baseline.run(arrays); });
+    std::printf("%-12s %-7s %8.1f %6.0f %7.1f%% %13.0f\n", joined(shape, "x").c_str(),
+                task.name.c_str(), own * 1e6, workload.bytes() / own * 1e-9,
+                workload.bytes() / own / copy_rate * 100, workload.bytes() / theirs * 1e-9);
     if (task.others[1] != Layout::kNone) fused = {fused[0] + own, fused[1] + theirs};
   }
-  std::printf("x2yz and sum_yz are %.2fx as fast as the baseline's four passes\n", fused[1] / fused[0]);
+  std::printf("x2yz and sum_yz are %.2fx as fast as the baseline's four passes\n",
+              fused[1] / fused[0]);
 }
 
 }  // namespace
@@ -181,8 +196,10 @@ int main(int argc, char** argv) try {
   OwnRunner ours(settings, *device);
   settings.overlap = false;
   OwnRunner plain(settings, *device);
-  std::printf("%s copies %.0f GB/s\ngrid         pattern       us   GB/s  of copy baseline GB/s\n", device->info().name.c_str(), copy_rate * 1e-9);
-  for (int i = 1; i < argc; ++i) compare(read_input(argv[i]).shapes(3).at(0), ours, plain, copy_rate);
+  std::printf("%s copies %.0f GB/s\ngrid         pattern       us   GB/s  of copy baseline GB/s\n",
+              device->info().name.c_str(), copy_rate * 1e-9);
+  for (int i = 1; i < argc; ++i)
+    compare(read_input(argv[i]).shapes(3).at(0), ours, plain, copy_rate);
   return 0;
 } catch (const std::exception& error) {
   std::fprintf(stderr, "smmforge: %s\n", error.what());

@@ -24,7 +24,8 @@ double seconds_each(std::deque<Peer>& peers, const Workload& workload) {
   std::deque<Operands> operands;
   for (Peer& peer : peers) {
     peer.run(workload, operands.emplace_back(peer, workload).at(0));
-    if (workload.error(operands.back().read_outputs()) > workload.tolerance()) fail(Code::kInternal, "{} is wrong", peer.name());
+    if (workload.error(operands.back().read_outputs()) > workload.tolerance())
+      fail(Code::kInternal, "{} is wrong", peer.name());
   }
   std::barrier gate(kThreads + 1);
   std::vector<std::jthread> threads(kThreads);
@@ -66,7 +67,8 @@ int main(int argc, char** argv) try {
     const StackWorkload workload(compacted(stack));
     const double first = seconds_each(libraries[0], workload);
     const double second = seconds_each(libraries[1], workload);
-    std::printf("%-28s %6.2f us a stack, against %6.2f: %.2fx\n", stack.name.c_str(), first * 1e6, second * 1e6, second / first);
+    std::printf("%-28s %6.2f us a stack, against %6.2f: %.2fx\n", stack.name.c_str(), first * 1e6,
+                second * 1e6, second / first);
     logs += std::log(second / first);
   }
   std::printf("geometric mean %.2fx\n", std::exp(logs / (argc - 3)));

@@ -84,7 +84,8 @@ class CommandLine {
         ->allow_extra_args(false)
         ->default_str("");
     command.add_option("--width", common_.width, "Of pencils")->check(CLI::Range(8, 128));
-    command.add_option("--order", common_.order, "Of the groups of pencils")->transform(one_of(std::array{"gpu", "cpu"}));
+    command.add_option("--order", common_.order, "Of the groups of pencils")
+        ->transform(one_of(std::array{"gpu", "cpu"}));
     command.add_option("--first", common_.first, "Cut each stack to this many entries")
         ->check(CLI::Range(1, INT32_MAX))
         ->default_str("");
@@ -174,7 +175,8 @@ class CommandLine {
     command.add_option("A", common_.inputs, "The matrix")->required()->expected(1)->default_str("");
     command.add_option("--x", x_file_, "The vector; default: ones")->type_name("FILE");
     command.add_option("-o,--output", common_.output, "The product")->type_name("FILE")->required();
-    command.add_option("--type", common_.type, "Default: f64, or c128")->transform(one_of(kTypeNames));
+    command.add_option("--type", common_.type, "Default: f64, or c128")
+        ->transform(one_of(kTypeNames));
     add_backend(command);
   }
 

@@ -15,10 +15,12 @@ SparseMatrix vector_for(const SparseMatrix& a, const std::string& file) {
   if (file.empty()) return x;
   const SparseMatrix given = read_matrix_market(file);
   if (std::minmax(given.rows, given.cols) != std::minmax(x.rows, x.cols)) {
-    refuse("{} is {} x {}, but the matrix needs a vector of {}", file, given.rows, given.cols, a.cols);
+    refuse("{} is {} x {}, but the matrix needs a vector of {}", file, given.rows, given.cols,
+           a.cols);
   }
   x.complex = given.complex;
-  for (int64_t e = 0; e < given.count(); ++e) x.values[given.row_indices[e] + given.col_indices[e]] += given.values[e];
+  for (int64_t e = 0; e < given.count(); ++e)
+    x.values[given.row_indices[e] + given.col_indices[e]] += given.values[e];
   return x;
 }
 
@@ -28,7 +30,8 @@ int run_spmv(const Common& common, const std::string& x_file) {
   const SparseMatrix a = read_matrix_market(common.inputs.at(0));
   const SparseMatrix x = vector_for(a, x_file);
   const Settings settings = common.settings();
-  const Type type = common.case_options(settings).type.value_or(a.complex || x.complex ? Type::kC128 : Type::kF64);
+  const Type type = common.case_options(settings).type.value_or(
+      a.complex || x.complex ? Type::kC128 : Type::kF64);
   const auto device = open_device(settings, 0);
   OwnRunner runner(settings, *device);
   Backend& backend = *runner.context().backend;
@@ -39,13 +42,15 @@ int run_spmv(const Common& common, const std::string& x_file) {
   const Array y(Role::kOutput, size_t{1} * a.rows * size_of(type));
   const Buffer x_copy = backend.copy_of(x_values.data(), x_values.bytes(), Life::kKept, stream);
   const Buffer y_copy = backend.allocate(y.bytes(), Life::kKept, stream);
-  require_ok(smmforge_hll_multiply(&runner.context(), hll.get(), nullptr, x_copy.as(), nullptr, y_copy.as(), stream, nullptr));
+  require_ok(smmforge_hll_multiply(&runner.context(), hll.get(), nullptr, x_copy.as(), nullptr,
+                                   y_copy.as(), stream, nullptr));
   backend.download(y.data(), y_copy.as(), y.bytes(), stream);
   write_file(common.output, matrix_market_vector(y, type));
 
   int64_t entries = 0;
   require_ok(smmforge_hll_sizes(hll.get(), &entries, nullptr, nullptr));
-  tell(text("multiplied {} x {} with {} entries in {} on {}", a.rows, a.cols, entries, name_of(type), device->info().name));
+  tell(text("multiplied {} x {} with {} entries in {} on {}", a.rows, a.cols, entries,
+            name_of(type), device->info().name));
   if (common.json) print_json({{"rows", a.rows}, {"cols", a.cols}, {"nnz", entries}});
   return 0;
 }

@@ -37,11 +37,13 @@ Peer::Peer(const std::string& file, bool on_gpu)
       library_(open_peer(file)),
       process_(reinterpret_cast<decltype(process_)>(symbol("libsmm_acc_process"))),
       transpose_(reinterpret_cast<decltype(transpose_)>(dlsym(library_, "libsmm_acc_transpose"))),
-      norms_(reinterpret_cast<decltype(norms_)>(dlsym(library_, "c_calculate_norms"))){
-          activate(); SMMFORGE_CALL_PEER(c_dbcsr_acc_init)
-              SMMFORGE_CALL_PEER(c_dbcsr_acc_stream_create, &stream_, "bench", -1)}
+      norms_(reinterpret_cast<decltype(norms_)>(dlsym(library_, "c_calculate_norms"))) {
+  activate();
+  SMMFORGE_CALL_PEER(c_dbcsr_acc_init)
+  SMMFORGE_CALL_PEER(c_dbcsr_acc_stream_create, &stream_, "bench", -1)
+}
 
-      Peer::~Peer() {
+Peer::~Peer() {
   quietly([&] {
     SMMFORGE_CALL_PEER(c_dbcsr_acc_stream_destroy, stream_)
     SMMFORGE_CALL_PEER(c_dbcsr_acc_finalize)

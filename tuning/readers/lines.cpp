@@ -46,7 +46,8 @@ double Lines::real(size_t index, std::string_view what) const {
   const size_t mark = mended.find_first_of("dDqQeE+-", 1);
   if (mark != std::string::npos) mended.replace(mark, std::isalpha(mended[mark]) != 0 ? 1 : 0, "e");
   const auto value = parse_number<double>(mended);
-  if (!value) reject(text("{} is '{}', which is no number that fits a double", what, word.substr(0, 40)));
+  if (!value)
+    reject(text("{} is '{}', which is no number that fits a double", what, word.substr(0, 40)));
   return *value;
 }
 

@@ -28,7 +28,7 @@ class Lines {
   // The word at `index`, which must be a whole number from `least` to `most`.
   int64_t integer(size_t index, std::string_view what, int64_t least, int64_t most) const;
 
-  double real(size_t index, std::string_view what) const;  // also as Fortran writes it
+  double real(size_t index, std::string_view what) const;   // also as Fortran writes it
   int side(size_t index, std::string_view what) const;      // of a block
   double count(size_t index, std::string_view what) const;  // finite, and not negative
 

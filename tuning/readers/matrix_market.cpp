@@ -15,7 +15,8 @@ enum class Symmetry { kGeneral, kSymmetric, kSkew, kHermitian };
 
 class MatrixReader {
  public:
-  explicit MatrixReader(const std::filesystem::path& file) : lines_(file, kLargestMatrixFile), matrix_{file.stem().string()} {
+  explicit MatrixReader(const std::filesystem::path& file)
+      : lines_(file, kLargestMatrixFile), matrix_{file.stem().string()} {
     read_banner();
   }
 
@@ -27,8 +28,11 @@ class MatrixReader {
       lines_.reject(text("the header promises {} entries, more than the file can hold", count));
     }
     for (int64_t e = 0; e < count; ++e) {
-      if (!next()) lines_.reject(text("the file ends after {} of the {} entries that line {} promises", e, count, header));
-      if (lines_.words().size() != words) lines_.reject(text("expected {} values, found {}", words, lines_.words().size()));
+      if (!next())
+        lines_.reject(text("the file ends after {} of the {} entries that line {} promises", e,
+                           count, header));
+      if (lines_.words().size() != words)
+        lines_.reject(text("expected {} values, found {}", words, lines_.words().size()));
       read_entry();
     }
     if (next()) lines_.reject(text("more than the {} entries that the header promises", count));
@@ -45,7 +49,9 @@ class MatrixReader {
 
   int banner_word(size_t index, std::initializer_list<std::string_view> choices) const {
     const auto found = index_of(lines_.words()[index], choices);
-    if (!found) lines_.reject(text("'{}' is not one of: {}", lines_.words()[index].substr(0, 40), joined(choices, ", ")));
+    if (!found)
+      lines_.reject(text("'{}' is not one of: {}", lines_.words()[index].substr(0, 40),
+                         joined(choices, ", ")));
     return *found;
   }
 
@@ -55,8 +61,10 @@ class MatrixReader {
     }
     banner_word(1, {"matrix"});
     dense_ = banner_word(2, {"coordinate", "array"}) == 1;
-    numbers_ = std::array{0, 2, 1, 1, 1}.at(banner_word(3, {"pattern", "complex", "real", "integer", "double"}));
-    symmetry_ = static_cast<Symmetry>(banner_word(4, {"general", "symmetric", "skew-symmetric", "hermitian"}));
+    numbers_ = std::array{0, 2, 1, 1, 1}.at(
+        banner_word(3, {"pattern", "complex", "real", "integer", "double"}));
+    symmetry_ = static_cast<Symmetry>(
+        banner_word(4, {"general", "symmetric", "skew-symmetric", "hermitian"}));
     matrix_.complex = numbers_ == 2;
     if (dense_ && numbers_ == 0) lines_.reject("an array cannot be a pattern");
   }
@@ -66,16 +74,22 @@ class MatrixReader {
     if (!next() || lines_.words().size() != (dense_ ? 2U : 3U)) {
       lines_.reject(dense_ ? "expected 'rows columns'" : "expected 'rows columns entries'");
     }
-    const int64_t rows = matrix_.rows = static_cast<int>(lines_.integer(0, "the number of rows", 0, kLongestSide));
-    const int64_t cols = matrix_.cols = static_cast<int>(lines_.integer(1, "the number of columns", 0, kLongestSide));
-    if (symmetry_ != Symmetry::kGeneral && rows != cols) lines_.reject("a matrix with a symmetry must be square");
+    const int64_t rows = matrix_.rows =
+        static_cast<int>(lines_.integer(0, "the number of rows", 0, kLongestSide));
+    const int64_t cols = matrix_.cols =
+        static_cast<int>(lines_.integer(1, "the number of columns", 0, kLongestSide));
+    if (symmetry_ != Symmetry::kGeneral && rows != cols)
+      lines_.reject("a matrix with a symmetry must be square");
     if (!dense_) return lines_.integer(2, "the number of entries", 0, kMostStored);
     row_ = first_row() - 1;
-    return symmetry_ == Symmetry::kGeneral ? rows * cols : rows * (rows + 1) / 2 - first_row() * rows;
+    return symmetry_ == Symmetry::kGeneral ? rows * cols
+                                           : rows * (rows + 1) / 2 - first_row() * rows;
   }
 
   // Of the current column of an array.
-  int first_row() const { return symmetry_ == Symmetry::kGeneral ? 0 : col_ + (symmetry_ == Symmetry::kSkew ? 1 : 0); }
+  int first_row() const {
+    return symmetry_ == Symmetry::kGeneral ? 0 : col_ + (symmetry_ == Symmetry::kSkew ? 1 : 0);
+  }
 
   void read_entry() {
     if (!dense_) {
@@ -86,10 +100,14 @@ class MatrixReader {
       row_ = first_row();
     }
     const size_t first = dense_ ? 0 : 2;
-    const std::complex value(numbers_ > 0 ? lines_.real(first, "a value") : 1, numbers_ > 1 ? lines_.real(first + 1, "a value") : 0);
+    const std::complex value(numbers_ > 0 ? lines_.real(first, "a value") : 1,
+                             numbers_ > 1 ? lines_.real(first + 1, "a value") : 0);
     matrix_.add(row_, col_, value);
     if (symmetry_ == Symmetry::kGeneral || row_ == col_) return;
-    matrix_.add(col_, row_, symmetry_ == Symmetry::kSkew ? -value : (symmetry_ == Symmetry::kHermitian ? conj(value) : value));
+    matrix_.add(col_, row_,
+                symmetry_ == Symmetry::kSkew
+                    ? -value
+                    : (symmetry_ == Symmetry::kHermitian ? conj(value) : value));
   }
 
   Lines lines_;
@@ -103,13 +121,17 @@ class MatrixReader {
 
 }  // namespace
 
-SparseMatrix read_matrix_market(const std::filesystem::path& file) { return MatrixReader(file).read(); }
+SparseMatrix read_matrix_market(const std::filesystem::path& file) {
+  return MatrixReader(file).read();
+}
 
 std::string matrix_market_vector(const Array& values, Type type) {
-  std::string file = text("%%MatrixMarket matrix array {} general\n{} 1\n", is_complex(type) ? "complex" : "real", values.bytes() / size_of(type));
+  std::string file = text("%%MatrixMarket matrix array {} general\n{} 1\n",
+                          is_complex(type) ? "complex" : "real", values.bytes() / size_of(type));
   with_type(type, [&]<class T>(T) {
     for (const T value : values.as<T>()) {
-      file += is_complex(type) ? text("{} {}\n", std::real(value), std::imag(value)) : text("{}\n", std::real(value));
+      file += is_complex(type) ? text("{} {}\n", std::real(value), std::imag(value))
+                               : text("{}\n", std::real(value));
     }
   });
   return file;

@@ -20,7 +20,8 @@ std::vector<PencilTask> pencil_tasks();
 PencilTask pencil_task(std::string_view name);
 
 // Of the point in a layout, straight from x3d2's definition. The grid's `padded` must be set.
-int64_t pencil_offset(const smmforge_pencils& grid, pencil::Layout layout, int64_t i, int64_t j, int64_t k);
+int64_t pencil_offset(const smmforge_pencils& grid, pencil::Layout layout, int64_t i, int64_t j,
+                      int64_t k);
 
 // Pads as x3d2 does.
 smmforge_pencils pencil_grid(pencil::Extent extent, int width, pencil::Order order, Type type);

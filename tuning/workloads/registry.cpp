@@ -11,12 +11,9 @@ namespace smmforge {
 
 std::span<const Suite> suites() {
   static constexpr std::array kSuites{
-      Suite{"smm", stack_cases},
-      Suite{"mixed", mixed_cases},
-      Suite{"transpose", transpose_cases},
-      Suite{"norms", norms_cases},
-      Suite{"pencil", pencil_cases},
-      Suite{"hll", spmv_cases},
+      Suite{"smm", stack_cases},           Suite{"mixed", mixed_cases},
+      Suite{"transpose", transpose_cases}, Suite{"norms", norms_cases},
+      Suite{"pencil", pencil_cases},       Suite{"hll", spmv_cases},
   };
   return kSuites;
 }

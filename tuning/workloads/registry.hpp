@@ -15,7 +15,7 @@ struct CaseOptions {
   std::vector<std::string> patterns;  // of the synthetic stacks; empty for all
   int first = 0;                      // if not 0, stacks are cut to this many entries
   bool ordered = false;               // see Stack::ordered
-  int width = 32;  // of pencils
+  int width = 32;                     // of pencils
   bool cpu_order = false;
   bool for_tuning = false;
   double most_flops = kMostFlops;

@@ -23,14 +23,16 @@ void add_stencil_row(SparseMatrix& matrix, std::array<int, 3> grid, int row, int
     const std::array step{n % 3 - 1, n / 3 % 3 - 1, n / 9 - 1};
     const std::array to{row % nx + step[0], row / nx % ny + step[1], row / nx / ny + step[2]};
     const bool inside = std::ranges::min(to) >= 0 && to[0] < nx && to[1] < ny && to[2] < nz;
-    if (inside && 3 - std::ranges::count(step, 0) <= most_steps) add_random(matrix, row, to[0] + nx * (to[1] + ny * to[2]));
+    if (inside && 3 - std::ranges::count(step, 0) <= most_steps)
+      add_random(matrix, row, to[0] + nx * (to[1] + ny * to[2]));
   }
 }
 
 void add_irregular_row(SparseMatrix& matrix, int row, Random& random) {
   const int usual = static_cast<int>(4 / std::sqrt((1 + random.below(10'000)) / 1e4));
   const int length = row == matrix.rows / 2 ? matrix.cols / 10 : usual;
-  for (int t = 0, col = std::max(0, row - 4 * length); t < length && col < matrix.cols; ++t, col += 1 + random.below(8)) {
+  for (int t = 0, col = std::max(0, row - 4 * length); t < length && col < matrix.cols;
+       ++t, col += 1 + random.below(8)) {
     add_random(matrix, row, col);
   }
 }
@@ -53,20 +55,33 @@ Array SparseMatrix::values_as(Type type) const {
 }
 
 smmforge_coo SparseMatrix::view(Type type, const Array& converted) const {
-  return {sizeof(smmforge_coo), static_cast<int32_t>(type), 0, rows, cols, count(), row_indices.data(),
-          col_indices.data(), converted.data(), 1, SMMFORGE_DUPLICATES_ADD, 0};
+  return {sizeof(smmforge_coo),
+          static_cast<int32_t>(type),
+          0,
+          rows,
+          cols,
+          count(),
+          row_indices.data(),
+          col_indices.data(),
+          converted.data(),
+          1,
+          SMMFORGE_DUPLICATES_ADD,
+          0};
 }
 
 SparseMatrix synthetic_matrix(std::array<int, 3> grid, std::string_view pattern, bool complex) {
   const auto kind = index_of(pattern, kMatrixPatterns);
-  if (!kind) refuse("there is no pattern '{}'; choose from {}", pattern, joined(kMatrixPatterns, ", "));
-  if (1.0 * grid[0] * grid[1] * grid[2] > kMostGridPoints) refuse("a grid may have at most {} points", kMostGridPoints);
+  if (!kind)
+    refuse("there is no pattern '{}'; choose from {}", pattern, joined(kMatrixPatterns, ", "));
+  if (1.0 * grid[0] * grid[1] * grid[2] > kMostGridPoints)
+    refuse("a grid may have at most {} points", kMostGridPoints);
   const int points = grid[0] * grid[1] * grid[2];
   SparseMatrix matrix{text("{} {}", joined(grid, "x"), pattern), points, points, complex};
   matrix.values.reserve(size_t{*kind == 1 ? 27U : 8U} * points);
   Random random(1);
   for (int row = 0; row < points; ++row) {
-    *kind == 2 ? add_irregular_row(matrix, row, random) : add_stencil_row(matrix, grid, row, *kind == 0 ? 1 : 3);
+    *kind == 2 ? add_irregular_row(matrix, row, random)
+               : add_stencil_row(matrix, grid, row, *kind == 0 ? 1 : 3);
   }
   return matrix;
 }

@@ -31,7 +31,8 @@ struct SparseMatrix {
   smmforge_coo view(Type type, const Array& converted) const;
 };
 
-inline constexpr std::array<std::string_view, 3> kMatrixPatterns{"7-point", "27-point", "irregular"};
+inline constexpr std::array<std::string_view, 3> kMatrixPatterns{"7-point", "27-point",
+                                                                 "irregular"};
 
 // A row for each point of the grid, sorted, with random values. The irregular one has row lengths
 // that fall off as a power, columns near the diagonal, and one row with a tenth of all columns.

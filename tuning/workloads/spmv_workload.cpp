@@ -15,9 +15,11 @@ Problem spmv_problem(const SparseMatrix& matrix, Type type) {
 Case spmv_case(SparseMatrix given, std::optional<Type> wanted) {
   const auto matrix = std::make_shared<const SparseMatrix>(std::move(given));
   const Type type = wanted.value_or(matrix->complex ? Type::kC128 : Type::kF64);
-  Case made{matrix->name, spmv_problem(*matrix, type), [=] { return std::make_unique<SpmvWorkload>(matrix, type); }};
+  Case made{matrix->name, spmv_problem(*matrix, type),
+            [=] { return std::make_unique<SpmvWorkload>(matrix, type); }};
   made.fingerprint = std::to_string(matrix->count());
-  made.helpers = {hll::problem(hll::Operation::kFill, type), hll::problem(hll::Operation::kSumPieces, type)};
+  made.helpers = {hll::problem(hll::Operation::kFill, type),
+                  hll::problem(hll::Operation::kSumPieces, type)};
   for (const StepFamily* family : {&coo::family(), &scan::family()}) {
     std::ranges::copy(family->steps(), std::back_inserter(made.helpers));
   }
@@ -32,23 +34,27 @@ HllHandle convert_to_hll(smmforge_context& context, const smmforge_coo& coo, Str
   return {made, smmforge_hll_destroy};
 }
 
-SpmvWorkload::SpmvWorkload(std::shared_ptr<const SparseMatrix> matrix, Type type, std::complex<double> alpha,
-                           std::complex<double> beta, int hack_size)
+SpmvWorkload::SpmvWorkload(std::shared_ptr<const SparseMatrix> matrix, Type type,
+                           std::complex<double> alpha, std::complex<double> beta, int hack_size)
     : matrix_(std::move(matrix)),
       type_(type),
       alpha_(alpha),
       beta_(beta),
       hack_size_(hack_size),
       values_(matrix_->values_as(type)),
-      arrays_{Array::random(Role::kInput, type, matrix_->cols, 1), Array::random(Role::kOutput, type, matrix_->rows, 2)},
+      arrays_{Array::random(Role::kInput, type, matrix_->cols, 1),
+              Array::random(Role::kOutput, type, matrix_->rows, 2)},
       expected_(widened(arrays_[1], type)) {
   with_type(type, [&]<class T>(T) {
     using Wide = std::conditional_t<std::is_floating_point_v<T>, double, std::complex<double>>;
-    const auto wide = [](const std::complex<double>& value) { return *reinterpret_cast<const Wide*>(&value); };
+    const auto wide = [](const std::complex<double>& value) {
+      return *reinterpret_cast<const Wide*>(&value);
+    };
     const std::span<Wide> y = expected_.as<Wide>();
     for (Wide& value : y) value *= wide(beta);
     for (int64_t e = 0; e < matrix_->count(); ++e) {
-      y[matrix_->row_indices[e]] += wide(alpha) * Wide(values_.as<T>()[e]) * Wide(arrays_[0].as<T>()[matrix_->col_indices[e]]);
+      y[matrix_->row_indices[e]] += wide(alpha) * Wide(values_.as<T>()[e]) *
+                                    Wide(arrays_[0].as<T>()[matrix_->col_indices[e]]);
     }
   });
   if (beta == 0.0) arrays_[1] = Array::poisoned(arrays_[1].bytes());
@@ -67,7 +73,8 @@ smmforge_coo SpmvWorkload::coo() const {
   return view;
 }
 
-smmforge_source SpmvWorkload::call(smmforge_context& context, Pointers arrays, Stream stream) const {
+smmforge_source SpmvWorkload::call(smmforge_context& context, Pointers arrays,
+                                   Stream stream) const {
   if (!hll_) hll_ = convert_to_hll(context, coo(), stream);
   smmforge_source source{};
   require_ok(smmforge_hll_multiply(&context, hll_.get(), Scalar(alpha_, type_).get(), arrays[0],
@@ -83,7 +90,8 @@ std::vector<Case> spmv_cases(const Input& input, const CaseOptions& options) {
   for (const std::vector<int>& s : input.shapes(3)) {
     for (const std::string& pattern : patterns) {
       const bool complex = is_complex(options.type.value_or(Type::kF64));
-      cases.push_back(spmv_case(synthetic_matrix({s[0], s[1], s[2]}, pattern, complex), options.type));
+      cases.push_back(
+          spmv_case(synthetic_matrix({s[0], s[1], s[2]}, pattern, complex), options.type));
     }
   }
   return cases;

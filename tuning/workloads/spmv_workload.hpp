@@ -13,16 +13,20 @@ HllHandle convert_to_hll(smmforge_context& context, const smmforge_coo& coo, Str
 // The matrix is converted in the first call, so all calls must be on one device.
 class SpmvWorkload final : public Workload {
  public:
-  SpmvWorkload(std::shared_ptr<const SparseMatrix> matrix, Type type, std::complex<double> alpha = 1,
-               std::complex<double> beta = 0, int hack_size = 32);
+  SpmvWorkload(std::shared_ptr<const SparseMatrix> matrix, Type type,
+               std::complex<double> alpha = 1, std::complex<double> beta = 0, int hack_size = 32);
 
   Problem problem() const override;
   Type type() const override { return type_; }
-  double flops() const override { return (is_complex(type_) ? 8.0 : 2.0) * static_cast<double>(matrix_->count()); }
+  double flops() const override {
+    return (is_complex(type_) ? 8.0 : 2.0) * static_cast<double>(matrix_->count());
+  }
   double bytes() const override;
   std::span<const Array> arrays() const override { return arrays_; }
   smmforge_source call(smmforge_context& context, Pointers arrays, Stream stream) const override;
-  double error(std::span<const Array> outputs) const override { return relative_error(outputs[0], type_, expected_); }
+  double error(std::span<const Array> outputs) const override {
+    return relative_error(outputs[0], type_, expected_);
+  }
 
   smmforge_coo coo() const;
 

@@ -1,6 +1,7 @@
 // Picks the kernel for each call: the problem's own once it is ready, and the generic one until
 // then.
 #include "runtime/backends/backend.hpp"
+#include "runtime/backends/cuda/crowd.hpp"
 #include "runtime/backends/cuda/kernel.hpp"
 #include "runtime/backends/cuda/memory.hpp"
 #include "runtime/backends/slot_table.hpp"
@@ -43,9 +44,15 @@ class CudaBackend final : public Backend {
 
   Source launch(const Problem& problem, const void* args, Stream stream) override {
     const ContextScope scope(static_cast<CUstream>(stream));
-    KernelSlot& slot = slot_for(problem, problem.family->volume(args), scope);
+    // A short call spreads thinly over the whole GPU to end soon. Where many streams keep it busy,
+    // more gets done if each call works as a long one does, on a part of the GPU.
+    const Volume volume = problem.family->volume(args);
+    const int sharers =
+        volume == Volume::kShort && !settings_.deterministic ? crowd_.join(stream) : 1;
+    KernelSlot& slot = slot_for(problem, sharers > 1 ? Volume::kLong : volume, scope);
     Candidate& chosen = own_is_ready(slot, scope) ? slot.own : slot.generic;
-    chosen.load(scope).launch(chosen.variant, args, static_cast<CUstream>(stream), slot.overlap);
+    chosen.load(scope).launch(chosen.variant, args, static_cast<CUstream>(stream),
+                              slot.overlap && sharers == 1, sharers);
     return chosen.source;
   }
 
@@ -137,6 +144,7 @@ class CudaBackend final : public Backend {
   const Catalogue catalogue_;
   const DiskCache cache_;
   SlotTable<KernelSlot> slots_;
+  Crowd crowd_;
 };
 
 }  // namespace

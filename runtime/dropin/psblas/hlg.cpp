@@ -36,7 +36,8 @@ int code_of(const char* function, const Body& body) {
 // As with the CUDA runtime, a thread that has chosen no device gets the first.
 smmforge_context* context() {
   CUcontext current = nullptr;
-  if (dropin::context().on_gpu() && cuda().current(&current) == CUDA_SUCCESS && current == nullptr) open_gpu(0);
+  if (dropin::context().on_gpu() && cuda().current(&current) == CUDA_SUCCESS && current == nullptr)
+    open_gpu(0);
   return &dropin::context();
 }
 
@@ -50,15 +51,28 @@ const Matrix& filled(void* handle, Type type) {
 }
 
 // From entries that go row after row.
-void convert(Matrix& matrix, Type type, const int* irn, int entries, const int* ja, const void* val) {
+void convert(Matrix& matrix, Type type, const int* irn, int entries, const int* ja,
+             const void* val) {
   std::vector<int> rows;
   for (int row = 0; row < matrix.rows; ++row) {
-    rows.insert(rows.end(), within(irn[row], 0, entries - static_cast<int>(rows.size()), "a row's length"), row + 1);
+    rows.insert(rows.end(),
+                within(irn[row], 0, entries - static_cast<int>(rows.size()), "a row's length"),
+                row + 1);
   }
   if (std::ssize(rows) != entries) refuse("the rows hold {} entries, not {}", rows.size(), entries);
   const int cols = entries == 0 ? 0 : *std::max_element(ja, ja + entries);
-  const smmforge_coo coo{sizeof coo, static_cast<int32_t>(type), 1, matrix.rows, std::max(cols, 0), entries,
-                         rows.data(), ja, val, 1, SMMFORGE_DUPLICATES_ADD, matrix.hack_size};
+  const smmforge_coo coo{sizeof coo,
+                         static_cast<int32_t>(type),
+                         1,
+                         matrix.rows,
+                         std::max(cols, 0),
+                         entries,
+                         rows.data(),
+                         ja,
+                         val,
+                         1,
+                         SMMFORGE_DUPLICATES_ADD,
+                         matrix.hack_size};
   smmforge_hll* made = nullptr;
   require_ok(smmforge_hll_create(context(), &coo, nullptr, &made));
   matrix.hll.reset(made);
@@ -68,12 +82,14 @@ void convert(Matrix& matrix, Type type, const int* irn, int entries, const int* 
 }
 
 template <class T>
-void write(Matrix& matrix, Type type, const T* val, const int* ja, const int* hack_offsets, const int* irn) {
+void write(Matrix& matrix, Type type, const T* val, const int* ja, const int* hack_offsets,
+           const int* irn) {
   std::vector<int> columns;
   std::vector<T> values;
   for (int row = 0; row < matrix.rows; ++row) {
     for (int64_t t = 0; t < irn[row]; ++t) {
-      const int64_t slot = hack_offsets[row / matrix.hack_size] + t * matrix.hack_size + row % matrix.hack_size;
+      const int64_t slot =
+          hack_offsets[row / matrix.hack_size] + t * matrix.hack_size + row % matrix.hack_size;
       columns.push_back(ja[within(slot, 0, matrix.slots - 1, "a slot")]);
       values.push_back(val[slot]);
     }
@@ -84,37 +100,43 @@ void write(Matrix& matrix, Type type, const T* val, const int* ja, const int* ha
 void read(const Matrix& matrix, const smmforge_hll_arrays& arrays) {
   int64_t slots = 0;
   require_ok(smmforge_hll_sizes(matrix.hll.get(), nullptr, nullptr, &slots));
-  if (slots > matrix.slots) refuse("the matrix has {} slots, but was announced with {}", slots, matrix.slots);
+  if (slots > matrix.slots)
+    refuse("the matrix has {} slots, but was announced with {}", slots, matrix.slots);
   require_ok(smmforge_hll_read(context(), matrix.hll.get(), &arrays, nullptr));
 }
 
-void multiply(const Matrix& matrix, const void* alpha, void* x_handle, const void* beta, void* y_handle) {
+void multiply(const Matrix& matrix, const void* alpha, void* x_handle, const void* beta,
+              void* y_handle) {
   const MultiVector& x = required(static_cast<MultiVector*>(x_handle), "x");
   const MultiVector& y = required(static_cast<MultiVector*>(y_handle), "y");
   if (x.size < matrix.cols || y.size < matrix.rows) {
-    refuse("x of {} and y of {} are too short for {} x {}", x.size, y.size, matrix.rows, matrix.cols);
+    refuse("x of {} and y of {} are too short for {} x {}", x.size, y.size, matrix.rows,
+           matrix.cols);
   }
-  require_ok(smmforge_hll_multiply(context(), matrix.hll.get(), alpha, x.data, beta, y.data, nullptr, nullptr));
+  require_ok(smmforge_hll_multiply(context(), matrix.hll.get(), alpha, x.data, beta, y.data,
+                                   nullptr, nullptr));
 }
 
 }  // namespace
 }  // namespace smmforge::psblas
 
-int FallocHllDevice(void** matrix, unsigned hack_size, unsigned rows, unsigned entries, unsigned slots,
-                    unsigned /*element_type*/, unsigned first_index) {
+int FallocHllDevice(void** matrix, unsigned hack_size, unsigned rows, unsigned entries,
+                    unsigned slots, unsigned /*element_type*/, unsigned first_index) {
   using namespace smmforge;
   return psblas::code_of(__func__, [&] {
     required(matrix, "matrix") = nullptr;
     if (first_index != 1) fail(Code::kUnavailable, "the first index must be 1");
-    *matrix = new psblas::Matrix{within(hack_size, 1, INT32_MAX, "the hack size"), within(rows, 0, INT32_MAX, "the number of rows"),
-                                 within(entries, 0, INT32_MAX, "the number of entries"), within(slots, 0, INT32_MAX, "the padded size")};
+    *matrix = new psblas::Matrix{within(hack_size, 1, INT32_MAX, "the hack size"),
+                                 within(rows, 0, INT32_MAX, "the number of rows"),
+                                 within(entries, 0, INT32_MAX, "the number of entries"),
+                                 within(slots, 0, INT32_MAX, "the padded size")};
   });
 }
 
 void freeHllDevice(void* matrix) { delete static_cast<smmforge::psblas::Matrix*>(matrix); }
 
-int getHllDeviceParams(void* matrix, int* hack_size, int* rows, int* entries, int* slots, int* hacks,
-                       int* first_index, int* mean_row_length) {
+int getHllDeviceParams(void* matrix, int* hack_size, int* rows, int* entries, int* slots,
+                       int* hacks, int* first_index, int* mean_row_length) {
   using namespace smmforge::psblas;
   return code_of(__func__, [&] {
     const Matrix& m = matrix_at(matrix);
@@ -128,27 +150,34 @@ int getHllDeviceParams(void* matrix, int* hack_size, int* rows, int* entries, in
   });
 }
 
-#define SMMFORGE_DEFINE_HLG(T, type) \
-  int psiCopyCooToHlg##T(int rows, int /*cols*/, int entries, int hack_size, int /*hacks*/, int slots, int* irn, \
-                         int* /*hack_offsets*/, int* /*idisp*/, int* ja, smmforge::psblas::T* val, void* matrix) { \
-    using namespace smmforge::psblas; \
-    return code_of(__func__, [&] { \
-      Matrix made{hack_size, rows, entries, slots}; \
-      convert(made, type, irn, entries, ja, val); \
-      matrix_at(matrix) = std::move(made); \
-    }); \
-  } \
-  int writeHllDevice##T(void* matrix, smmforge::psblas::T* val, int* ja, int* hack_offsets, int* irn, int* /*idiag*/) { \
-    using namespace smmforge::psblas; \
+#define SMMFORGE_DEFINE_HLG(T, type)                                                               \
+  int psiCopyCooToHlg##T(int rows, int /*cols*/, int entries, int hack_size, int /*hacks*/,        \
+                         int slots, int* irn, int* /*hack_offsets*/, int* /*idisp*/, int* ja,      \
+                         smmforge::psblas::T* val, void* matrix) {                                 \
+    using namespace smmforge::psblas;                                                              \
+    return code_of(__func__, [&] {                                                                 \
+      Matrix made{hack_size, rows, entries, slots};                                                \
+      convert(made, type, irn, entries, ja, val);                                                  \
+      matrix_at(matrix) = std::move(made);                                                         \
+    });                                                                                            \
+  }                                                                                                \
+  int writeHllDevice##T(void* matrix, smmforge::psblas::T* val, int* ja, int* hack_offsets,        \
+                        int* irn, int* /*idiag*/) {                                                \
+    using namespace smmforge::psblas;                                                              \
     return code_of(__func__, [&] { write(matrix_at(matrix), type, val, ja, hack_offsets, irn); }); \
-  } \
-  int readHllDevice##T(void* matrix, smmforge::psblas::T* val, int* ja, int* hack_offsets, int* irn, int* idiag) { \
-    using namespace smmforge::psblas; \
-    return code_of(__func__, [&] { read(filled(matrix, type), {sizeof(smmforge_hll_arrays), irn, nullptr, hack_offsets, idiag, ja, val}); }); \
-  } \
-  int spmvHllDevice##T(void* matrix, smmforge::psblas::T alpha, void* x, smmforge::psblas::T beta, void* y) { \
-    using namespace smmforge::psblas; \
-    return code_of(__func__, [&] { multiply(filled(matrix, type), &alpha, x, &beta, y); }); \
+  }                                                                                                \
+  int readHllDevice##T(void* matrix, smmforge::psblas::T* val, int* ja, int* hack_offsets,         \
+                       int* irn, int* idiag) {                                                     \
+    using namespace smmforge::psblas;                                                              \
+    return code_of(__func__, [&] {                                                                 \
+      read(filled(matrix, type),                                                                   \
+           {sizeof(smmforge_hll_arrays), irn, nullptr, hack_offsets, idiag, ja, val});             \
+    });                                                                                            \
+  }                                                                                                \
+  int spmvHllDevice##T(void* matrix, smmforge::psblas::T alpha, void* x, smmforge::psblas::T beta, \
+                       void* y) {                                                                  \
+    using namespace smmforge::psblas;                                                              \
+    return code_of(__func__, [&] { multiply(filled(matrix, type), &alpha, x, &beta, y); });        \
   }
 SMMFORGE_DEFINE_HLG(Float, smmforge::Type::kF32)
 SMMFORGE_DEFINE_HLG(Double, smmforge::Type::kF64)

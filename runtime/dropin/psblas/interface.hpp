@@ -25,15 +25,19 @@ extern "C" {
 int FallocHllDevice(void** matrix, unsigned hack_size, unsigned rows, unsigned entries,
                     unsigned slots, unsigned element_type, unsigned first_index);
 void freeHllDevice(void* matrix);
-int getHllDeviceParams(void* matrix, int* hack_size, int* rows, int* entries, int* slots, int* hacks,
-                       int* first_index, int* mean_row_length);
+int getHllDeviceParams(void* matrix, int* hack_size, int* rows, int* entries, int* slots,
+                       int* hacks, int* first_index, int* mean_row_length);
 
-#define SMMFORGE_DECLARE_HLG(T) \
-  int psiCopyCooToHlg##T(int rows, int cols, int entries, int hack_size, int hacks, int slots, \
-                         int* irn, int* hack_offsets, int* idisp, int* ja, smmforge::psblas::T* val, void* matrix); \
-  int writeHllDevice##T(void* matrix, smmforge::psblas::T* val, int* ja, int* hack_offsets, int* irn, int* idiag); \
-  int readHllDevice##T(void* matrix, smmforge::psblas::T* val, int* ja, int* hack_offsets, int* irn, int* idiag); \
-  int spmvHllDevice##T(void* matrix, smmforge::psblas::T alpha, void* x, smmforge::psblas::T beta, void* y);
+#define SMMFORGE_DECLARE_HLG(T)                                                                    \
+  int psiCopyCooToHlg##T(int rows, int cols, int entries, int hack_size, int hacks, int slots,     \
+                         int* irn, int* hack_offsets, int* idisp, int* ja,                         \
+                         smmforge::psblas::T* val, void* matrix);                                  \
+  int writeHllDevice##T(void* matrix, smmforge::psblas::T* val, int* ja, int* hack_offsets,        \
+                        int* irn, int* idiag);                                                     \
+  int readHllDevice##T(void* matrix, smmforge::psblas::T* val, int* ja, int* hack_offsets,         \
+                       int* irn, int* idiag);                                                      \
+  int spmvHllDevice##T(void* matrix, smmforge::psblas::T alpha, void* x, smmforge::psblas::T beta, \
+                       void* y);
 SMMFORGE_DECLARE_HLG(Float)
 SMMFORGE_DECLARE_HLG(Double)
 SMMFORGE_DECLARE_HLG(FloatComplex)
