@@ -73,11 +73,81 @@ Tuning plain_tuning(const Shape& shape, const DeviceInfo& device) {
   return t;
 }
 
+void stage(Tuning& t, const Shape& shape, int most_steps) {
+  t.load = Load::kAsync;
+  t.stages = 2;
+  t.depth = even_piece(steps_over(shape.k, t.math), most_steps);
+}
+
+// A twist pays where the loads in flight leave it the registers.
+void untangle_banks(Draft& draft, const Shape& shape) {
+  const bool twists = shape.m % 16 == 0 || (shape.n % 16 == 0 && shape.b_transposed);
+  if (twists && draft.tuning().tile_m * draft.tuning().tile_n <= 8) {
+    draft.attempt([](Tuning& t) { t.skew = 1; });
+  }
+}
+
+// A warp has one or two entries, so more warps share each, and few flushes matter most.
+void fit_short(Draft& draft, const Shape& shape) {
+  const Tuning start = draft.tuning();
+  const int tile = start.tile_m * start.tile_n;
+  if (start.warps_m * start.warps_n == 1 && tile >= 6) {
+    draft.attempt_with(tile == 16 ? 16 : 12, [&](Tuning& t) {
+      t.warps_m =
+          tile == 16 || start.tile_m > start.tile_n ? (start.tile_m == 4 ? 2 : start.tile_m) : 1;
+      t.warps_n = tile == 16 || t.warps_m == 1 ? (start.tile_n == 4 ? 2 : start.tile_n) : 1;
+      if (t.warps_m * t.warps_n * 3 > tile) (t.warps_m > 1 ? t.warps_m : t.warps_n) = 2;
+      t.tile_m = ceil_div(start.tile_m, t.warps_m);
+      t.tile_n = ceil_div(start.tile_n, t.warps_n);
+    });
+  }
+  if (tile >= 9) {
+    draft.attempt([&](Tuning& t) { stage(t, shape, start.warps_m > 1 ? 4 : 6); });
+  } else {
+    draft.attempt_with(tile >= 6 ? 12 : 8,
+                       [&](Tuning& t) { t.depth = even_piece(steps_over(shape.k, t.math), 6); });
+    untangle_banks(draft, shape);
+  }
+  const bool batched = tile == 1 && draft.attempt_with(8, [](Tuning& t) {
+    t.batch = 4;
+    t.occupancy = 4;
+  });
+  if (!batched) draft.attempt([](Tuning& t) { t.merge = 1; });
+}
+
+void fit_long(Draft& draft, const Shape& shape) {
+  const Tuning start = draft.tuning();
+  const int steps = steps_over(shape.k, start.math);
+  const bool tensor = start.math != Math::kFma;
+  const bool square = shape.m == 32 && shape.n == 32;
+  if (tensor && (start.warps_m * start.warps_n >= 4 || (square && steps <= 3))) {
+    draft.attempt_with(12, [&](Tuning& t) { stage(t, shape, 4); });
+    draft.attempt([&](Tuning& t) { t.merge |= square ? 1 : 0; });
+  } else if (tensor && start.warps_m * start.warps_n == 1 && start.tile_m * start.tile_n >= 12) {
+    draft.attempt_with(16, [&](Tuning& t) {
+      if (shape.n == 32) t.tile_n = t.warps_n = 2;
+      if (shape.n != 32 && shape.m == 32) t.tile_m = t.warps_m = 2;
+    });
+  }
+  const int tile = draft.tuning().tile_m * draft.tuning().tile_n;
+  if (draft.tuning().load == Load::kDirect) {
+    if (tile <= 9 && !square) {
+      draft.attempt_with(tile <= 6 ? 16 : 12, [&](Tuning& t) { t.depth = even_piece(steps, 6); });
+    }
+    if (tile <= 4 && steps <= 2) draft.attempt([](Tuning& t) { t.batch = 4; });
+    if (tile == 1) draft.attempt_with(32, [](Tuning& t) { t.occupancy = 4; });
+    untangle_banks(draft, shape);
+  }
+  // Columns of whole sectors make plain atomic adds as good.
+  if (tile > 1 && (shape.m % 16 != 0 || shape.m > 32)) {
+    draft.attempt([](Tuning& t) { t.flush = Flush::kBulk; });
+  }
+}
+
 }  // namespace
 
 Tuning gpu_heuristic(const Shape& shape, Volume volume, const DeviceInfo& device) {
-  const Tuning plain = plain_tuning(shape, device);
-  Draft draft(shape, device, plain);
+  Draft draft(shape, device, plain_tuning(shape, device));
   if (!draft.attempt_with(16, [](Tuning& /*t*/) {})) {
     draft.attempt_with(16, [&](Tuning& t) {
       t.warps_m = t.warps_n = 1;
@@ -87,27 +157,10 @@ Tuning gpu_heuristic(const Shape& shape, Volume volume, const DeviceInfo& device
   }
   if (shape.m == 0) {
     draft.attempt_with(16, [](Tuning& t) { t.occupancy = 4; });
-    return draft.tuning();
-  }
-  const int tile = plain.tile_m * plain.tile_n;
-  const int steps = steps_over(shape.k, plain.math);
-  const bool team = plain.warps_m * plain.warps_n >= 4 || (shape.m == 32 && shape.n == 32);
-  const bool staged = team && plain.math != Math::kFma && draft.attempt_with(12, [&](Tuning& t) {
-    t.load = Load::kAsync;
-    t.stages = 2;
-    t.depth = even_piece(steps, t.warps_m == 1 ? 3 : 4);
-  });
-  if (!staged) {
-    if (tile <= 9)
-      draft.attempt_with(tile <= 6 ? 16 : 12, [&](Tuning& t) { t.depth = even_piece(steps, 6); });
-    if (tile <= 4 && steps <= 2) draft.attempt([](Tuning& t) { t.batch = 4; });
-    if (tile == 1) draft.attempt_with(32, [](Tuning& t) { t.occupancy = 4; });
-    draft.attempt([](Tuning& t) { t.skew = 1; });
-  }
-  if (staged ? plain.warps_m == 1 : volume == Volume::kShort && tile > 9) {
-    draft.attempt([](Tuning& t) { t.merge = 1; });
-  } else if (tile > 1) {
-    draft.attempt([](Tuning& t) { t.flush = Flush::kBulk; });
+  } else if (volume == Volume::kShort) {
+    fit_short(draft, shape);
+  } else {
+    fit_long(draft, shape);
   }
   return draft.tuning();
 }

@@ -46,8 +46,9 @@ SMMFORGE_INLINE Range share_of(Range whole, int part, int parts) {
   const int length = whole.end - whole.begin;
   const float each = divide_roughly(static_cast<float>(length), static_cast<float>(parts));
   const auto edge = [&](int i) {
-    return i == parts ? length
-                      : smaller(static_cast<int>(static_cast<float>(i) * each + 0.5F), length);
+    // NOLINTNEXTLINE(bugprone-incorrect-roundings): nothing is negative
+    const auto nearest = static_cast<int>(static_cast<float>(i) * each + 0.5F);
+    return i == parts ? length : smaller(nearest, length);
   };
   return {shuffle(whole.begin + edge(part), 0), shuffle(whole.begin + edge(part + 1), 0)};
 }

@@ -92,7 +92,9 @@ TEST(Log, EveryRealOneReads) {
 }
 
 TEST(LibsmmParameters, GiveTheAutotunedShapes) {
-  const auto reading = [](const char* json) { return read_input(file_with("p.json", json)); };
+  const auto reading = [](const char* contents) {
+    return read_input(file_with("p.json", contents));
+  };
   EXPECT_THAT(
       rows_in(reading(
           R"([{"m":4,"n":5,"k":6,"source":"autotuned"},{"m":1,"n":1,"k":1,"source":"predicted"}])")),

@@ -24,12 +24,12 @@ TEST(Store, ImportAndExportRoundTripEvenAnUnknownFamily) {
   std::vector<Record> records{record_for(5, 1.0 / 3), record_for(7, 1e-6)};
   records[1].family = "tomorrow's";
   records[1].workload = "\"quoted\" \xC3\xA9\n";
-  const std::string json = format_records(records);
-  EXPECT_EQ(std::ranges::count(json, '\n'), 4);
-  const auto folder = file_with("in.json", json).parent_path();
+  const std::string written = format_records(records);
+  EXPECT_EQ(std::ranges::count(written, '\n'), 4);
+  const auto folder = file_with("in.json", written).parent_path();
   EXPECT_EQ(run("smmforge db import --db a.db in.json && smmforge db export --db a.db", folder).out,
-            json);
-  EXPECT_EQ(parse_records("\xEF\xBB\xBF" + json, "text"), records);
+            written);
+  EXPECT_EQ(parse_records("\xEF\xBB\xBF" + written, "text"), records);
 }
 
 TEST(Store, MergeKeepsAllTrialsAndTheFasterRecordAndCanBeRepeated) {

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cstring>
+#include <map>
 
 #include "generator/core/error.hpp"
 #include "generator/cpu/thread_pool.hpp"
@@ -132,6 +133,7 @@ class Tuner {
     for (Worker* worker : workers_) {
       if (worker->busy()) worker->stop();
     }
+    compiling_.clear();
     compiled_.clear();
   }
 
@@ -144,15 +146,27 @@ class Tuner {
     return std::nullopt;
   }
 
+  std::string source_of(const Request& request) const {
+    const Problem& problem = jobs_[job_].problem;
+    return problem.family->program({problem, request.configs[0]}).source;
+  }
+
   void hand_out() {
     // What is compiled long before it is timed was chosen on old knowledge.
-    size_t ahead = compiled_.size() + std::ranges::count_if(compilers_, &Worker::busy);
-    for (Worker& compiler : compilers_) {
-      if (compiler.busy() || ahead++ > compilers_.size()) continue;
-      if (const auto request = next_candidate()) compiler.send(*request, options_.patience);
-    }
-    if (compilers_.empty() && compiled_.empty()) {
-      if (const auto request = next_candidate()) compiled_.push_back(*request);
+    for (;;) {
+      const auto idle = std::ranges::find_if_not(compilers_, &Worker::busy);
+      const size_t ahead = compiled_.size() + std::ranges::count_if(compilers_, &Worker::busy);
+      if (ahead > compilers_.size() || (idle == compilers_.end() && !compilers_.empty())) break;
+      const std::optional<Request> request = next_candidate();
+      if (!request) break;
+      if (compilers_.empty()) {
+        compiled_.push_back(*request);
+      } else if (const std::string source = source_of(*request); !compiling_.contains(source)) {
+        idle->send(*request, options_.patience);
+        compiling_[source] = {*request};
+      } else {
+        compiling_[source].push_back(*request);
+      }
     }
     if (timer_.busy() || std::ranges::all_of(parts_, &PartSearch::exhausted)) return;
     if (!loaded_ || !timer_.running()) {
@@ -173,8 +187,11 @@ class Tuner {
       if (request.kind == Kind::kLoad) {
         loaded_ = ok;
         if (!ok) fault_ = reply->detail.data();
-      } else if (request.kind == Kind::kCompile && ok) {
-        compiled_.push_back(request);
+      } else if (request.kind == Kind::kCompile) {
+        const auto waiting = compiling_.extract(source_of(request));
+        for (const Request& each : waiting.mapped()) {
+          ok ? compiled_.push_back(each) : parts_[each.part].hear(each.configs[0], *reply);
+        }
       } else {
         parts_[request.part].hear(request.configs[0], *reply);
       }
@@ -199,6 +216,7 @@ class Tuner {
 
   size_t job_ = 0;
   std::deque<PartSearch> parts_;
+  std::map<std::string, std::vector<Request>> compiling_;  // candidates may share a program
   std::deque<Request> compiled_;
   size_t turn_ = 0;
   bool loaded_ = false;
