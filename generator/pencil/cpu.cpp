@@ -99,7 +99,13 @@ void move_squares(const Arguments& args, bool adds, int64_t begin, int64_t end) 
   std::array<T, size_t{kWidest} * kWidest> turned;
   for (int64_t n = begin; n < end; ++n) {
     const Square<T> mine = square_of<T>(args, home, args.home, corner(n));
-    if (!adds && n + 1 < end) prefetch(square_of<T>(args, home, args.home, corner(n + 1)), width);
+    if (!adds && home == Layout::kC && n + across < end) {
+      // A row of squares is consecutive, and memory serves it best in that order.
+      prefetch(Square<T>{static_cast<T*>(args.home) + (n + across) * width * width, width, false},
+               width);
+    } else if (!adds && n + 1 < end) {
+      prefetch(square_of<T>(args, home, args.home, corner(n + 1)), width);
+    }
     for (int i = 0; i < 2 && others[i] != Layout::kNone; ++i) {
       const Square<T> other = square_of<T>(args, others[i], args.others[i], corner(n));
       move_square(adds ? other : mine, adds ? mine : other, width, adds, uncached, turned.data());

@@ -79,12 +79,13 @@ void stage(Tuning& t, const Shape& shape, int most_steps) {
   t.depth = even_piece(steps_over(shape.k, t.math), most_steps);
 }
 
-// A twist pays where the loads in flight leave it the registers.
+// A twist over two fragments pays. One over four costs more than it saves.
 void untangle_banks(Draft& draft, const Shape& shape) {
-  const bool twists = shape.m % 16 == 0 || (shape.n % 16 == 0 && shape.b_transposed);
-  if (twists && draft.tuning().tile_m * draft.tuning().tile_n <= 8) {
-    draft.attempt([](Tuning& t) { t.skew = 1; });
-  }
+  draft.attempt([&](Tuning& t) {
+    t.skew = 1;
+    const auto banking = banking_of(plan_of(shape, t));
+    t.skew = std::max(banking.twist_a, banking.twist_b) == 2 ? 1 : 0;
+  });
 }
 
 // A warp has one or two entries, so more warps share each, and few flushes matter most.
@@ -102,7 +103,8 @@ void fit_short(Draft& draft, const Shape& shape) {
     });
   }
   if (tile >= 9) {
-    draft.attempt([&](Tuning& t) { stage(t, shape, start.warps_m > 1 ? 4 : 6); });
+    const int depth = !shape.b_transposed ? 2 : (start.warps_m > 1 ? 4 : 6);
+    if (shape.k > 8) draft.attempt([&](Tuning& t) { stage(t, shape, depth); });
   } else {
     draft.attempt_with(tile >= 6 ? 12 : 8,
                        [&](Tuning& t) { t.depth = even_piece(steps_over(shape.k, t.math), 6); });
@@ -112,7 +114,11 @@ void fit_short(Draft& draft, const Shape& shape) {
     t.batch = 4;
     t.occupancy = 4;
   });
-  if (!batched) draft.attempt([](Tuning& t) { t.merge = 1; });
+  if (tile == 2 || tile == 3) {
+    draft.attempt_with(16, [](Tuning& t) { t.occupancy = 4; });
+  } else if (!batched) {
+    draft.attempt([](Tuning& t) { t.merge = 1; });
+  }
 }
 
 void fit_long(Draft& draft, const Shape& shape) {
@@ -121,9 +127,9 @@ void fit_long(Draft& draft, const Shape& shape) {
   const bool tensor = start.math != Math::kFma;
   const bool square = shape.m == 32 && shape.n == 32;
   if (tensor && (start.warps_m * start.warps_n >= 4 || (square && steps <= 3))) {
-    draft.attempt_with(12, [&](Tuning& t) { stage(t, shape, 4); });
+    draft.attempt_with(12, [&](Tuning& t) { stage(t, shape, shape.b_transposed ? 4 : 2); });
     draft.attempt([&](Tuning& t) { t.merge |= square ? 1 : 0; });
-  } else if (tensor && start.warps_m * start.warps_n == 1 && start.tile_m * start.tile_n >= 12) {
+  } else if (tensor && start.warps_m * start.warps_n == 1 && start.tile_m * start.tile_n >= 8) {
     draft.attempt_with(16, [&](Tuning& t) {
       if (shape.n == 32) t.tile_n = t.warps_n = 2;
       if (shape.n != 32 && shape.m == 32) t.tile_m = t.warps_m = 2;
@@ -131,10 +137,11 @@ void fit_long(Draft& draft, const Shape& shape) {
   }
   const int tile = draft.tuning().tile_m * draft.tuning().tile_n;
   if (draft.tuning().load == Load::kDirect) {
-    if (tile <= 9 && !square) {
+    if (tile <= 9 && !square && !(start.tile_m * start.tile_n == 8 && tile == 4)) {
       draft.attempt_with(tile <= 6 ? 16 : 12, [&](Tuning& t) { t.depth = even_piece(steps, 6); });
     }
-    if (tile <= 4 && steps <= 2) draft.attempt([](Tuning& t) { t.batch = 4; });
+    if (tile <= 4 && std::max(shape.m, shape.n) <= 24 && steps <= 2)
+      draft.attempt([](Tuning& t) { t.batch = 4; });
     if (tile == 1) draft.attempt_with(32, [](Tuning& t) { t.occupancy = 4; });
     untangle_banks(draft, shape);
   }

@@ -12,7 +12,7 @@ TEST(Crowd, DividesTheGpuOnlyWhileManyStreamsLaunch) {
   Crowd::Time now{std::chrono::seconds(1)};
   for (int i = 0; i < 20; ++i) EXPECT_EQ(crowd.join(streams.data(), now += microseconds(2)), 1);
   for (const char& stream : streams) crowd.join(&stream, now += microseconds(2));
-  EXPECT_EQ(crowd.join(streams.data(), now), 6);
+  EXPECT_EQ(crowd.join(streams.data(), now), 8);
   for (const char& stream : streams) EXPECT_EQ(crowd.join(&stream, now += microseconds(1000)), 1);
 }
 

@@ -18,7 +18,7 @@ class Crowd {
   int join(const void* stream, Time now = std::chrono::steady_clock::now()) {
     constexpr std::chrono::microseconds kJustNow(150);
     constexpr int kFewest = 4;
-    constexpr int kMostParts = 6;
+    constexpr int kMostParts = 8;
     const uint64_t hash = reinterpret_cast<uintptr_t>(stream) * 0x9e3779b97f4a7c15;
     launched_[hash >> 58].store(now, std::memory_order_relaxed);
     const auto streams = std::ranges::count_if(launched_, [&](const std::atomic<Time>& time) {
