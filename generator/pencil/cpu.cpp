@@ -1,7 +1,9 @@
 // The pencil operations on a CPU. A move goes by squares of one width in i and j, whose rows are
 // consecutive in every layout.
 #include <algorithm>
+#include <cstring>
 
+#include "generator/cpu/isa.hpp"
 #include "generator/cpu/thread_pool.hpp"
 #include "generator/pencil/family.hpp"
 
@@ -49,21 +51,41 @@ void write_row(T* to, const T* from, int count, [[maybe_unused]] bool uncached) 
   std::copy_n(from, count, to);
 }
 
+// By small squares, a vector a side.
+template <class T>
+void turn_square(Square<T> from, T* turned, int width) {
+  constexpr int kLanes = 16 / sizeof(T);
+  using Vector = typename VectorOf<T, kLanes>::Type;
+  const auto low = [](Vector x, Vector y) {
+    if constexpr (kLanes == 2) return Vector{x[0], y[0]};
+    if constexpr (kLanes == 4) return Vector{x[0], y[0], x[1], y[1]};
+  };
+  const auto high = [](Vector x, Vector y) {
+    if constexpr (kLanes == 2) return Vector{x[1], y[1]};
+    if constexpr (kLanes == 4) return Vector{x[2], y[2], x[3], y[3]};
+  };
+  for (int first_row = 0; first_row < width; first_row += kLanes) {
+    for (int first_col = 0; first_col < width; first_col += kLanes) {
+      // The last ones overlap their neighbours where the width is no multiple of a vector.
+      const int row = std::min(first_row, width - kLanes);
+      const int col = std::min(first_col, width - kLanes);
+      std::array<Vector, kLanes> v;
+      for (int i = 0; i < kLanes; ++i)
+        std::memcpy(&v[i], from.corner + (row + i) * from.pitch + col, 16);
+      if constexpr (kLanes == 2) v = {low(v[0], v[1]), high(v[0], v[1])};
+      for (int round = 0; kLanes == 4 && round < 2; ++round) {
+        if constexpr (kLanes == 4)
+          v = {low(v[0], v[2]), high(v[0], v[2]), low(v[1], v[3]), high(v[1], v[3])};
+      }
+      for (int i = 0; i < kLanes; ++i) std::memcpy(turned + (col + i) * width + row, &v[i], 16);
+    }
+  }
+}
+
 template <class T>
 void move_square(Square<T> from, Square<T> to, int width, bool adds, bool uncached, T* turned) {
-  constexpr int kStrip = 4;
   if (from.along_j != to.along_j) {
-    int row = 0;
-    for (; row + kStrip <= width; row += kStrip) {
-      for (int col = 0; col < width; ++col) {
-        for (int r = row; r < row + kStrip; ++r)
-          turned[col * width + r] = from.corner[r * from.pitch + col];
-      }
-    }
-    for (; row < width; ++row) {
-      for (int col = 0; col < width; ++col)
-        turned[col * width + row] = from.corner[row * from.pitch + col];
-    }
+    turn_square(from, turned, width);
     from = {turned, width, to.along_j};
   }
   for (int row = 0; row < width; ++row) {

@@ -177,6 +177,7 @@ void compare(const std::vector<int>& shape, OwnRunner& ours, OwnRunner& plain, d
     std::printf("%-12s %-7s %8.1f %6.0f %7.1f%% %13.0f\n", joined(shape, "x").c_str(),
                 task.name.c_str(), own * 1e6, workload.bytes() / own * 1e-9,
                 workload.bytes() / own / copy_rate * 100, workload.bytes() / theirs * 1e-9);
+    std::fflush(stdout);
     if (task.others[1] != Layout::kNone) fused = {fused[0] + own, fused[1] + theirs};
   }
   std::printf("x2yz and sum_yz are %.2fx as fast as the baseline's four passes\n",
