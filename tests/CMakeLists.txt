@@ -22,8 +22,9 @@ target_compile_definitions(standin_nvrtc PRIVATE HOST_COMPILER="${CMAKE_CXX_COMP
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS support/*.cpp *_test.cpp)
 add_executable(smmforge-tests ${sources})
 add_dependencies(smmforge-tests standin_cuda standin_nvrtc smmforge_cli smmforge-example
-                 smmforge_dbcsr smmforge_dbm smmforge_psblas)
+                 smmforge_dbcsr smmforge_dbcsr_static smmforge_dbm smmforge_psblas)
 target_include_directories(smmforge-tests PRIVATE ${PROJECT_SOURCE_DIR})
+target_compile_definitions(smmforge-tests PRIVATE SMMFORGE_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
 target_compile_options(smmforge-tests PRIVATE -O0)
 target_link_libraries(smmforge-tests PRIVATE smmforge_tuning GTest::gmock ${RAPIDCHECK_LIBRARY}
                       nlohmann_json::nlohmann_json)

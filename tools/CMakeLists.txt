@@ -10,7 +10,7 @@ target_compile_options(smmforge_cli PRIVATE -O0)
 
 set(benchmarks latency pencils replay streams)
 find_library(CUSPARSE_LIBRARY cusparse HINTS ${SMMFORGE_NVRTC_DIR})
-if(CUSPARSE_LIBRARY)
+if(CUSPARSE_LIBRARY AND EXISTS ${SMMFORGE_CUDA_INCLUDE_DIR}/cusparse.h)
   list(APPEND benchmarks hll)
 endif()
 foreach(name IN LISTS benchmarks)

@@ -28,7 +28,7 @@ struct Tuning {
   int skew = 0;
   int occupancy = 1;
   int group = 32;
-  int unused = 0;
+  int unused = 0;  // fills the rest of a Config
 
   static Tuning of(const Config& config) { return std::bit_cast<Tuning>(config); }
   Config config() const { return std::bit_cast<Config>(*this); }

@@ -79,12 +79,12 @@ void stage(Tuning& t, const Shape& shape, int most_steps) {
   t.depth = even_piece(steps_over(shape.k, t.math), most_steps);
 }
 
-// A twist over two fragments pays. One over four costs more than it saves.
+// A twist over two fragments pays. One over four pays only if the other operand needs one too.
 void untangle_banks(Draft& draft, const Shape& shape) {
   draft.attempt([&](Tuning& t) {
     t.skew = 1;
     const auto banking = banking_of(plan_of(shape, t));
-    t.skew = std::max(banking.twist_a, banking.twist_b) == 2 ? 1 : 0;
+    t.skew = banking.twist_a == 2 || banking.twist_b == 2 ? 1 : 0;
   });
 }
 

@@ -27,6 +27,8 @@ TEST_F(ConformanceStack, MultipliesCommonAndPrimeShapes) {
 
 TEST_F(ConformanceStack, MultipliesBlocksLargerThanATile) {
   EXPECT_TRUE(is_right(StackWorkload(awkward_stack(101, 5, 5, 9))));
+  EXPECT_TRUE(is_right(StackWorkload(with_normal_b(awkward_stack(1024, 1024, 2, 2)))));
+  EXPECT_TRUE(is_right(StackWorkload(with_normal_b(awkward_stack(3, 5, 1024, 3)))));
   EXPECT_TRUE(is_right(StackWorkload(with_normal_b(awkward_stack(97, 131, 83, 5)))));
   EXPECT_TRUE(is_right(StackWorkload(with_normal_b(awkward_stack(13, 13, 301, 9)))));
 }

@@ -144,6 +144,18 @@ TEST_F(DropIn, ExportsOnlyItsInterfaceAndLinksNoRuntimeOfOthers) {
   EXPECT_THAT(run("ldd " + dropin_file()).out, Not(ContainsRegex("cuda|nvrtc|sqlite|omp|mpi|fmt")));
 }
 
+TEST_F(DropIn, StaticTwinLinksIntoACProgram) {
+  const auto program =
+      file_with("main.c",
+                "int c_dbcsr_acc_init(void), c_dbcsr_acc_finalize(void);\n"
+                "int main(void) { return c_dbcsr_acc_init() + c_dbcsr_acc_finalize(); }\n");
+  const Outcome outcome = run("cc main.c " + built("lib/libsmmforge_dbcsr.a").string() +
+                                  " -lstdc++ -lm && SMMFORGE_STATS=1 ./a.out",
+                              program.parent_path());
+  EXPECT_EQ(outcome.status, 0);
+  EXPECT_THAT(outcome.err, HasSubstr("on the cpu back end"));
+}
+
 struct StandInPool : testing::Test {
   static void* allocate(size_t megabytes) {
     void* pointer = nullptr;

@@ -79,5 +79,17 @@ TEST_F(Lookup, ADamagedFileAndAnIllegalRecordGiveOneWarningEachAndTheNextChoice)
   EXPECT_EQ(std::ranges::count(warnings, '\n'), 3);
 }
 
+TEST(ShippedParameters, AreAllLegalAndMeasuredWithTodaysTemplates) {
+  const Catalogue catalogue{Settings{}};
+  const DeviceInfo device = catalogue.device_called("h100").value();
+  const std::vector<Record> records = read_records(SMMFORGE_SOURCE_DIR "/params/h100.json");
+  ASSERT_EQ(catalogue.files().at(0).records, records.size());
+  for (const Record& record : records) {
+    const Volume volume = record.volume == "short" ? Volume::kShort : Volume::kLong;
+    EXPECT_EQ(catalogue.choose(problem_in(record), volume, device).source, Source::kExact)
+        << spelt(record.problem);
+  }
+}
+
 }  // namespace
 }  // namespace smmforge::test

@@ -35,9 +35,10 @@ std::string replaced(const std::string& in, const char* from, const char* to) {
 
 TEST(Log, ReadsAsPeoplePasteAndSaveIt) {
   for (const std::string& log :
-       {table(1), "\xEF\xBB\xBF" + replaced(table(1), "\n", "\r\n"),
-        replaced(table(1), " ", "\xC2\xA0"), replaced(table(1), " ", "&nbsp;"),
-        replaced(table(1), " +", "\t"), replaced(table(1), "\n", "<br>\n\n> "),
+       {table(1), "a line" + std::string(9, '\0') + "\n" + table(1),
+        "\xEF\xBB\xBF" + replaced(table(1), "\n", "\r\n"), replaced(table(1), " ", "\xC2\xA0"),
+        replaced(table(1), " ", "&nbsp;"), replaced(table(1), " +", "\t"),
+        replaced(table(1), "\n", "<br>\n\n> "),
         replaced(replaced(table(1), "flops", "FLOPS"), " x +", "X"),
         table(1).substr(table(1).find(" flops"))}) {
     EXPECT_THAT(rows_in(read_log(log)), ElementsAre(Row{23, 23, 23, 24334}, Row{5, 13, 5, 650}))

@@ -173,9 +173,7 @@ class Comparison {
 
 int main() try {
   using namespace smmforge;
-  Settings settings = Settings::from_environment();
-  settings.backend = BackendKind::kCuda;
-  settings.jit = Jit::kSync;
+  const Settings settings = gpu_settings();
   const auto device = open_gpu(0);
   const double copy_rate = Limits(settings, *device).bytes_per_second();
   OwnRunner runner(settings, *device);

@@ -189,9 +189,7 @@ void compare(const std::vector<int>& shape, OwnRunner& ours, OwnRunner& plain, d
 
 int main(int argc, char** argv) try {
   using namespace smmforge;
-  Settings settings = Settings::from_environment();
-  settings.backend = BackendKind::kCuda;
-  settings.jit = Jit::kSync;
+  Settings settings = gpu_settings();
   const auto device = open_gpu(0);
   const double copy_rate = Limits(settings, *device).bytes_per_second();
   OwnRunner ours(settings, *device);

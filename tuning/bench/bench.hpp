@@ -9,6 +9,14 @@
 
 namespace smmforge {
 
+// The environment's settings, on a GPU and with calls that wait for their own kernels.
+inline Settings gpu_settings() {
+  Settings settings = Settings::from_environment();
+  settings.backend = BackendKind::kCuda;
+  settings.jit = Jit::kSync;
+  return settings;
+}
+
 struct Measurement {
   bool declined = false;
   double error = 0;

@@ -12,7 +12,7 @@ namespace smmforge {
 Lines::Lines(const std::filesystem::path& file, size_t limit)
     : name_(file.string()), bytes_(read_file(file, limit)), rest_(bytes_) {
   if (rest_.starts_with("\xEF\xBB\xBF")) rest_.remove_prefix(3);
-  if (rest_.find('\0') != std::string_view::npos) {
+  if (rest_.substr(0, 4).find('\0') != std::string_view::npos) {
     reject_at(1, "this is not plain text; if it is UTF-16, save it as UTF-8");
   }
 }

@@ -1,0 +1,46 @@
+#include "generator/smm/gpu.hpp"
+#include "tests/support/helpers.hpp"
+#include "tuning/search/replay.hpp"
+
+namespace smmforge::test {
+namespace {
+
+// A real space, with made-up times: each tunable that is off its best value costs 5%, and
+// candidates with three stages fail.
+Sweep made_up_sweep() {
+  const Problem problem = smm::Shape{23, 23, 23}.problem();
+  const DeviceInfo device = gpu_of_arch(90);
+  Sweep sweep{{}, smm::family().heuristic(problem, Volume::kLong, device)};
+  const Config best =
+      parse_config("teams=8,depth=3,flush=atomic,merge=1", {problem, sweep.start}, device);
+  for (const Config& config : legal_configs(problem, device)) {
+    double& seconds = sweep.seconds[config] = smm::Tuning::of(config).stages == 3 ? 0 : 1;
+    for (size_t i = 0; i < config.size(); ++i) seconds *= config[i] == best[i] ? 1 : 1.05;
+  }
+  return sweep;
+}
+
+TEST(Strategy, GuidedFindsInAFewTrialsWhatRandomDoesNot) {
+  const Sweep sweep = made_up_sweep();
+  EXPECT_EQ(replay(sweep, StrategyKind::kGuided, 60, 8, 1), 1);
+  EXPECT_GT(replay(sweep, StrategyKind::kRandom, 60, 8, 1), 1);
+  EXPECT_EQ(replay(sweep, StrategyKind::kExhaustive, INT32_MAX, 8, 1), 1);
+}
+
+TEST(Strategy, EachStartsAsToldAndProposesWhatItHasNotHeardOnce) {
+  std::vector<Config> space;
+  for (int i = 0; i < 20; ++i) space.push_back({i % 4, i / 4});
+  for (const auto kind :
+       {StrategyKind::kGuided, StrategyKind::kRandom, StrategyKind::kExhaustive}) {
+    const auto strategy = make_strategy(kind, space, {space[7], space[7]});
+    strategy->hear(space[3], 1);
+    std::vector<Config> proposed;
+    while (const auto next = strategy->propose()) proposed.push_back(*next);
+    EXPECT_EQ(proposed.at(0), space[7]);
+    proposed.push_back(space[3]);
+    EXPECT_THAT(proposed, testing::UnorderedElementsAreArray(space));
+  }
+}
+
+}  // namespace
+}  // namespace smmforge::test
