@@ -63,6 +63,7 @@ Tuning plain_tuning(const Shape& shape, const DeviceInfo& device) {
   const bool large = std::min(shape.m, shape.n) > 32;
   std::tie(t.tile_m, t.warps_m) = cut_side(shape.m, 4, large);
   std::tie(t.tile_n, t.warps_n) = cut_side(shape.n, 4, large);
+  // Five units in a line are too few for two warps.
   if (ceil_div(shape.m, 8) * ceil_div(shape.n, 8) == 5) {
     t = {.math = t.math,
          .tile_m = ceil_div(shape.m, 8),
@@ -88,19 +89,23 @@ void untangle_banks(Draft& draft, const Shape& shape) {
   });
 }
 
+// Shares one warp's tile out along its longer side, or along both if it is the largest.
+void split_tile(Tuning& t) {
+  const int tile = t.tile_m * t.tile_n;
+  const int warps = tile == 9 ? 3 : 2;
+  const bool by_rows = t.tile_m > t.tile_n;
+  t.warps_m = by_rows || tile == 16 ? warps : 1;
+  t.warps_n = by_rows ? 1 : warps;
+  t.tile_m = ceil_div(t.tile_m, t.warps_m);
+  t.tile_n = ceil_div(t.tile_n, t.warps_n);
+}
+
 // A warp has one or two entries, so more warps share each, and few flushes matter most.
 void fit_short(Draft& draft, const Shape& shape) {
   const Tuning start = draft.tuning();
   const int tile = start.tile_m * start.tile_n;
   if (start.warps_m * start.warps_n == 1 && tile >= 6) {
-    draft.attempt_with(tile == 16 ? 16 : 12, [&](Tuning& t) {
-      t.warps_m =
-          tile == 16 || start.tile_m > start.tile_n ? (start.tile_m == 4 ? 2 : start.tile_m) : 1;
-      t.warps_n = tile == 16 || t.warps_m == 1 ? (start.tile_n == 4 ? 2 : start.tile_n) : 1;
-      if (t.warps_m * t.warps_n * 3 > tile) (t.warps_m > 1 ? t.warps_m : t.warps_n) = 2;
-      t.tile_m = ceil_div(start.tile_m, t.warps_m);
-      t.tile_n = ceil_div(start.tile_n, t.warps_n);
-    });
+    draft.attempt_with(tile == 16 ? 16 : 12, split_tile);
   }
   if (tile >= 9) {
     const int depth = !shape.b_transposed ? 2 : (start.warps_m > 1 ? 4 : 6);
@@ -121,6 +126,7 @@ void fit_short(Draft& draft, const Shape& shape) {
   }
 }
 
+// Large teams stage their operands. A side of 32 is split, so that its twist is over two fragments.
 void fit_long(Draft& draft, const Shape& shape) {
   const Tuning start = draft.tuning();
   const int steps = steps_over(shape.k, start.math);
@@ -137,11 +143,13 @@ void fit_long(Draft& draft, const Shape& shape) {
   }
   const int tile = draft.tuning().tile_m * draft.tuning().tile_n;
   if (draft.tuning().load == Load::kDirect) {
-    if (tile <= 9 && !square && !(start.tile_m * start.tile_n == 8 && tile == 4)) {
+    const bool halved_from_small = start.tile_m * start.tile_n == 8 && tile == 4;
+    if (tile <= 9 && !square && !halved_from_small) {
       draft.attempt_with(tile <= 6 ? 16 : 12, [&](Tuning& t) { t.depth = even_piece(steps, 6); });
     }
-    if (tile <= 4 && std::max(shape.m, shape.n) <= 24 && steps <= 2)
+    if (tile <= 4 && std::max(shape.m, shape.n) <= 24 && steps <= 2) {
       draft.attempt([](Tuning& t) { t.batch = 4; });
+    }
     if (tile == 1) draft.attempt_with(32, [](Tuning& t) { t.occupancy = 4; });
     untangle_banks(draft, shape);
   }
