@@ -63,6 +63,7 @@ TEST(Info, SaysWhatIsWrongAndHowToMendIt) {
   const Outcome outcome =
       run("SMMFORGE_NVRTC=/no/nvrtc.so SMMFORGE_CACHE_DIR=/dev/null/c smmforge info");
   EXPECT_EQ(outcome.status, 0);
+  EXPECT_THAT(outcome.out, HasSubstr("built-in h100.json"));
   EXPECT_THAT(outcome.out,
               AllOf(HasSubstr("set SMMFORGE_NVRTC"), HasSubstr("set SMMFORGE_CACHE_DIR")));
 }

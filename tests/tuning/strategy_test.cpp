@@ -28,8 +28,8 @@ TEST(Strategy, GuidedFindsInAFewTrialsWhatRandomDoesNot) {
 }
 
 TEST(Strategy, EachStartsAsToldAndProposesWhatItHasNotHeardOnce) {
-  std::vector<Config> space;
-  for (int i = 0; i < 20; ++i) space.push_back({i % 4, i / 4});
+  std::vector<Config> space(20);
+  for (int i = 0; i < 20; ++i) space[i] = {i % 4, i / 4};
   for (const auto kind :
        {StrategyKind::kGuided, StrategyKind::kRandom, StrategyKind::kExhaustive}) {
     const auto strategy = make_strategy(kind, space, {space[7], space[7]});

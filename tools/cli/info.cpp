@@ -88,7 +88,8 @@ int run_info(const Common& common) {
   });
   report.section("cuda", describe_cuda);
   report.section("nvrtc", describe_nvrtc);
-  const Catalogue catalogue(settings);
+  const Catalogue catalogue(
+      Settings{.params = settings.params, .shipped_params = settings.shipped_params});
   for (const Catalogue::File& file : catalogue.files()) {
     report.section("params", [&](Json& json) {
       if (!file.fault.empty()) refuse("{}; mend it, or take it out of SMMFORGE_PARAMS", file.fault);
