@@ -77,8 +77,7 @@ class Family {
  public:
   virtual ~Family() = default;
 
-  virtual std::string_view name() const = 0;
-  virtual std::string_view folder() const { return name(); }  // of its templates
+  virtual std::string_view name() const = 0;  // also of its folder of templates
   virtual std::span<const Field> fields() const = 0;
 
   // Names and order depend only on whether the device is a CPU.

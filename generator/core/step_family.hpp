@@ -13,18 +13,17 @@ class StepFamily : public Family {
   // `steps` are the names of functions in the template folder `name`.
   StepFamily(std::string_view name, std::span<const std::string_view> steps, int threads,
              int shared_bytes = 0)
-      : name_(name), fields_{{{"step", steps}}}, threads_(threads), shared_bytes_(shared_bytes) {}
+      : name_(name), fields_{{{"step", steps}}}, threads_(threads), shared_bytes_(shared_bytes) {
+    while (steps_.size() < steps.size()) steps_.push_back(step(steps_.size()));
+  }
+  StepFamily(const StepFamily&) = delete;
 
   template <class Step>
   Problem step(Step which) const {
     return {this, {static_cast<int>(which)}};
   }
 
-  std::vector<Problem> steps() const {
-    std::vector<Problem> all;
-    while (all.size() < fields_[0].labels.size()) all.push_back(step(all.size()));
-    return all;
-  }
+  std::span<const Problem> steps() const { return steps_; }
 
   std::string_view name() const override { return name_; }
   std::span<const Field> fields() const override { return fields_; }
@@ -61,6 +60,7 @@ class StepFamily : public Family {
   std::array<Field, 1> fields_;
   int threads_;
   int shared_bytes_;
+  std::vector<Problem> steps_;
 };
 
 }  // namespace smmforge

@@ -61,9 +61,10 @@ Config config_in(const Record& record, const Problem& problem, const DeviceInfo&
 }
 
 std::string template_hash(const Family& family) {
+  const std::string folder = text("{}/", family.name());
   std::string all;
   for (const TemplateFile& file : template_files()) {
-    if (std::string_view(file.name).starts_with(text("{}/", family.folder()))) all += file.text;
+    if (std::string_view(file.name).starts_with(folder)) all += file.text;
   }
   return digest(all).substr(0, 12);
 }

@@ -118,10 +118,11 @@ int run_tune(const Common& common, const TuneArguments& arguments) {
 
   const std::string own_db =
       shard.count == 1 ? "smmforge.db" : text("smmforge-{}-of-{}.db", shard.index, shard.count);
-  Store store(common.db.empty() ? own_db : common.db, Store::Mode::kWrite);
+  const std::string db = common.db.empty() ? own_db : common.db;
+  Store store(db, Store::Mode::kWrite);
   if (!common.output.empty()) adopt_output(common.output, store);
   tell(text("tuning {} problems on {} for at most {}; trials go to {}", jobs.size(),
-            machine.device.name, arguments.budget, common.db.empty() ? own_db : common.db));
+            machine.device.name, arguments.budget, db));
 
   for (const int signal : {SIGINT, SIGTERM}) std::signal(signal, [](int) { interrupted = 1; });
   Progress progress(jobs, options.end, common.json);

@@ -30,7 +30,6 @@ class PartSearch {
   void conclude(const std::optional<Reply>& finals);
 
   size_t trials() const { return trials_; }
-  size_t out() const { return out_; }
   size_t space() const { return space_; }
   bool exhausted() const { return exhausted_ && out_ == 0; }
   bool has_right_trial() const { return !right_.empty(); }
