@@ -119,11 +119,9 @@ void fit_short(Draft& draft, const Shape& shape) {
     t.batch = 4;
     t.occupancy = 4;
   });
-  if (tile == 2 || tile == 3) {
-    draft.attempt_with(16, [](Tuning& t) { t.occupancy = 4; });
-  } else if (!batched) {
-    draft.attempt([](Tuning& t) { t.merge = 1; });
-  }
+  const bool in_bulk =
+      (tile == 2 || tile == 3) && draft.attempt([](Tuning& t) { t.flush = Flush::kBulk; });
+  if (!batched && !in_bulk) draft.attempt([](Tuning& t) { t.merge = 1; });
 }
 
 // Large teams stage their operands. A side of 32 is split, so that its twist is over two fragments.
@@ -137,8 +135,9 @@ void fit_long(Draft& draft, const Shape& shape) {
     draft.attempt([&](Tuning& t) { t.merge |= square ? 1 : 0; });
   } else if (tensor && start.warps_m * start.warps_n == 1 && start.tile_m * start.tile_n >= 8) {
     draft.attempt_with(16, [&](Tuning& t) {
-      if (shape.n == 32) t.tile_n = t.warps_n = 2;
-      if (shape.n != 32 && shape.m == 32) t.tile_m = t.warps_m = 2;
+      const bool by_rows = shape.m == 32 && (shape.n != 32 || shape.k % 16 == 0);
+      if (by_rows) t.tile_m = t.warps_m = 2;
+      if (shape.n == 32 && !by_rows) t.tile_n = t.warps_n = 2;
     });
   }
   const int tile = draft.tuning().tile_m * draft.tuning().tile_n;
