@@ -3,6 +3,7 @@
 #include "generator/core/words.hpp"
 #include "generator/hll/family.hpp"
 #include "generator/norms/family.hpp"
+#include "generator/patch/family.hpp"
 #include "generator/pencil/family.hpp"
 #include "generator/smm/family.hpp"
 #include "generator/transpose/family.hpp"
@@ -11,7 +12,7 @@ namespace smmforge {
 
 const Family* family_named(std::string_view name) {
   for (const Family* family : {&smm::family(), &transpose::family(), &norms::family(),
-                               &pencil::family(), &hll::family()}) {
+                               &pencil::family(), &hll::family(), &patch::family()}) {
     if (same_word(family->name(), name)) return family;
   }
   return nullptr;

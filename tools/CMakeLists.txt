@@ -9,14 +9,17 @@ target_link_libraries(smmforge_cli PRIVATE smmforge_tuning CLI11::CLI11 nlohmann
 target_compile_options(smmforge_cli PRIVATE -O0)
 
 set(benchmarks latency pencils replay streams)
-find_library(CUSPARSE_LIBRARY cusparse HINTS ${SMMFORGE_NVRTC_DIR})
-if(CUSPARSE_LIBRARY AND EXISTS ${SMMFORGE_CUDA_INCLUDE_DIR}/cusparse.h)
+find_library(SMMFORGE_PEER_hll cusparse HINTS ${SMMFORGE_NVRTC_DIR})
+find_library(SMMFORGE_PEER_product cublas HINTS ${SMMFORGE_NVRTC_DIR})
+if(SMMFORGE_PEER_hll AND EXISTS ${SMMFORGE_CUDA_INCLUDE_DIR}/cusparse.h)
   list(APPEND benchmarks hll)
+endif()
+if(SMMFORGE_PEER_product AND EXISTS ${SMMFORGE_CUDA_INCLUDE_DIR}/cublas_v2.h)
+  list(APPEND benchmarks product)
 endif()
 foreach(name IN LISTS benchmarks)
   add_executable(smmforge-${name} benchmarks/${name}.cpp)
-  target_link_libraries(smmforge-${name} PRIVATE smmforge_tuning
-                        $<$<STREQUAL:${name},hll>:${CUSPARSE_LIBRARY}>)
+  target_link_libraries(smmforge-${name} PRIVATE smmforge_tuning ${SMMFORGE_PEER_${name}})
   target_compile_options(smmforge-${name} PRIVATE -O1)
 endforeach()
 

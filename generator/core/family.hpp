@@ -31,6 +31,12 @@ struct Tunable {
   std::vector<int> values;  // the first is the default
 };
 
+inline std::vector<int> up_to(int last, int first = 1) {
+  std::vector<int> values;
+  for (int value = first; value <= last; ++value) values.push_back(value);
+  return values;
+}
+
 // What is compiled in, apart from the tunables: one value for each of the family's fields.
 struct Problem {
   const Family* family = nullptr;
@@ -104,6 +110,10 @@ class Family {
   }
 
   virtual Volume volume(const void* /*args*/) const { return Volume::kLong; }
+
+  // Whether the result must have the same bits every run, and so the grid be the same.
+  virtual bool is_reproducible(const Problem& /*problem*/) const { return false; }
+
   virtual Program program(const Variant& variant) const = 0;
 
   // Runs on every launch, so it must not allocate.

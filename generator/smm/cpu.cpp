@@ -14,8 +14,6 @@ Config cpu_heuristic(const DeviceInfo& device) { return {most_vectors(device.isa
 
 void cpu_multiply(Type type, const Config& config, Isa isa, const Arguments& args,
                   ThreadPool& pool) {
-  // Waking a thread costs about as much as this much work.
-  constexpr double kFlopsPerThread = 5e5;
   const double flops = 2.0 * args.m * args.n * args.k * args.count;
   pool.run(flops / kFlopsPerThread, [&](int part, int parts) {
     with_isa(isa, [&](auto chosen) {

@@ -14,6 +14,9 @@ struct CpuTuning {
 constexpr int most_vectors(Isa isa) { return isa == Isa::kAvx512 ? 4 : 3; }
 inline constexpr int kLongestRun = 32;
 
+// Waking a thread costs about as much as this much work.
+inline constexpr double kFlopsPerThread = 5e5;
+
 std::vector<Tunable> cpu_tunables(const DeviceInfo& device);
 Config cpu_heuristic(const DeviceInfo& device);
 void cpu_multiply(Type type, const Config& config, Isa isa, const Arguments& args,

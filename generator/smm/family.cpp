@@ -47,6 +47,8 @@ class SmmFamily final : public Family {
     return volume_of(static_cast<const Arguments*>(args)->count);
   }
 
+  bool is_reproducible(const Problem& problem) const override { return Shape::of(problem).owned; }
+
   Program program(const Variant& variant) const override {
     return gpu_program(Shape::of(variant.problem), Tuning::of(variant.config));
   }

@@ -24,7 +24,6 @@ Math fastest_math(Type type, const DeviceInfo& device) {
 Program gpu_program(const Shape& shape, const Tuning& t) {
   const auto plan = plan_of(shape, t);
   const auto layout = layout_of(plan);
-  constexpr std::array kMaths{"kFma", "kMma8", "kMma16"};
   constexpr std::array kLoads{"kDirect", "kAsync"};
   constexpr std::array kFlushes{"kAtomic", "kBulk"};
   const auto word = [](const auto& words, auto value) { return words.at(static_cast<int>(value)); };
@@ -35,8 +34,9 @@ Program gpu_program(const Shape& shape, const Tuning& t) {
       "      .teams = {}, .depth = {}, .batch = {}, .load = Load::{}, .stages = {},\n"
       "      .flush = Flush::{}, .merge = {}, .skew = {}}}>",
       name_of(shape.type), plan.element_bytes, plan.m, plan.n, plan.k, plan.b_transposed,
-      plan.owned, word(kMaths, t.math), t.tile_m, t.tile_n, t.warps_m, t.warps_n, t.teams, t.depth,
-      t.batch, word(kLoads, t.load), t.stages, word(kFlushes, t.flush), plan.merge, plan.skew);
+      plan.owned, word(kMathsInSource, t.math), t.tile_m, t.tile_n, t.warps_m, t.warps_n, t.teams,
+      t.depth, t.batch, word(kLoads, t.load), t.stages, word(kFlushes, t.flush), plan.merge,
+      plan.skew);
   return make_program("smm", function, layout.threads, layout.shared_bytes, t.occupancy);
 }
 

@@ -11,6 +11,9 @@ using kernel::smm::Flush;
 using kernel::smm::Load;
 using kernel::smm::Math;
 
+inline constexpr std::array<std::string_view, 3> kMathNames{"fma", "mma8", "mma16"};
+inline constexpr std::array<std::string_view, 3> kMathsInSource{"kFma", "kMma8", "kMma16"};
+
 // A Config by name, in the order of gpu_tunables. docs/architecture.md explains each.
 struct Tuning {
   Math math = Math::kFma;
@@ -43,8 +46,15 @@ inline int even_piece(int total, int most) {
   return kernel::ceil_div(total, kernel::ceil_div(total, most));
 }
 
+// The most that a thread can have, with this many warps on a multiprocessor. Each of its four
+// schedulers has 512 registers a lane.
+inline int registers_with(int warps) {
+  return std::min(255, 512 / kernel::ceil_div(warps, 4) / 8 * 8);
+}
+
 kernel::smm::Plan plan_of(const Shape& shape, const Tuning& tuning);
 Math fastest_math(Type type, const DeviceInfo& device);
+std::vector<int> offered_maths(Type type, const DeviceInfo& device);
 std::vector<Tunable> gpu_tunables(const Shape& shape, const DeviceInfo& device);
 std::optional<std::string> gpu_conflict(const Shape& shape, const Tuning& tuning,
                                         const DeviceInfo& device);

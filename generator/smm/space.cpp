@@ -9,7 +9,6 @@ namespace {
 
 using kernel::ceil_div;
 
-constexpr std::array<std::string_view, 3> kMathNames{"fma", "mma8", "mma16"};
 constexpr std::array<std::string_view, 2> kLoadNames{"direct", "async"};
 constexpr std::array<std::string_view, 2> kFlushNames{"atomic", "bulk"};
 
@@ -17,12 +16,6 @@ constexpr int kWidestTile = 6;
 constexpr int kGenericSide = 32;
 
 int units_of(int size) { return ceil_div(size == 0 ? kGenericSide : size, 8); }
-
-std::vector<int> up_to(int last, int first = 1) {
-  std::vector<int> values;
-  for (int value = first; value <= last; ++value) values.push_back(value);
-  return values;
-}
 
 // The registers that a thread needs for its sums and the fragments in flight.
 int data_registers(const Shape& shape, const Tuning& t) {
@@ -82,21 +75,25 @@ const char* resource_conflict(const Shape& shape, const Tuning& t, const DeviceI
     return "a bulk flush needs a team that covers the whole block, and no merge";
   }
   if (t.warps() > t.teams && t.teams > 15) return "more than 15 teams need a barrier";
-  // Each of a multiprocessor's four schedulers has 512 registers a lane.
   constexpr int kForAddresses = 24;
-  const int registers = std::min(255, 512 / ceil_div(warps, 4) / 8 * 8);
-  return data_registers(shape, t) + kForAddresses > registers ? "too many registers" : nullptr;
+  return data_registers(shape, t) + kForAddresses > registers_with(warps) ? "too many registers"
+                                                                          : nullptr;
 }
 
 }  // namespace
 
+std::vector<int> offered_maths(Type type, const DeviceInfo& device) {
+  std::vector<int> maths{static_cast<int>(Math::kFma)};
+  if (is_double(type) && device.arch >= 80) {
+    maths.push_back(static_cast<int>(std::max(Math::kMma8, fastest_math(type, device))));
+  }
+  return maths;
+}
+
 std::vector<Tunable> gpu_tunables(const Shape& shape, const DeviceInfo& device) {
   const bool sized = shape.m > 0;
   const bool staged = sized && device.arch >= 80;
-  std::vector<int> maths{static_cast<int>(Math::kFma)};
-  if (is_double(shape.type) && device.arch >= 80) {
-    maths.push_back(static_cast<int>(std::max(Math::kMma8, fastest_math(shape.type, device))));
-  }
+  const std::vector<int> maths = offered_maths(shape.type, device);
   // Nothing orders a bulk add before a later one, as ordered sums would need.
   const bool bulk_flush = sized && device.arch >= 90 && is_double(shape.type) && !shape.owned;
   return {

@@ -60,12 +60,6 @@ void each_block(const smmforge_block_index& index, const Visit& visit) {
   }
 }
 
-Buffer uploaded(const smmforge_context& context, const std::vector<int32_t>& values,
-                Stream stream) {
-  return context.backend->copy_of(values.data(), values.size() * sizeof(int32_t), Life::kCall,
-                                  stream);
-}
-
 }  // namespace
 }  // namespace smmforge
 
@@ -115,7 +109,7 @@ smmforge_status smmforge_transpose_matrix(smmforge_context* context,
     for (const auto& [shape, offsets] : groups) {
       grouped.insert(grouped.end(), offsets.begin(), offsets.end());
     }
-    const Buffer copy = uploaded(required(context, "context"), grouped, stream);
+    const Buffer copy = required(context, "context").backend->copy_of(grouped, Life::kCall, stream);
     const int* next = copy.as<int>();
     for (const auto& [shape, offsets] : groups) {
       const auto [rows, cols] = shape;
@@ -138,8 +132,9 @@ smmforge_status smmforge_matrix_norms(smmforge_context* context, const smmforge_
       offsets.push_back(std::max(offset, 0));
       lengths.push_back(rows * cols);
     });
-    const Buffer offsets_copy = uploaded(required(context, "context"), offsets, stream);
-    const Buffer lengths_copy = uploaded(*context, lengths, stream);
+    Backend& backend = *required(context, "context").backend;
+    const Buffer offsets_copy = backend.copy_of(offsets, Life::kCall, stream);
+    const Buffer lengths_copy = backend.copy_of(lengths, Life::kCall, stream);
     sum_squares(*context, checked_type(given.type),
                 {offsets_copy.as<int>(), lengths_copy.as<int>(), data, norms,
                  static_cast<int>(given.count)},

@@ -1,13 +1,19 @@
 #include "runtime/api/context.hpp"
 
+#include <atomic>
 #include <cstdio>
 
 #include "runtime/api/boundary.hpp"
 #include "runtime/capture/capture.hpp"
 #include "runtime/capture/stats.hpp"
 
+namespace {
+std::atomic<uint64_t> contexts_made = 0;
+}
+
 smmforge_context::smmforge_context(smmforge::Settings chosen)
-    : settings(std::move(chosen)),
+    : serial(++contexts_made),
+      settings(std::move(chosen)),
       backend(on_gpu() ? make_cuda_backend(settings) : make_cpu_backend(settings)),
       stats(settings.stats ? new smmforge::Stats : nullptr),
       capture(settings.capture_dir.empty() ? nullptr

@@ -23,6 +23,7 @@ struct smmforge_context {
   // Prints the statistics and writes the capture, where those were asked for.
   void report() const noexcept;
 
+  const uint64_t serial;  // no other context of the process has had it
   const smmforge::Settings settings;
   const std::unique_ptr<smmforge::Backend> backend;
   const std::unique_ptr<smmforge::Stats> stats;

@@ -142,8 +142,8 @@ smmforge_status smmforge_hll_create(smmforge_context* context, const smmforge_co
                      context->on_gpu() ? pattern_on_gpu(backend, input, stream)
                                        : pattern_on_cpu(backend, input)});
     check_pattern(backend, *made, input, stream);
-    made->diagonals = hll::allocate_ints(backend, input.rows, Life::kKept, stream);
-    made->columns = hll::allocate_ints(backend, made->slots(), Life::kKept, stream);
+    made->diagonals = backend.allocate_ints(input.rows, Life::kKept, stream);
+    made->columns = backend.allocate_ints(made->slots(), Life::kKept, stream);
     made->values = backend.allocate(made->slots() * size_of(made->type()), Life::kKept, stream);
     backend.clear(made->diagonals.as(), input.rows * sizeof(int), stream);
     fill(*context, *made, input.col_indices, given.values, on_host, stream);

@@ -144,7 +144,7 @@ smmforge_status smmforge_prepare_stack(smmforge_context* context, const smmforge
     if (shape.owned) {
       for (const Problem& step : order::family().steps()) context->backend->prepare(step, stream);
     }
-    report(source, context->backend->prepare(shape.problem(), stream));
+    report(source, context->backend->prepare(shape.problem(), stream).source);
   });
 }
 

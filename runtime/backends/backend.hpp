@@ -45,8 +45,15 @@ class Backend {
 
   virtual Source launch(const Problem& problem, const void* args, Stream stream) = 0;
 
-  // Waits until the problem's own kernels are ready for the stream's device.
-  virtual Source prepare(const Problem& problem, Stream stream) = 0;
+  // Waits until the problem's own kernels are ready for the stream's device. Returns the one that
+  // serves long calls from then on.
+  virtual Choice prepare(const Problem& problem, Stream stream) = 0;
+
+  // Starts on that kernel in the background, so that several can be compiled at once.
+  virtual void announce(const Problem& problem, Stream stream) = 0;
+
+  // As kernels are compiled for it.
+  virtual DeviceInfo device(Stream stream) = 0;
 
   virtual Buffer allocate(size_t bytes, Life life, Stream stream) = 0;
   virtual void clear(void* pointer, size_t bytes, Stream stream) = 0;
@@ -64,6 +71,15 @@ class Backend {
 
   // A new buffer with a copy of host memory.
   Buffer copy_of(const void* host, size_t bytes, Life life, Stream stream);
+
+  template <class T>
+  Buffer copy_of(const std::vector<T>& values, Life life, Stream stream) {
+    return copy_of(values.data(), values.size() * sizeof(T), life, stream);
+  }
+
+  Buffer allocate_ints(int64_t count, Life life, Stream stream) {
+    return allocate(count * sizeof(int), life, stream);
+  }
 };
 
 // The settings must outlive the back end.

@@ -1,7 +1,7 @@
 #include <algorithm>
 
 #include "generator/coo/family.hpp"
-#include "generator/scan/family.hpp"
+#include "runtime/backends/prefix_sums.hpp"
 #include "runtime/hll/pattern.hpp"
 
 namespace smmforge::hll {
@@ -50,7 +50,7 @@ class GpuPattern {
 
  private:
   Buffer ints(int64_t count, Life life = Life::kCall) {
-    return allocate_ints(backend_, count, life, stream_);
+    return backend_.allocate_ints(count, life, stream_);
   }
   void run(Step step) { backend_.launch(coo::family().step(step), &args_, stream_); }
   void read_summary() {
@@ -58,9 +58,7 @@ class GpuPattern {
   }
 
   void prefix_sums(const int* input, int* output, int count, int* total, int scale = 1) {
-    const Buffer tile_sums = ints(kernel::scan::tiles_for(count));
-    const scan::Arguments args{input, output, tile_sums.as<int>(), total, count, scale};
-    for (const Problem& step : scan::family().steps()) backend_.launch(step, &args, stream_);
+    smmforge::prefix_sums(backend_, {input, output, nullptr, total, count, scale}, stream_);
   }
 
   void lay_out() {

@@ -33,10 +33,6 @@ struct Pattern {
   int head = INT32_MAX;
 };
 
-inline Buffer allocate_ints(Backend& backend, int64_t count, Life life, Stream stream) {
-  return backend.allocate(count * sizeof(int), life, stream);
-}
-
 // It waits for the stream.
 Pattern pattern_on_gpu(Backend& backend, const Coordinates& input, Stream stream);
 Pattern pattern_on_cpu(Backend& backend, const Coordinates& input);

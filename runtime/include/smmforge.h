@@ -164,6 +164,79 @@ SMMFORGE_API smmforge_status smmforge_matrix_norms(smmforge_context* context,
                                                    const smmforge_block_index* index,
                                                    const void* data, float* norms, void* stream);
 
+/* C = alpha * A * B + beta * C on whole block-sparse matrices; see docs/multiply.md. */
+typedef struct smmforge_plan smmforge_plan;
+
+/* Compressed rows of blocks, in host memory. Each block's values are packed and column-major. */
+typedef struct smmforge_block_pattern {
+  size_t struct_size;
+  int64_t rows; /* of blocks */
+  int64_t cols;
+  const int32_t* row_sizes; /* each 0 to 32768 */
+  const int32_t* col_sizes;
+  const int32_t* row_starts; /* rows + 1 positions in the next two */
+  const int32_t* columns;    /* in any order within a row */
+  const int32_t* offsets;    /* in elements; NULL for blocks side by side in this order */
+} smmforge_block_pattern;
+
+typedef enum smmforge_route {
+  SMMFORGE_ROUTE_BEST = 0,
+  SMMFORGE_ROUTE_PATCHES = 1, /* the CPU back end, and a plan with no products, use stacks */
+  SMMFORGE_ROUTE_STACKS = 2
+} smmforge_route;
+
+typedef struct smmforge_plan_options {
+  size_t struct_size;
+  int32_t type;       /* a smmforge_type */
+  int32_t route;      /* a smmforge_route */
+  int64_t index_base; /* of row starts, columns and offsets: 0 or 1 */
+  /* DBCSR's filter_eps, or 0. A run skips a product whose blocks' Frobenius norms multiply to less
+   * than this over the number of blocks in that row of A. */
+  double filter;
+} smmforge_plan_options;
+
+/* With `c` the plan keeps that pattern, and leaves out products that have no place in it. With NULL
+ * it finds the pattern of A * B. `options` may be NULL. Waits for the stream and the kernels. */
+SMMFORGE_API smmforge_status smmforge_plan_create(smmforge_context* context,
+                                                  const smmforge_plan_options* options,
+                                                  const smmforge_block_pattern* a,
+                                                  const smmforge_block_pattern* b,
+                                                  const smmforge_block_pattern* c, void* stream,
+                                                  smmforge_plan** plan);
+
+/* Waits for the device. Accepts NULL. */
+SMMFORGE_API void smmforge_plan_destroy(smmforge_plan* plan);
+
+typedef struct smmforge_plan_info {
+  size_t struct_size;
+  int64_t c_blocks;
+  int64_t a_length; /* the elements that each buffer of values needs */
+  int64_t b_length;
+  int64_t c_length;
+  int64_t products; /* before any filter */
+  double flops;
+  int64_t plan_bytes;      /* what the plan holds in the back end's memory */
+  int64_t workspace_bytes; /* what a run needs besides */
+  int64_t route;           /* a smmforge_route */
+} smmforge_plan_info;
+
+SMMFORGE_API smmforge_status smmforge_plan_describe(const smmforge_plan* plan,
+                                                    smmforge_plan_info* info);
+
+/* Writes C's pattern, with rising columns, to host memory: rows + 1 starts, and c_blocks columns
+ * and offsets. Any may be NULL. Waits for the stream. */
+SMMFORGE_API smmforge_status smmforge_plan_result(smmforge_context* context,
+                                                  const smmforge_plan* plan, int32_t* row_starts,
+                                                  int32_t* columns, int32_t* offsets, void* stream);
+
+/* Gives the same bits every run. Each scalar is one element in host memory, or NULL for an alpha of
+ * 1 and a beta of 0. With a beta of 0, c is not read. `workspace` is workspace_bytes on a 16-byte
+ * boundary, or NULL to borrow them from a pool. The context and the GPU must be the plan's. */
+SMMFORGE_API smmforge_status smmforge_plan_run(smmforge_context* context, const smmforge_plan* plan,
+                                               const void* alpha, const void* a, const void* b,
+                                               const void* beta, void* c, void* workspace,
+                                               void* stream, smmforge_source* source);
+
 /* Fields in x3d2's layouts; see docs/pencils.md. An array that a call writes may overlap no other.
  */
 typedef enum smmforge_pencil_layout {

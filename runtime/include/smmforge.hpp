@@ -151,6 +151,83 @@ class Context {
   std::unique_ptr<smmforge_context, void (*)(smmforge_context*)> handle_{nullptr, smmforge_destroy};
 };
 
+// See smmforge_block_pattern. Empty offsets mean blocks side by side.
+struct BlockPattern {
+  std::vector<int32_t> row_sizes;
+  std::vector<int32_t> col_sizes;
+  std::vector<int32_t> row_starts = {};
+  std::vector<int32_t> columns = {};
+  std::vector<int32_t> offsets = {};
+
+  // Points into this object.
+  smmforge_block_pattern view() const {
+    if (row_starts.size() != row_sizes.size() + 1 ||
+        static_cast<int64_t>(columns.size()) != int64_t{row_starts.back()} - row_starts.front() ||
+        (!offsets.empty() && offsets.size() != columns.size())) {
+      throw std::invalid_argument("a pattern needs rows + 1 starts, and a column for each block");
+    }
+    return {sizeof(smmforge_block_pattern),
+            static_cast<int64_t>(row_sizes.size()),
+            static_cast<int64_t>(col_sizes.size()),
+            row_sizes.data(),
+            col_sizes.data(),
+            row_starts.data(),
+            columns.data(),
+            offsets.empty() ? nullptr : offsets.data()};
+  }
+};
+
+// See smmforge_plan_options.
+struct PlanOptions {
+  const BlockPattern* c = nullptr;  // a pattern to keep
+  double filter = 0;
+  int64_t index_base = 0;
+  smmforge_route route = SMMFORGE_ROUTE_BEST;
+};
+
+// The context must outlive it.
+template <class T>
+class Plan {
+ public:
+  Plan(const Context& context, const BlockPattern& a, const BlockPattern& b,
+       const PlanOptions& o = {}, void* stream = nullptr)
+      : context_(context.get()), sizes_{a.row_sizes, b.col_sizes} {
+    const smmforge_plan_options options{sizeof options, type_of<T>(), o.route, o.index_base,
+                                        o.filter};
+    const smmforge_block_pattern views[] = {a.view(), b.view(), (o.c != nullptr ? *o.c : a).view()};
+    smmforge_plan* made = nullptr;
+    check(smmforge_plan_create(context_, &options, &views[0], &views[1],
+                               o.c != nullptr ? &views[2] : nullptr, stream, &made));
+    handle_.reset(made);
+    info_.struct_size = sizeof info_;
+    check(smmforge_plan_describe(made, &info_));
+  }
+
+  smmforge_plan* get() const { return handle_.get(); }
+  const smmforge_plan_info& info() const { return info_; }
+
+  BlockPattern result(void* stream = nullptr) const {
+    BlockPattern c = sizes_;
+    c.row_starts.resize(c.row_sizes.size() + 1);
+    c.columns.resize(info_.c_blocks);
+    c.offsets.resize(info_.c_blocks);
+    check(smmforge_plan_result(context_, get(), c.row_starts.data(), c.columns.data(),
+                               c.offsets.data(), stream));
+    return c;
+  }
+
+  void run(T alpha, const T* a, const T* b, T beta, T* c, void* stream = nullptr,
+           void* workspace = nullptr) const {
+    check(smmforge_plan_run(context_, get(), &alpha, a, b, &beta, c, workspace, stream, nullptr));
+  }
+
+ private:
+  smmforge_context* context_;
+  BlockPattern sizes_;
+  smmforge_plan_info info_{};
+  std::unique_ptr<smmforge_plan, void (*)(smmforge_plan*)> handle_{nullptr, smmforge_plan_destroy};
+};
+
 // A grid of x3d2's. The context must outlive it.
 template <class T>
 class Pencils {

@@ -44,6 +44,8 @@ SMMFORGE_INLINE T shuffle(T value, int lane) {
 
 SMMFORGE_INLINE unsigned ballot(bool vote) { return __ballot_sync(~0U, vote); }
 SMMFORGE_INLINE int lowest_bit(unsigned mask) { return __ffs(mask) - 1; }
+SMMFORGE_INLINE int count_bits(unsigned mask) { return __popc(mask); }
+SMMFORGE_INLINE double infinity() { return __longlong_as_double(0x7ff0000000000000); }
 
 SMMFORGE_INLINE double fused_multiply_add(double x, double y, double z) { return fma(x, y, z); }
 SMMFORGE_INLINE float divide_roughly(float x, float y) { return __fdividef(x, y); }
@@ -67,6 +69,7 @@ SMMFORGE_INLINE void atomic_add(R* target, R value) {
 
 SMMFORGE_INLINE int fetch_add(int* target, int value) { return atomicAdd(target, value); }
 SMMFORGE_INLINE void atomic_max(int* target, int value) { atomicMax(target, value); }
+SMMFORGE_INLINE void atomic_or(unsigned* target, unsigned bits) { atomicOr(target, bits); }
 
 // The same pointer, computed here. Otherwise the compiler works each predicated load's address out
 // afresh, just before the load, where one address and constant offsets would do.
@@ -121,6 +124,14 @@ SMMFORGE_INLINE void barrier_init(CopyBarrier* barrier, int arrivals) {
 #endif
 }
 
+SMMFORGE_INLINE void barrier_arrive(CopyBarrier* barrier) {
+#if __CUDA_ARCH__ >= 800
+  asm volatile(
+      "{ .reg .b64 state; mbarrier.arrive.shared.b64 state, [%0]; }" ::"r"(shared_address(barrier))
+      : "memory");
+#endif
+}
+
 // Counts as one arrival, once this thread's earlier copy_async calls have landed.
 SMMFORGE_INLINE void barrier_arrive_after_copies(CopyBarrier* barrier) {
 #if __CUDA_ARCH__ >= 800
@@ -149,9 +160,11 @@ SMMFORGE_INLINE void barrier_wait(CopyBarrier* barrier, int parity) {
 
 template <class T>
 SMMFORGE_INLINE void copy_async(T* shared, const T* global) {
+#if __CUDA_ARCH__ >= 800
   asm volatile("cp.async.ca.shared.global [%0], [%1], %2;" ::"r"(shared_address(shared)),
                "l"(global), "n"(sizeof(T))
                : "memory");
+#endif
 }
 
 // The bulk copy engine (sm_90). Addresses and sizes are multiples of 16 bytes.
@@ -160,6 +173,25 @@ SMMFORGE_INLINE void copy_async(T* shared, const T* global) {
 SMMFORGE_INLINE void fence_before_bulk() {
 #if __CUDA_ARCH__ >= 900
   asm volatile("fence.proxy.async.shared::cta;" ::: "memory");
+#endif
+}
+
+// The barrier's phase waits for the bytes, which one of its arrivals must announce.
+SMMFORGE_INLINE void copy_bulk(void* shared, const void* global, int bytes, CopyBarrier* barrier) {
+#if __CUDA_ARCH__ >= 900
+  asm volatile(
+      "cp.async.bulk.shared::cluster.global.mbarrier::complete_tx::bytes [%0], [%1], %2, [%3];" ::
+          "r"(shared_address(shared)),
+      "l"(global), "r"(bytes), "r"(shared_address(barrier))
+      : "memory");
+#endif
+}
+
+SMMFORGE_INLINE void barrier_arrive_expecting(CopyBarrier* barrier, int bytes) {
+#if __CUDA_ARCH__ >= 900
+  asm volatile("mbarrier.arrive.expect_tx.shared.b64 _, [%0], %1;" ::"r"(shared_address(barrier)),
+               "r"(bytes)
+               : "memory");
 #endif
 }
 

@@ -3,12 +3,15 @@
 
 #include <set>
 
+#include "generator/chores/family.hpp"
 #include "generator/coo/family.hpp"
 #include "generator/core/error.hpp"
 #include "generator/core/sources.hpp"
 #include "generator/hll/family.hpp"
+#include "generator/join/family.hpp"
 #include "generator/norms/family.hpp"
 #include "generator/order/family.hpp"
+#include "generator/patch/family.hpp"
 #include "generator/probe/family.hpp"
 #include "generator/scan/family.hpp"
 #include "generator/smm/gpu.hpp"
@@ -28,8 +31,11 @@ std::vector<Problem> sample_problems() {
                                 transpose::problem(80, 80, Type::kF64),
                                 transpose::problem(0, 0, Type::kC128),
                                 norms::problem(Type::kC64),
-                                probe::problem(Type::kF64)};
-  for (const StepFamily* family : {&order::family(), &scan::family(), &coo::family()}) {
+                                probe::problem(Type::kF64),
+                                patch::Shape{3, 3, 6}.problem(),
+                                patch::Shape{1, 2, 0, Type::kC64}.problem()};
+  for (const StepFamily* family :
+       {&order::family(), &scan::family(), &coo::family(), &join::family(), &chores::family()}) {
     std::ranges::copy(family->steps(), std::back_inserter(problems));
   }
   for (const char* task : {"x2yz", "sum_yz", "axpby", "dot_z", "halo_x"}) {

@@ -1,8 +1,11 @@
 // Instantiates every template with the host's compiler, for its warnings and for clang-tidy.
+#include "chores/kernel.cuh"
 #include "coo/kernel.cuh"
 #include "hll/kernel.cuh"
+#include "join/kernel.cuh"
 #include "norms/kernel.cuh"
 #include "order/kernel.cuh"
+#include "patch/kernel.cuh"
 #include "pencil/kernel.cuh"
 #include "probe/kernel.cuh"
 #include "scan/kernel.cuh"
@@ -18,6 +21,11 @@ template void multiply_stack<c64, Plan{8, 9, 9, 9, false, true, Math::kFma, 1, 2
                                        Load::kAsync, 2, Flush::kAtomic, true, false}>(
     const Arguments&);
 }  // namespace smm
+template void patch::multiply_patches<f64, patch::Plan{3, 3, 6, smm::Math::kMma16, 5, 3, 1, 2,
+                                                       1 << 16, true, true}>(const Arguments&);
+template void chores::pack<c64>(const Arguments&);
+template void chores::combine<c64>(const Arguments&);
+template void chores::scale<c64>(const Arguments&);
 template void hll::fill<c64, 128, 4>(const Arguments&);
 template void hll::sum_pieces<c64, 128, 4>(const Arguments&);
 template void hll::multiply<c64, 128, 4, true>(const Arguments&);

@@ -8,6 +8,7 @@
 #include "tuning/readers/cp2k_log.hpp"
 #include "tuning/readers/libsmm_parameters.hpp"
 #include "tuning/readers/matrix_market.hpp"
+#include "tuning/readers/perf_file.hpp"
 #include "tuning/readers/stack_file.hpp"
 
 namespace smmforge {
@@ -32,6 +33,7 @@ Input read_any_file(const std::filesystem::path& file) {
   const auto is = [&](std::string_view kind) { return same_word(file.extension().string(), kind); };
   if (is(".capture") || std::filesystem::is_directory(file)) return read_capture(file);
   if (is(".json")) return read_libsmm_parameters(file);
+  if (is(".perf")) return read_perf_file(file);
   Input input;
   if (is(".mtx")) {
     input.matrix = read_matrix_market(file);

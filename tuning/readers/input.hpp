@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "tuning/workloads/product_recipe.hpp"
 #include "tuning/workloads/sparse_matrix.hpp"
 #include "tuning/workloads/stack.hpp"
 
@@ -22,12 +23,13 @@ struct ShapeUse {
   std::vector<Stack> stacks = {};  // samples, if there are any
 };
 
-// Exactly one of shape, sizes, uses and matrix is set.
+// Exactly one of shape, sizes, uses and matrix is set. A product comes with the uses that it makes.
 struct Input {
   std::vector<int> shape;  // 23x23x23
   std::vector<int> sizes;  // 5,13
   std::vector<ShapeUse> uses;
   std::optional<SparseMatrix> matrix;
+  std::optional<ProductRecipe> product;
   std::vector<std::string> hints;
   std::string_view family = "smm";  // the one that it is for, unless the user names another
 

@@ -4,6 +4,7 @@
 #include "generator/core/words.hpp"
 #include "tuning/workloads/block_workloads.hpp"
 #include "tuning/workloads/pencil_workload.hpp"
+#include "tuning/workloads/product_cases.hpp"
 #include "tuning/workloads/spmv_workload.hpp"
 #include "tuning/workloads/stack_cases.hpp"
 
@@ -14,6 +15,7 @@ std::span<const Suite> suites() {
       Suite{"smm", stack_cases},           Suite{"mixed", mixed_cases},
       Suite{"transpose", transpose_cases}, Suite{"norms", norms_cases},
       Suite{"pencil", pencil_cases},       Suite{"hll", spmv_cases},
+      Suite{"patch", product_cases},
   };
   return kSuites;
 }

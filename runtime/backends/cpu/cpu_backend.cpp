@@ -19,9 +19,12 @@ class CpuBackend final : public Backend {
     return choice.source;
   }
 
-  Source prepare(const Problem& problem, Stream /*stream*/) override {
-    return choice_for(problem, Volume::kLong).source;
+  Choice prepare(const Problem& problem, Stream /*stream*/) override {
+    return choice_for(problem, Volume::kLong);
   }
+
+  void announce(const Problem& /*problem*/, Stream /*stream*/) override {}
+  DeviceInfo device(Stream /*stream*/) override { return device_; }
 
   Buffer allocate(size_t bytes, Life /*life*/, Stream /*stream*/) override {
     return {::operator new(bytes),

@@ -47,8 +47,9 @@ class CudaBackend final : public Backend {
     // A short call spreads thinly over the whole GPU to end soon. Where many streams keep it busy,
     // more gets done if each call works as a long one does, on a part of the GPU.
     const Volume volume = problem.family->volume(args);
-    const int sharers =
-        volume == Volume::kShort && !settings_.deterministic ? crowd_.join(stream) : 1;
+    const int sharers = volume == Volume::kShort && !problem.family->is_reproducible(problem)
+                            ? crowd_.join(stream)
+                            : 1;
     KernelSlot& slot = slot_for(problem, sharers > 1 ? Volume::kLong : volume, scope);
     Candidate& chosen = own_is_ready(slot, scope) ? slot.own : slot.generic;
     chosen.load(scope).launch(chosen.variant, args, static_cast<CUstream>(stream),
@@ -56,7 +57,7 @@ class CudaBackend final : public Backend {
     return chosen.source;
   }
 
-  Source prepare(const Problem& problem, Stream stream) override {
+  Choice prepare(const Problem& problem, Stream stream) override {
     const ContextScope scope(static_cast<CUstream>(stream));
     std::vector<Candidate*> wanted;
     for (const Volume volume : kVolumes) {
@@ -64,7 +65,19 @@ class CudaBackend final : public Backend {
       wanted.push_back(slot.own.build != nullptr ? &slot.own : &slot.generic);
     }
     for (Candidate* candidate : wanted) candidate->load(scope);
-    return wanted.front()->source;
+    return {wanted.front()->variant, wanted.front()->source};
+  }
+
+  void announce(const Problem& problem, Stream stream) override {
+    const KernelSlot& slot =
+        slot_for(problem, Volume::kLong, ContextScope(static_cast<CUstream>(stream)));
+    (slot.own.build != nullptr ? slot.own : slot.generic).build->finish_later();
+  }
+
+  DeviceInfo device(Stream stream) override {
+    DeviceInfo info = ContextScope(static_cast<CUstream>(stream)).device();
+    info.arch = Nvrtc::get().target_for(info.arch).arch;
+    return info;
   }
 
   Buffer allocate(size_t bytes, Life life, Stream stream) override {

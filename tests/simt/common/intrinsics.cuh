@@ -59,6 +59,8 @@ inline unsigned ballot(bool vote) {
 }
 
 inline int lowest_bit(unsigned mask) { return __builtin_ffs(static_cast<int>(mask)) - 1; }
+inline int count_bits(unsigned mask) { return mask == 0 ? 0 : 1 + count_bits(mask & (mask - 1)); }
+inline double infinity() { return __builtin_inf(); }
 inline double fused_multiply_add(double x, double y, double z) { return x * y + z; }
 inline float divide_roughly(float x, float y) { return x / y; }
 inline void await_earlier_kernels() {}
@@ -71,6 +73,7 @@ void atomic_add(R* target, R value) {
 
 inline int fetch_add(int* target, int value) { return (*target += value) - value; }
 inline void atomic_max(int* target, int value) { *target = larger(*target, value); }
+inline void atomic_or(unsigned* target, unsigned bits) { *target |= bits; }
 
 template <class T>
 T* settled(T* pointer) {
@@ -121,6 +124,7 @@ inline void barrier_init(CopyBarrier* barrier, int arrivals) {
   require_arch(80);
   machine->init_copy_barrier(barrier, arrivals);
 }
+inline void barrier_arrive(CopyBarrier* barrier) { machine->arrive(barrier); }
 inline void barrier_arrive_after_copies(CopyBarrier* barrier) { machine->arrive(barrier); }
 inline void barrier_wait(CopyBarrier* barrier, int parity) {
   machine->await_phase(barrier, parity);
@@ -140,6 +144,15 @@ inline void require_bulk(const void* to, const void* from, int bytes) {
   require_alignment(to, 16);
   require_alignment(from, 16);
   if (bytes <= 0 || bytes % 16 != 0) machine->fault("a bulk copy of an illegal size");
+}
+
+inline void copy_bulk(void* shared, const void* global, int bytes, CopyBarrier* /*barrier*/) {
+  require_bulk(shared, global, bytes);
+  machine->copy_later(shared, global, bytes);
+}
+
+inline void barrier_arrive_expecting(CopyBarrier* barrier, int /*bytes*/) {
+  machine->arrive(barrier);
 }
 
 inline void add_bulk(void* global, const void* shared, int bytes) {

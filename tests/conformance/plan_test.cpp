@@ -1,0 +1,262 @@
+// Planned products through the C++ API, against plain loops over dense matrices.
+#include <algorithm>
+#include <cmath>
+#include <numeric>
+
+#include "runtime/backends/cuda/driver.hpp"
+#include "tests/support/device_vector.hpp"
+#include "tests/support/on_device.hpp"
+#include "tuning/timing/operands.hpp"
+#include "tuning/timing/timer.hpp"
+#include "tuning/workloads/product_workload.hpp"
+
+namespace smmforge::test {
+namespace {
+
+using Wide = std::complex<double>;
+
+// A block matrix, and the same matrix with every element in its place.
+template <class T>
+struct BlockMatrix {
+  BlockPattern pattern;
+  std::vector<T> values = {};
+
+  // Calls visit(row, column, offset) for each element.
+  template <class Visit>
+  void each_element(const Visit& visit) const {
+    const auto before = [](const std::vector<int>& sizes, int line) {
+      return std::accumulate(sizes.begin(), sizes.begin() + line, 0);
+    };
+    for (int row = 0; row < std::ssize(pattern.row_sizes); ++row) {
+      for (int at = pattern.row_starts[row]; at < pattern.row_starts[row + 1]; ++at) {
+        const int m = pattern.row_sizes[row];
+        const int top = before(pattern.row_sizes, row);
+        const int left = before(pattern.col_sizes, pattern.columns[at]);
+        for (int e = 0; e < m * pattern.col_sizes[pattern.columns[at]]; ++e)
+          visit(top + e % m, left + e / m, pattern.offsets[at] + e);
+      }
+    }
+  }
+
+  void fill(Random& random) {
+    each_element([&](int /*row*/, int /*col*/, size_t offset) {
+      values.resize(std::max(values.size(), offset + 1), T(77));
+      values[offset] = T(random.below(9) - 4);
+      if constexpr (!std::is_floating_point_v<T>) values[offset].imag(random.below(9) - 4);
+    });
+  }
+
+  std::vector<std::vector<Wide>> dense() const {
+    const auto side = [](const std::vector<int>& sizes) {
+      return std::accumulate(sizes.begin(), sizes.end(), 0);
+    };
+    std::vector all(side(pattern.row_sizes), std::vector<Wide>(side(pattern.col_sizes)));
+    each_element([&](int row, int col, int offset) { all[row][col] = values[offset]; });
+    return all;
+  }
+};
+
+// Every third row is empty, columns are shuffled, and blocks have odd gaps between them.
+BlockPattern ragged_pattern(const std::vector<int>& rows, const std::vector<int>& cols,
+                            Random& random) {
+  BlockPattern pattern{rows, cols, {0}};
+  for (int row = 0, end = 0; row < std::ssize(rows); ++row) {
+    std::vector<int> order(row % 3 == 1 ? 0 : cols.size());
+    std::iota(order.begin(), order.end(), 0);
+    random.shuffle(order);
+    for (const int col : order) {
+      if (!random.chance(0.6)) continue;
+      pattern.columns.push_back(col);
+      pattern.offsets.push_back(end);
+      end += rows[row] * cols[col] + random.below(4);
+    }
+    pattern.row_starts.push_back(static_cast<int>(pattern.columns.size()));
+  }
+  return pattern;
+}
+
+struct ConformancePlan : OnDevice, testing::WithParamInterface<smmforge_route> {
+  // The values are small whole numbers, so every type must give the exact result.
+  template <class T>
+  void expect_dense_product(const std::vector<int>& m, const std::vector<int>& n,
+                            const std::vector<int>& k) {
+    Random random(m.size());
+    const Context context;
+    BlockMatrix<T> a{ragged_pattern(m, k, random)};
+    BlockMatrix<T> b{ragged_pattern(k, n, random)};
+    for (const bool keep : {false, true}) {
+      BlockMatrix<T> c{ragged_pattern(m, n, random)};
+      const Plan<T> plan(context, a.pattern, b.pattern,
+                         {.c = keep ? &c.pattern : nullptr, .route = GetParam()});
+      EXPECT_EQ(plan.info().route, place() == Place::kCpu ? SMMFORGE_ROUTE_STACKS : GetParam());
+      if (!keep) c.pattern = plan.result();
+      for (const T beta : keep ? std::vector{T(-3), T(1)} : std::vector{T(0)}) {
+        for (BlockMatrix<T>* each : {&a, &b, &c}) each->fill(random);
+        const auto [left, right] = std::array{a.dense(), b.dense()};
+        const auto product = [&, &x = left, &y = right](int row, int col) {
+          Wide sum = 0;
+          for (size_t l = 0; l < y.size(); ++l) sum += x[row][l] * y[l][col];
+          return sum;
+        };
+        std::vector<Wide> expected(c.values.begin(), c.values.end());
+        c.each_element([&](int row, int col, int at) {
+          expected[at] = 2.0 * product(row, col) + Wide(beta) * expected[at];
+        });
+        if (beta == T(0)) std::ranges::fill(c.values, T(NAN));
+        const DeviceVector<T> on_a(*device, a.values), on_b(*device, b.values),
+            on_c(*device, c.values);
+        plan.run(T(2), on_a.get(), on_b.get(), beta, on_c.get());
+        c.values = on_c.read();
+        EXPECT_TRUE(std::ranges::equal(c.values, expected, {}, [](T value) { return Wide(value); }))
+            << "beta " << beta;
+        if (keep) continue;
+        const auto whole = c.dense();
+        for (int e = 0; e < std::ssize(whole) * std::ssize(whole[0]); e += 7) {
+          const auto [col, row] = std::div(e, static_cast<int>(whole.size()));
+          ASSERT_EQ(whole[row][col], 2.0 * product(row, col)) << "the pattern lacks a block";
+        }
+      }
+    }
+  }
+
+  ProductRecipe recipe(const std::vector<int>& sizes, size_t side, size_t depth,
+                       double fill) const {
+    return {"",
+            repeated(sizes, side),
+            repeated(sizes, side),
+            repeated(sizes, depth),
+            {fill, fill, fill}};
+  }
+};
+
+TEST_P(ConformancePlan, MixedSizesMatchADenseProduct) {
+  expect_dense_product<double>({5, 13, 0, 8, 1, 16, 9}, {23, 17, 3, 3, 0, 21},
+                               {4, 0, 13, 5, 35, 1, 2});
+}
+
+TEST_P(ConformancePlan, LargeBlocksMatchADenseProduct) {
+  expect_dense_product<double>({64, 32, 57}, {72, 24, 47}, {70, 33, 40, 8});
+}
+
+TEST_P(ConformancePlan, OtherTypesMatchADenseProduct) {
+  expect_dense_product<float>({9, 13, 16, 11}, {17, 23, 20, 19}, {5, 13, 6, 9});
+  expect_dense_product<std::complex<float>>({5, 5, 5, 5}, {9, 9, 9}, {7, 7, 7, 7, 7});
+  expect_dense_product<std::complex<double>>({32, 13, 30, 9}, {23, 17, 22}, {26, 3, 9});
+}
+
+TEST_P(ConformancePlan, ComplexScalars) {
+  ProductRecipe complex = recipe({6}, 7, 9, 0.5);
+  complex.type = Type::kC128;
+  complex.alpha = {0.5, -2};
+  complex.beta = {1, 3};
+  EXPECT_TRUE(is_right(ProductWorkload(complex, GetParam())));
+}
+
+TEST_P(ConformancePlan, LongSumsGiveTheSameBitsOnEveryRunAndInAGraph) {
+  ProductRecipe tall = recipe({7}, 3, 1500, 0.7);
+  tall.beta = 0.5;
+  const ProductWorkload workload(tall, GetParam());
+  std::vector<std::vector<std::byte>> results;
+  for (const int threads : {1, 3}) {
+    settings.threads = threads;
+    OwnRunner runner(settings, *device);
+    const PlanHandle plan = workload.plan(runner.context(), GetParam(), runner.cuda_stream());
+    const Operands operands(runner, workload);
+    const Repetition run = [&](int) {
+      workload.run(runner.context(), plan, operands.at(0), nullptr, runner.cuda_stream());
+    };
+    if (threads == 1 || place() == Place::kCpu) {
+      run(0);
+      EXPECT_LE(workload.error(operands.read_outputs()), workload.tolerance());
+      run(1);
+    } else {
+      graph_seconds(runner.cuda_stream(), run, 1, 1);  // replays it twice
+    }
+    const auto bytes = operands.read_outputs()[0].as<std::byte>();
+    results.emplace_back(bytes.begin(), bytes.end());
+  }
+  EXPECT_EQ(results[0], results[1]);
+}
+
+// Row 0 of A has two blocks, so its limit is a half of the threshold. Row 1 has one.
+TEST_P(ConformancePlan, FilterSkipsSmallProductsOfEachRunsValues) {
+  const Context context;
+  const BlockPattern a{{1, 1}, {1, 1}, {0, 2, 3}, {0, 1, 0}};
+  const BlockPattern b{{1, 1}, {1, 1}, {0, 2, 4}, {0, 1, 0, 1}};
+  const Plan<double> plan(context, a, b, {.filter = 8, .route = GetParam()});
+  const auto product = [&](const std::vector<double>& a_values,
+                           const std::vector<double>& b_values) {
+    const DeviceVector<double> on_a(*device, a_values), on_b(*device, b_values),
+        on_c(*device, {100, 100, 100, 100});
+    plan.run(1, on_a.get(), on_b.get(), 1, on_c.get());
+    return on_c.read();
+  };
+  EXPECT_THAT(product({2, -1, 2}, {2, 4, 3, 5}), testing::ElementsAre(104, 103, 100, 108));
+  EXPECT_THAT(product({1, 1, 1}, {1, 1, 1, 1}), testing::Each(100));
+  EXPECT_THAT(product({0, 0, NAN}, {0, 1, 0, 0}),
+              testing::ElementsAre(100, 100, testing::IsNan(), testing::IsNan()));
+}
+
+TEST_P(ConformancePlan, WithNoProductsOnlyScalesC) {
+  const Context context;
+  const BlockPattern none{{2}, {2}, {1, 1}};
+  const BlockPattern one{{2}, {2}, {1, 2}, {1}, {2}};
+  const Plan<double> plan(context, none, one, {.c = &one, .index_base = 1, .route = GetParam()});
+  const DeviceVector<double> b(*device, {9, 1, 2, 3, 4}), c(*device, {9, 1, 2, 3, 4});
+  plan.run(1, nullptr, b.get(), 2, c.get());
+  EXPECT_THAT(c.read(), testing::ElementsAre(9, 2, 4, 6, 8));
+  EXPECT_EQ(plan.result().offsets, one.offsets);
+
+  const BlockPattern empty{{}, {}, {0}};
+  const Plan<double> nothing(context, empty, empty, {.route = GetParam()});
+  EXPECT_EQ(nothing.info().c_blocks, 0);
+  nothing.run(1, nullptr, nullptr, 0, nullptr);
+}
+
+// On the shim a short matrix stands in, with columns far enough apart to need several windows.
+TEST_P(ConformancePlan, BandOf200000BlockRows) {
+  ProductRecipe band = recipe({3, 5}, 200'000, 200'000, 1);
+  band.band = 3;
+  if (place() == Place::kShim)
+    band = {"", repeated({3}, 5), repeated({2}, 200'000), repeated({3}, 4), {1, 1e-4, 1}};
+  const ProductWorkload workload(band, GetParam());
+  EXPECT_TRUE(is_right(workload));
+  OwnRunner runner(settings, *device);
+  const smmforge_plan_info info = info_of(workload.plan(runner.context(), GetParam(), nullptr));
+  EXPECT_EQ(info.flops, workload.flops());
+  if (place() != Place::kShim) {
+    EXPECT_EQ(info.c_blocks, 9 * 200'000 - 20);
+    EXPECT_LT(info.plan_bytes + info.workspace_bytes, 300 * info.products);
+  }
+}
+
+INSTANTIATE_TEST_SUITE_P(Conformance, ConformancePlan,
+                         testing::Values(SMMFORGE_ROUTE_PATCHES, SMMFORGE_ROUTE_STACKS),
+                         [](const auto& each) {
+                           return each.param == SMMFORGE_ROUTE_STACKS ? "Stacks" : "Patches";
+                         });
+
+using ConformancePatches = OnDevice;
+
+TEST_F(ConformancePatches, EveryValueOfEveryTunable) {
+  ProductRecipe recipe{
+      "", repeated({11}, 14), repeated({7}, 27), repeated({5, 9}, 12), {0.5, 0.5, 1}};
+  const ProductWorkload workload(recipe, SMMFORGE_ROUTE_PATCHES);
+  for (const Variant& variant : covering_variants(workload.problem(), 1))
+    EXPECT_TRUE(is_right(workload, variant));
+}
+
+TEST_F(ConformancePatches, AreChosenOnlyWhereBlocksAreReused) {
+  if (place() == Place::kCpu) GTEST_SKIP() << "the CPU has one route";
+  OwnRunner runner(settings, *device);
+  const auto route = [&](size_t side, double fill) {
+    const std::vector<int> sizes = repeated({23}, side);
+    const ProductWorkload workload({"", sizes, sizes, sizes, {fill, fill, 1}});
+    return info_of(workload.plan(runner.context(), SMMFORGE_ROUTE_BEST, nullptr)).route;
+  };
+  EXPECT_EQ(route(place() == Place::kShim ? 12 : 48, 0.9), SMMFORGE_ROUTE_PATCHES);
+  EXPECT_EQ(route(300, 0.004), SMMFORGE_ROUTE_STACKS);
+}
+
+}  // namespace
+}  // namespace smmforge::test

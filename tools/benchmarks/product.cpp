@@ -1,0 +1,200 @@
+// smmforge-product INPUT[@PATTERN]...: planned products, beside the same products as plain stacks
+// and as a dense product in cuBLAS. Inputs and patterns are those of `bench --family patch`.
+#include <cublas_v2.h>
+
+#include <cmath>
+#include <cstdio>
+#include <map>
+#include <numeric>
+#include <utility>
+
+#include "generator/cpu/thread_pool.hpp"
+#include "runtime/api/boundary.hpp"
+#include "tuning/bench/bench.hpp"
+#include "tuning/timing/operands.hpp"
+#include "tuning/workloads/product_cases.hpp"
+#include "tuning/workloads/product_workload.hpp"
+
+namespace smmforge {
+namespace {
+
+void must(cublasStatus_t status) {
+  if (status != CUBLAS_STATUS_SUCCESS)
+    fail(Code::kDeviceError, "cuBLAS: {}", cublasGetStatusString(status));
+}
+
+class Comparison {
+ public:
+  Comparison(OwnRunner& runner, const ProductRecipe& recipe)
+      : runner_(runner),
+        stream_(runner.cuda_stream()),
+        recipe_(recipe),
+        workload_(recipe),
+        operands_(runner, workload_) {
+    operands_.replicate();
+  }
+
+  void print() {
+    const PlanHandle best = workload_.plan(runner_.context(), SMMFORGE_ROUTE_BEST, stream_);
+    const smmforge_plan_info info = info_of(best);
+    const double own = run_seconds(best);
+    const bool patches = info.route == SMMFORGE_ROUTE_PATCHES;
+    const double other = run_seconds(workload_.plan(
+        runner_.context(), patches ? SMMFORGE_ROUTE_STACKS : SMMFORGE_ROUTE_PATCHES, stream_));
+    std::printf("%-24s %-7s %8.3f %7.1f %8.3f %8.3f %8.3f %8.2f %8.2f %7.0f\n",
+                recipe_.name.c_str(), patches ? "patches" : "stacks", own * 1e3,
+                info.flops / own * 1e-12, other * 1e3, stack_seconds() * 1e3, dense_seconds() * 1e3,
+                whole_seconds(false) * 1e3, whole_seconds(true) * 1e3,
+                static_cast<double>(info.plan_bytes + info.workspace_bytes) * 1e-6);
+    std::fflush(stdout);
+  }
+
+ private:
+  Allocation allocate(size_t bytes) { return {runner_.allocate(bytes + 1), Release{&runner_}}; }
+
+  double checked_seconds(const std::function<void(Pointers)>& call) {
+    operands_.reset_outputs();
+    call(operands_.at(0));
+    if (!(workload_.error(operands_.read_outputs()) <= workload_.tolerance())) {
+      fail(Code::kInternal, "a result for {} is wrong", recipe_.name);
+    }
+    return graph_seconds(
+        stream_, [&](int repetition) { call(operands_.at(repetition)); },
+        workload_.flops() > 3e10 ? 2 : 12);
+  }
+
+  double run_seconds(const PlanHandle& plan) {
+    const Allocation workspace = allocate(info_of(plan).workspace_bytes);
+    return checked_seconds([&](Pointers arrays) {
+      workload_.run(runner_.context(), plan, arrays, workspace.get(), stream_);
+    });
+  }
+
+  // One stack for each shape, sorted by C and already on the GPU. It cannot scale C.
+  double stack_seconds() {
+    if (recipe_.beta != 1.0) return NAN;
+    using Stacks = std::map<std::array<int, 3>, std::vector<std::array<int, 3>>>;
+    std::vector<Stacks> shares(workload_threads().size());
+    const auto rows = std::ssize(recipe_.row_sizes);
+    workload_threads().run(static_cast<double>(shares.size()), [&](int part, int parts) {
+      std::vector<int> places(recipe_.col_sizes.size(), -1);
+      for (int64_t row = rows * part / parts; row < rows * (part + 1) / parts; ++row) {
+        std::vector<StackEntry> entries;
+        workload_.each_product(static_cast<int>(row), places,
+                               [&](const StackEntry& e) { entries.push_back(e); });
+        std::ranges::stable_sort(entries, {}, &StackEntry::c);
+        for (const StackEntry& e : entries)
+          shares[part][{e.m, e.n, e.k}].push_back({e.a, e.b, e.c});
+      }
+    });
+    Stacks stacks;
+    for (Stacks& share : shares) {
+      for (auto& [shape, entries] : std::exchange(share, {}))
+        stacks[shape].insert(stacks[shape].end(), entries.begin(), entries.end());
+    }
+    std::map<std::array<int, 3>, Buffer> copies;
+    for (const auto& [shape, entries] : stacks)
+      copies[shape] = runner_.context().backend->copy_of(entries, Life::kKept, stream_);
+    const Scalar alpha(recipe_.alpha, recipe_.type);
+    return checked_seconds([&](Pointers arrays) {
+      for (const auto& [s, entries] : stacks) {
+        const smmforge_product product{
+            sizeof product,    s[0], s[1],       s[2], static_cast<int>(recipe_.type),
+            SMMFORGE_B_NORMAL, 0,    alpha.get()};
+        require_ok(smmforge_multiply_stack(&runner_.context(), &product, copies[s].as<int>(),
+                                           std::ssize(entries), arrays[0], arrays[1], arrays[2],
+                                           stream_, nullptr));
+      }
+    });
+  }
+
+  // Of random dense matrices with the same sides, where those fit.
+  double dense_seconds() {
+    const auto side = [](const std::vector<int>& sizes) {
+      return std::accumulate(sizes.begin(), sizes.end(), int64_t{0});
+    };
+    const auto [m, n, k] =
+        std::array{side(recipe_.row_sizes), side(recipe_.col_sizes), side(recipe_.depth_sizes)};
+    const size_t bytes = std::max({m * k, k * n, m * n}) * size_of(recipe_.type);
+    if (bytes > runner_.free_bytes() / 16) return NAN;
+    const std::array dense{allocate(bytes), allocate(bytes), allocate(bytes)};
+    for (const Allocation& matrix : dense) {
+      for (size_t done = 0, piece = workload_.arrays()[0].bytes(); done < bytes; done += piece) {
+        runner_.copy(Direction::kWithinDevice, static_cast<char*>(matrix.get()) + done,
+                     operands_.at(0)[0], std::min(piece, bytes - done));
+      }
+    }
+    cublasHandle_t handle = nullptr;
+    must(cublasCreate(&handle));
+    const std::unique_ptr<cublasContext, cublasStatus_t (*)(cublasHandle_t)> owner(handle,
+                                                                                   cublasDestroy);
+    must(cublasSetStream(handle, static_cast<cudaStream_t>(stream_)));
+    const cudaDataType type = std::array{CUDA_R_64F, CUDA_R_32F, CUDA_C_32F, CUDA_C_64F}.at(
+        static_cast<int>(recipe_.type));
+    const Repetition multiply = [&, m = m, n = n, k = k](int /*repetition*/) {
+      must(cublasGemmEx_64(
+          handle, CUBLAS_OP_N, CUBLAS_OP_N, m, n, k, Scalar(recipe_.alpha, recipe_.type).get(),
+          dense[0].get(), type, m, dense[1].get(), type, k,
+          Scalar(recipe_.beta, recipe_.type).get(), dense[2].get(), type, m,
+          is_double(recipe_.type) ? CUBLAS_COMPUTE_64F : CUBLAS_COMPUTE_32F, CUBLAS_GEMM_DEFAULT));
+    };
+    multiply(0);
+    return wall_seconds(runner_, multiply, 0.01, 3);
+  }
+
+  // A new plan and one run, by the wall clock: the best of five. Copies are from pinned memory.
+  double whole_seconds(bool with_copies) {
+    std::vector<Array> host;
+    for (const Array& array : with_copies ? workload_.arrays() : std::span<const Array>()) {
+      std::memcpy(host.emplace_back(runner_.pinned(array.bytes())).data(), array.data(),
+                  array.bytes());
+    }
+    const Pointers arrays = operands_.at(0);
+    double best = HUGE_VAL;
+    for (int repetition = 0; repetition < 5; ++repetition) {
+      PlanHandle plan(nullptr, smmforge_plan_destroy);
+      best = std::min(
+          best, seconds_of([&] {
+            for (size_t i = 0; i < host.size(); ++i)
+              runner_.copy(Direction::kToDevice, arrays[i], host[i].data(), host[i].bytes());
+            plan = workload_.plan(runner_.context(), SMMFORGE_ROUTE_BEST, stream_);
+            workload_.run(runner_.context(), plan, arrays, nullptr, stream_);
+            if (with_copies)
+              runner_.copy(Direction::kToHost, host[2].data(), arrays[2], host[2].bytes());
+            runner_.synchronize();
+          }));
+    }
+    return best;
+  }
+
+  OwnRunner& runner_;
+  Stream stream_;
+  const ProductRecipe& recipe_;
+  ProductWorkload workload_;
+  Operands operands_;
+};
+
+}  // namespace
+}  // namespace smmforge
+
+int main(int argc, char** argv) try {
+  using namespace smmforge;
+  const auto device = open_gpu(0);
+  OwnRunner runner(gpu_settings(), *device);
+  std::printf("%s; times in ms\n%-24s %-7s %8s %7s %8s %8s %8s %8s %8s %7s\n",
+              device->info().name.c_str(), "product", "route", "run", "TFLOP/s", "other", "stacks",
+              "cuBLAS", "+ plan", "+ copies", "MB");
+  for (const std::string argument : std::span(argv + 1, argc - 1)) {
+    const size_t at = argument.find('@');
+    CaseOptions options;
+    if (at != std::string::npos) options.patterns = {argument.substr(at + 1)};
+    for (const ProductRecipe& recipe :
+         product_recipes(read_input(argument.substr(0, at)), options)) {
+      Comparison(runner, recipe).print();
+    }
+  }
+  return 0;
+} catch (const std::exception& error) {
+  std::fprintf(stderr, "smmforge: %s\n", error.what());
+  return 1;
+}

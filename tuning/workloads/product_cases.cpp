@@ -1,0 +1,139 @@
+#include "tuning/workloads/product_cases.hpp"
+
+#include <cmath>
+#include <numeric>
+
+#include "generator/chores/family.hpp"
+#include "generator/core/error.hpp"
+#include "generator/core/words.hpp"
+#include "generator/join/family.hpp"
+#include "generator/norms/family.hpp"
+#include "generator/patch/cut.hpp"
+#include "generator/scan/family.hpp"
+#include "runtime/plan/stack_route.hpp"
+#include "tuning/workloads/product_workload.hpp"
+
+namespace smmforge {
+namespace {
+
+ProductRecipe synthetic_recipe(const Input& input, const std::string& pattern) {
+  constexpr int kMostBlocks = 1 << 20;
+  const auto words = split(pattern, ":");
+  const int blocks =
+      words.size() == 2 || words.size() == 3 ? parse_number<int>(words[0]).value_or(0) : 0;
+  const double fill = blocks > 0 ? parse_number<double>(words[1]).value_or(0) / 100 : 0;
+  const int band = words.size() == 3 ? parse_number<int>(words[2]).value_or(-1) : 0;
+  if (blocks > kMostBlocks || !(fill > 0 && fill <= 1) || band < 0) {
+    refuse("the pattern '{}' is not BLOCKS:PERCENT, such as 96:80, with at most {} blocks a side",
+           pattern, kMostBlocks);
+  }
+  if (fill * blocks * (band > 0 ? 2.0 * band : blocks) > 1e8)
+    refuse("the pattern '{}' has more than 10^8 blocks", pattern);
+  const auto side = [&](int axis) {
+    return repeated(input.shape.empty() ? input.sizes : std::vector{input.shapes(3)[0][axis]},
+                    blocks);
+  };
+  ProductRecipe recipe{
+      text("{} {}", input.shape.empty() ? joined(input.sizes, ",") : joined(input.shape, "x"),
+           pattern),
+      side(0),
+      side(1),
+      side(2),
+      {fill, fill, 1}};
+  recipe.band = band;
+  return recipe;
+}
+
+std::vector<Problem> helpers_of(const ProductRecipe& recipe, std::vector<Problem> problems) {
+  for (const StepFamily* family : {&join::family(), &scan::family()}) {
+    std::ranges::copy(family->steps(), std::back_inserter(problems));
+  }
+  using enum chores::Chore;
+  for (const auto chore : {kPack, kCombine, kScale, kSift})
+    problems.push_back(chores::problem(chore, recipe.type));
+  problems.push_back(norms::problem(recipe.type));
+  problems.push_back(plan::stack_problem({recipe.row_sizes, recipe.depth_sizes},
+                                         {recipe.depth_sizes, recipe.col_sizes}, recipe.type,
+                                         false));
+  return problems;
+}
+
+Case case_of(const ProductRecipe& recipe, smmforge_route route, double weight) {
+  const std::vector<Problem> problems =
+      patch_problems(recipe.pattern(0), recipe.pattern(1), recipe.type);
+  return {recipe.name,
+          problems.front(),
+          [=] { return std::make_unique<ProductWorkload>(recipe, route); },
+          Volume::kLong,
+          weight,
+          text("{:.3g}", recipe.flops()),
+          helpers_of(recipe, problems)};
+}
+
+std::vector<int> lengths_of(const patch::Cut& cut) {
+  std::vector<int> lengths;
+  for (const patch::Piece& piece : cut.pieces) lengths.push_back(piece.length);
+  return lengths;
+}
+
+// C shrinks to what a trial can check quickly, and then k to the flops.
+ProductRecipe shrunk(ProductRecipe recipe, const CaseOptions& options) {
+  const auto shorten = [](std::vector<int>& sizes, double factor) {
+    sizes.resize(
+        static_cast<size_t>(std::ceil(static_cast<double>(sizes.size()) * std::min(factor, 1.0))));
+  };
+  const auto side = [](const std::vector<int>& sizes) {
+    return std::accumulate(sizes.begin(), sizes.end(), 0.0);
+  };
+  const double c_bytes = side(recipe.row_sizes) * side(recipe.col_sizes) * size_of(recipe.type);
+  for (auto* sizes : {&recipe.row_sizes, &recipe.col_sizes})
+    shorten(*sizes, std::sqrt(options.streamed_bytes / c_bytes));
+  shorten(recipe.depth_sizes, 3 * options.most_flops / recipe.flops());
+  return recipe;
+}
+
+void add_trial_cases(const ProductRecipe& whole, const CaseOptions& options,
+                     std::vector<Case>& cases) {
+  for (const auto& [units_m, down] : patch::cut_side(whole.row_sizes, whole.type)) {
+    for (const auto& [units_n, across] : patch::cut_side(whole.col_sizes, whole.type)) {
+      ProductRecipe part = whole;
+      part.row_sizes = lengths_of(down);
+      part.col_sizes = lengths_of(across);
+      part.keeps_c = false;
+      if (part.flops() > 0)
+        cases.push_back(case_of(shrunk(part, options), SMMFORGE_ROUTE_PATCHES, part.flops()));
+    }
+  }
+}
+
+}  // namespace
+
+std::vector<ProductRecipe> product_recipes(const Input& input, const CaseOptions& options) {
+  std::vector<ProductRecipe> recipes;
+  if (input.product) {
+    recipes.push_back(*input.product);
+  } else if (input.shape.empty() && input.sizes.empty()) {
+    refuse("a whole product is given as a .perf file, a shape or a list of sizes");
+  } else {
+    const std::vector<std::string> usual{"96:80", "128:50", "200:15"};
+    for (const std::string& pattern : options.patterns.empty() ? usual : options.patterns) {
+      recipes.push_back(synthetic_recipe(input, pattern));
+    }
+  }
+  for (ProductRecipe& recipe : recipes) recipe.type = options.type.value_or(recipe.type);
+  return recipes;
+}
+
+std::vector<Case> product_cases(const Input& input, const CaseOptions& options) {
+  std::vector<Case> cases;
+  for (const ProductRecipe& recipe : product_recipes(input, options)) {
+    if (options.for_tuning) {
+      add_trial_cases(recipe, options, cases);
+    } else {
+      cases.push_back(case_of(recipe, SMMFORGE_ROUTE_BEST, 0));
+    }
+  }
+  return cases;
+}
+
+}  // namespace smmforge

@@ -1,0 +1,15 @@
+// The whole products that an input stands for.
+#pragma once
+
+#include "tuning/workloads/registry.hpp"
+
+namespace smmforge {
+
+// A .perf file is one product. A shape or a list gives the block sizes of one for each pattern,
+// which is BLOCKS:PERCENT, such as 96:80, or with a third number for the width of a band.
+std::vector<ProductRecipe> product_recipes(const Input& input, const CaseOptions& options);
+
+// For tuning, a product becomes a small one for each kernel that it uses.
+std::vector<Case> product_cases(const Input& input, const CaseOptions& options);
+
+}  // namespace smmforge

@@ -1,0 +1,36 @@
+// Random block-sparse matrices to multiply. They are the same on every machine.
+#pragma once
+
+#include <string>
+
+#include "generator/core/type.hpp"
+#include "smmforge.hpp"
+
+namespace smmforge {
+
+struct ProductRecipe {
+  std::string name;
+  std::vector<int> row_sizes;
+  std::vector<int> col_sizes;
+  std::vector<int> depth_sizes;
+  std::array<double, 3> fills = {1, 1, 1};  // the share of A's, B's and C's blocks that are present
+  bool keeps_c = false;                     // otherwise C has the pattern of the product
+  Type type = Type::kF64;
+  std::complex<double> alpha = 1;
+  std::complex<double> beta = 1;
+  int band = 0;  // if not 0, blocks lie less than this far from the diagonal
+
+  // 0 is A, 1 is B and 2 is the C that is kept. The blocks lie side by side.
+  BlockPattern pattern(int which) const;
+
+  // What is to be expected.
+  double flops() const;
+};
+
+// The sizes, again and again, up to that many.
+std::vector<int> repeated(const std::vector<int>& sizes, size_t count);
+
+// Lays a pattern's blocks side by side, and returns the elements of all.
+int64_t pack_blocks(BlockPattern& pattern);
+
+}  // namespace smmforge
