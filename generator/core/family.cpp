@@ -63,6 +63,13 @@ std::vector<Config> legal_configs(const Problem& problem, const DeviceInfo& devi
   return configs;
 }
 
+bool has_sizes(const Problem& problem) {
+  const int* value = problem.values.data();
+  return std::ranges::any_of(problem.family->fields(), [&](const Field& field) {
+    return *value++ > 0 && field.labels.empty();
+  });
+}
+
 std::string describe(const Problem& problem) {
   const auto fields = problem.family->fields();
   std::string words(problem.family->name());

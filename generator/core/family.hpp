@@ -133,6 +133,9 @@ std::optional<std::string> objection(const Variant& variant, const DeviceInfo& d
 
 std::vector<Config> legal_configs(const Problem& problem, const DeviceInfo& device);
 
+// Whether any size is compiled in.
+bool has_sizes(const Problem& problem);
+
 // For messages, such as "smm 23x23x23 f64 transposed".
 std::string describe(const Problem& problem);
 

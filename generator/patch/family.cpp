@@ -1,5 +1,7 @@
 #include "generator/patch/family.hpp"
 
+#include <cmath>
+
 #include "generator/core/error.hpp"
 #include "generator/core/sources.hpp"
 #include "generator/patch/cpu.hpp"
@@ -54,6 +56,21 @@ class PatchFamily final : public Family {
   Grid grid(const Variant& variant, Residency residency, const void* args) const override {
     return {std::min(static_cast<const Arguments*>(args)->jobs.count(),
                      residency.multiprocessors * Tuning::of(variant.config).occupancy)};
+  }
+
+  // What suits one width of piece says little of another, but k hardly matters.
+  double distance(const Problem& x, const Problem& y) const override {
+    Problem at_same_k = y;
+    at_same_k.values[2] = x.values[2];
+    return x == at_same_k ? std::abs(x.values[2] - y.values[2]) / 100.0 : HUGE_VAL;
+  }
+
+  bool may_be_legal(const Variant& variant, size_t assigned,
+                    const DeviceInfo& device) const override {
+    Tuning t = Tuning::of(variant.config);
+    t.bulk = 1;
+    return device.is_cpu() || assigned != 1 + offsetof(Tuning, ring) / sizeof(int) ||
+           gpu_conflict(Shape::of(variant.problem), t, device) == nullptr;
   }
 
   void run_on_cpu(const Variant& variant, const DeviceInfo& device, const void* args,

@@ -67,6 +67,10 @@ std::vector<Tunable> gpu_tunables(const Shape& shape, const DeviceInfo& device);
 const char* gpu_conflict(const Shape& shape, const Tuning& tuning, const DeviceInfo& device);
 Tuning gpu_heuristic(const Shape& shape, const DeviceInfo& device);
 
+// Roughly what a step with that many pieces costs a multiprocessor.
+double step_cycles(const Shape& shape, const Tuning& tuning, double a_pieces, double b_pieces,
+                   double quads);
+
 const Family& family();
 
 }  // namespace smmforge::patch

@@ -10,6 +10,7 @@ namespace {
 
 constexpr int kMostWarpsAlong = 6;
 constexpr int kMostPiecesAlong = 4;
+constexpr int kMostOccupancy = 4;
 
 // The driver keeps 1 KiB for each thread block, and counts one of them out of shared_bytes.
 int ring_for(int occupancy, const DeviceInfo& device) {
@@ -28,34 +29,47 @@ int largest_step(const Shape& s, const Tuning& t) {
   return t.rows() * s.piece_bytes(s.units_m) + t.cols() * s.piece_bytes(s.units_n);
 }
 
-// Roughly the cycles of a multiprocessor for one product of two pieces.
+// For one product of two pieces, on a random pattern.
 double cycles_each(const Shape& s, const Tuning& t) {
   constexpr std::array kShares{0.15, 0.5, 0.8};
   const double share = kShares.at(static_cast<int>(s.fill));
-  const double any_a = 1 - std::pow(1 - share, t.rows());
-  const double any_b = 1 - std::pow(1 - share, t.cols());
-  const double quads = s.quads > 0 ? s.quads : 4;
-  const double loads = quads * 32 * size_of(s.type) / 20 / share *
-                       (s.units_m * any_b / t.cols() + s.units_n * any_a / t.rows());
-  // The busiest of the four schedulers sets the pace, and a lone warp cannot keep one busy.
-  const int warps = t.workers() * t.occupancy;
-  const double unevenness = 1.0 * kernel::round_up(warps, 4) / warps * (1 + 2.0 / warps);
-  const double arithmetic =
-      quads * 2 * s.units_m * s.units_n * (is_complex(s.type) ? 4 : 1) * unevenness;
-  const double steps = 100 * any_a * any_b / (share * share * t.rows() * t.cols());
-  return std::hypot(loads, arithmetic) + steps;
+  const auto in_bundle = [&](int members) {
+    return members * share / (1 - std::pow(1 - share, members));
+  };
+  const double a = in_bundle(t.rows());
+  const double b = in_bundle(t.cols());
+  return step_cycles(s, t, a, b, s.quads > 0 ? s.quads : 4) / (a * b);
 }
 
 }  // namespace
 
+// Fitted to an H100. The tensor cores, the path from L2 and the warps' bookkeeping overlap, but not
+// perfectly.
+double step_cycles(const Shape& s, const Tuning& t, double a_pieces, double b_pieces,
+                   double quads) {
+  // The busiest of the four schedulers sets the pace. Where few pieces are present, chance decides
+  // which that is.
+  const int warps = t.workers() * t.occupancy;
+  const double busy = a_pieces * b_pieces / (t.rows() * t.cols());
+  const double unevenness =
+      1 + (1.0 * kernel::round_up(warps, 4) / warps - 1) * std::min(1.0, 1.5 * busy) + 3.0 / warps;
+  const double arithmetic = a_pieces * b_pieces * quads * s.units_m * s.units_n *
+                            (is_complex(s.type) ? 8 : 2) * unevenness;
+  const double loads = quads * size_of(s.type) * (a_pieces * s.units_m + b_pieces * s.units_n);
+  const double bookkeeping = (200.0 + 50 * t.pieces_m * t.pieces_n) / t.occupancy;
+  return std::cbrt(std::pow(arithmetic, 3) + std::pow(loads, 3) + std::pow(bookkeeping, 3));
+}
+
 std::vector<Tunable> gpu_tunables(const Shape& shape, const DeviceInfo& device) {
+  std::vector<int> rings = up_to(kMostOccupancy);
+  for (int& ring : rings) ring = ring_for(ring, device);
   return {{{"math", smm::kMathNames}, smm::offered_maths(shape.type, device)},
           {{"warps_m"}, up_to(kMostWarpsAlong)},
           {{"warps_n"}, up_to(kMostWarpsAlong)},
           {{"pieces_m"}, up_to(kMostPiecesAlong)},
           {{"pieces_n"}, up_to(kMostPiecesAlong)},
-          {{"occupancy"}, {1, 2}},
-          {{"ring"}, {ring_for(1, device), ring_for(2, device)}},
+          {{"occupancy"}, up_to(kMostOccupancy)},
+          {{"ring"}, rings},
           {{"bulk"}, up_to(device.arch >= 90 ? 1 : 0, 0)},
           {{"atomic"}, {0, 1}}};
 }
@@ -83,24 +97,28 @@ const char* gpu_conflict(const Shape& shape, const Tuning& t, const DeviceInfo& 
 
 Tuning gpu_heuristic(const Shape& shape, const DeviceInfo& device) {
   Tuning t{.math = smm::fastest_math(shape.type, device),
-           .ring = ring_for(1, device),
            .bulk = device.arch >= 90 ? 1 : 0,
-           .atomic = 1};
-  Tuning best = t;
-  double least = HUGE_VAL;
-  for (int i = 0; i < kMostWarpsAlong * kMostWarpsAlong * kMostPiecesAlong * kMostPiecesAlong;
-       ++i) {
-    t.warps_m = i % kMostWarpsAlong + 1;
-    t.warps_n = i / kMostWarpsAlong % kMostWarpsAlong + 1;
-    t.pieces_m = i / (kMostWarpsAlong * kMostWarpsAlong) % kMostPiecesAlong + 1;
-    t.pieces_n = i / (kMostWarpsAlong * kMostWarpsAlong * kMostPiecesAlong) + 1;
-    if (gpu_conflict(shape, t, device) != nullptr) continue;
-    const double cycles = cycles_each(shape, t);
-    if (cycles >= least) continue;
-    least = cycles;
-    best = t;
-  }
-  return best;
+           .atomic = shape.units_m * shape.units_n < 16 ? 1 : 0};
+  std::pair<double, Tuning> best{HUGE_VAL, t};
+  const auto each_up_to = [](int last, int& value, const auto& then) {
+    return [=, &value] {
+      for (value = 1; value <= last; ++value) then();
+    };
+  };
+  const auto judge = [&] {
+    t.ring = ring_for(t.occupancy, device);
+    if (gpu_conflict(shape, t, device) != nullptr) return;
+    // A ring that holds few steps leaves the workers waiting.
+    const double cycles =
+        cycles_each(shape, t) * (1 + 0.3 * largest_step(shape, t) / (t.ring << 10));
+    if (cycles < best.first) best = {cycles, t};
+  };
+  each_up_to(kMostOccupancy, t.occupancy,
+             each_up_to(kMostWarpsAlong, t.warps_n,
+                        each_up_to(kMostWarpsAlong, t.warps_m,
+                                   each_up_to(kMostPiecesAlong, t.pieces_n,
+                                              each_up_to(kMostPiecesAlong, t.pieces_m, judge)))))();
+  return best.second;
 }
 
 }  // namespace smmforge::patch

@@ -7,7 +7,7 @@ namespace smmforge::smm {
 namespace {
 
 constexpr std::array<std::string_view, 2> kLayoutNames{"normal", "transposed"};
-constexpr std::array<std::string_view, 2> kSumNames{"atomic", "ordered"};
+constexpr std::array<std::string_view, 3> kSumNames{"atomic", "ordered", "runs"};
 constexpr std::array<Field, 6> kSmmFields{
     {{"m"}, {"n"}, {"k"}, {"type", kTypeNames}, {"b_layout", kLayoutNames}, {"sum", kSumNames}}};
 
@@ -40,7 +40,9 @@ class SmmFamily final : public Family {
 
   Variant generic(const Problem& problem, const DeviceInfo& device) const override {
     const Shape shape = Shape::of(problem);
-    return Family::generic(Shape{.type = shape.type, .owned = shape.owned}.problem(), device);
+    return Family::generic(
+        Shape{.type = shape.type, .owned = shape.owned, .by_runs = shape.by_runs}.problem(),
+        device);
   }
 
   Volume volume(const void* args) const override {
@@ -67,7 +69,8 @@ class SmmFamily final : public Family {
 }  // namespace
 
 Problem Shape::problem() const {
-  return {&family(), {m, n, k, static_cast<int>(type), b_transposed ? 1 : 0, owned ? 1 : 0}};
+  return {&family(),
+          {m, n, k, static_cast<int>(type), b_transposed ? 1 : 0, by_runs ? 2 : (owned ? 1 : 0)}};
 }
 
 const Family& family() {

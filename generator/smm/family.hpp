@@ -23,12 +23,14 @@ struct Shape {
   Type type = Type::kF64;
   bool b_transposed = true;
   bool owned = false;  // the stack is sorted by C, and the result must have the same bits each run
+  bool by_runs = false;  // it is owned, and so long that one team can take each run of a C block
 
   static Shape of(const Problem& problem) {
     const auto& v = problem.values;
-    return {v[0], v[1], v[2], static_cast<Type>(v[3]), v[4] != 0, v[5] != 0};
+    return {v[0], v[1], v[2], static_cast<Type>(v[3]), v[4] != 0, v[5] != 0, v[5] == 2};
   }
   Problem problem() const;
+  bool must_merge() const { return owned && !by_runs; }
   double flops() const { return (is_complex(type) ? 8.0 : 2.0) * m * n * k; }
 };
 

@@ -54,7 +54,7 @@ std::pair<int, int> cut_side(int size, int widest, bool share) {
 Tuning plain_tuning(const Shape& shape, const DeviceInfo& device) {
   Tuning t;
   t.math = fastest_math(shape.type, device);
-  t.merge = shape.owned ? 1 : 0;
+  t.merge = shape.must_merge() ? 1 : 0;
   t.depth = shape.k == 0 ? 2 : even_piece(steps_over(shape.k, t.math), 2);
   if (shape.m == 0) {
     t.tile_m = t.tile_n = shape.type == Type::kC128 ? 3 : 4;

@@ -35,8 +35,8 @@ bool tiles_well(int size, int tile, int warps, bool ordered) {
 }
 
 const char* tiling_conflict(const Shape& shape, const Tuning& t) {
-  if (!tiles_well(shape.m, t.tile_m, t.warps_m, shape.owned) ||
-      !tiles_well(shape.n, t.tile_n, t.warps_n, shape.owned)) {
+  if (!tiles_well(shape.m, t.tile_m, t.warps_m, shape.must_merge()) ||
+      !tiles_well(shape.n, t.tile_n, t.warps_n, shape.must_merge())) {
     return "the tiles do not cut the block evenly";
   }
   const int most = std::clamp(units_of(shape.m) * units_of(shape.n) / 3, 1, 9);
@@ -95,7 +95,8 @@ std::vector<Tunable> gpu_tunables(const Shape& shape, const DeviceInfo& device) 
   const bool staged = sized && device.arch >= 80;
   const std::vector<int> maths = offered_maths(shape.type, device);
   // Nothing orders a bulk add before a later one, as ordered sums would need.
-  const bool bulk_flush = sized && device.arch >= 90 && is_double(shape.type) && !shape.owned;
+  const bool bulk_flush =
+      sized && device.arch >= 90 && is_double(shape.type) && !shape.must_merge();
   return {
       {{"math", kMathNames}, maths},
       {{"tile_m"}, up_to(std::min(units_of(shape.m), kWidestTile))},
@@ -108,7 +109,7 @@ std::vector<Tunable> gpu_tunables(const Shape& shape, const DeviceInfo& device) 
       {{"load", kLoadNames}, up_to(staged ? 1 : 0, 0)},
       {{"stages"}, up_to(staged ? 3 : 1)},
       {{"flush", kFlushNames}, up_to(bulk_flush ? 1 : 0, 0)},
-      {{"merge"}, up_to(1, shape.owned ? 1 : 0)},
+      {{"merge"}, up_to(shape.by_runs ? 0 : 1, shape.must_merge() ? 1 : 0)},
       {{"skew"}, up_to(sized && maths.size() > 1 ? 1 : 0, 0)},
       {{"occupancy"}, {1, 2, 4}},
       {{"group"}, {32, 4}},

@@ -48,7 +48,7 @@ Plan plan_on_gpu(const Request& request, const std::optional<BlockPattern>& c,
   std::optional<StackDraft> stacks;
   if (c) {
     keep_result(*c, plan.c);
-    plan.work = stacks.emplace(request, joiner, plan.c).work();
+    plan.work = stacks.emplace(request, joiner, plan.c).count_work();
   } else {
     find_result(request, joiner, plan.c);
     plan.work = work_of(request.a_cols, request.b);
@@ -62,7 +62,7 @@ Plan plan_on_gpu(const Request& request, const std::optional<BlockPattern>& c,
     }
   }
   if (!stacks) stacks.emplace(request, joiner, plan.c);
-  plan.route = stacks->finish();
+  plan.route = stacks->finish(device);
   return plan;
 }
 

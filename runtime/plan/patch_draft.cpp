@@ -14,8 +14,6 @@ using kernel::join::kBand;
 // Measured on an H100, in cycles of one multiprocessor.
 constexpr double kCyclesToStartAJob = 4000;
 constexpr double kCyclesToCombine = 8000;
-constexpr double kCyclesOfAStep = 300;
-constexpr double kL2BytesACycle = 20;
 constexpr double kMemoryBytesACycle = 10;
 
 }  // namespace
@@ -106,16 +104,15 @@ void PatchDraft::find_patches(Part& part) {
 
 double PatchDraft::Part::cycles() const {
   if (steps == 0) return 0;
-  const auto mean = [](const Operand* operand, size_t sum) {
-    return static_cast<double>(sum) / static_cast<double>(operand->host.bundles.size());
+  const auto each = [](const Panels& panels, size_t sum) {
+    return static_cast<double>(sum) / static_cast<double>(panels.bundles.size());
   };
   const patch::Shape shape = patch::Shape::of(variant.problem);
-  const double a_bytes = mean(a, a->host.packed_bytes);
-  const double multiply_adds =
-      a_bytes / size_of(shape.type) * mean(b, b->host.blocks.size()) * 8 * shape.units_n;
-  const double arithmetic = multiply_adds * (is_complex(shape.type) ? 4 : 1) / 100;
-  const double loads = (a_bytes + mean(b, b->host.packed_bytes)) / kL2BytesACycle;
-  return steps * std::max({arithmetic, loads, kCyclesOfAStep});
+  const double a_pieces = each(a->host, a->host.blocks.size());
+  const double quads = each(a->host, a->host.packed_bytes) / a_pieces /
+                       kernel::patch::piece_bytes(shape.units_m, 1, size_of(shape.type), 0);
+  return steps * patch::step_cycles(shape, patch::Tuning::of(variant.config), a_pieces,
+                                    each(b->host, b->host.blocks.size()), quads);
 }
 
 double PatchDraft::cycles() const {
@@ -124,7 +121,8 @@ double PatchDraft::cycles() const {
     sum += 2 * static_cast<double>(each.host.packed_bytes) / kMemoryBytesACycle;
   for (const Part& part : parts_) {
     if (part.steps > kMostEntries) return HUGE_VAL;
-    sum += part.cycles() + (part.args.count + 2 * multiprocessors_) * kCyclesToStartAJob;
+    const double rounds = 1.5 * part.args.count / patch::Tuning::of(part.variant.config).occupancy;
+    sum += part.cycles() + (rounds + 4 * multiprocessors_) * kCyclesToStartAJob;
   }
   return sum;
 }

@@ -1,18 +1,19 @@
-// A product as one stack, sorted by C, for the stack kernel with ordered sums.
+// A product as stacks, sorted by C, for the stack kernel with ordered sums.
 #pragma once
 
+#include "generator/smm/family.hpp"
 #include "runtime/plan/joiner.hpp"
 #include "runtime/plan/plan.hpp"
 
 namespace smmforge::plan {
 
-// Counts the products of each block of C. A route can then be made of them.
+// Matches A's rows with B's columns, for each block of C.
 class StackDraft {
  public:
   StackDraft(const Request& request, const Joiner& joiner, const Result& c);
 
-  const Work& work() const { return work_; }
-  std::unique_ptr<Route> finish() const;
+  Work count_work() const;
+  std::unique_ptr<Route> finish(const DeviceInfo& device);
 
  private:
   const Request& request_;
@@ -21,13 +22,14 @@ class StackDraft {
   BlockPattern b_cols_;
   Storage scratch_;
   join::Arguments args_{};
-  Work work_;
 };
 
-// Roughly, summed over the multiprocessors, and without the traffic of C.
+// Roughly, summed over the multiprocessors, and without the traffic that any route has.
 double stack_cycles(const Request& request, const Plan& plan, const DeviceInfo& device);
 
-// The stack kernel that the route would use.
-Problem stack_problem(const BlockPattern& a, const BlockPattern& b, Type type, bool filtered);
+// A stack for each shape if they are few, and otherwise one mixed stack.
+std::vector<smm::Shape> stack_shapes(const std::vector<int>& row_sizes,
+                                     const std::vector<int>& col_sizes,
+                                     const std::vector<int>& depth_sizes, Type type);
 
 }  // namespace smmforge::plan

@@ -25,7 +25,14 @@ SMMFORGE_INLINE int warps_thing() { return block_x() * kWarps + thread_index() /
 // A warp calls put(place, left, right) with the positions of each match, and returns their number.
 // It walks the shorter list and searches the longer.
 template <class Put>
-SMMFORGE_INLINE int match(const Pairs& pairs, int pair, Put put) {
+SMMFORGE_INLINE int match(const Arguments& args, int pair, Put put) {
+  const Pairs& pairs = args.pairs;
+  const auto wanted = [&](int side, const int* sizes, int index) {
+    return args.blocks.only[side] == 0 || sizes[index] == args.blocks.only[side];
+  };
+  if (!wanted(0, args.blocks.row_sizes, pairs.lefts[pair]) ||
+      !wanted(1, args.blocks.col_sizes, pairs.rights[pair]))
+    return 0;
   const Range left = list_of(pairs.left, pairs.lefts[pair]);
   const Range right = list_of(pairs.right, pairs.rights[pair]);
   const bool by_left = left.end - left.begin <= right.end - right.begin;
@@ -34,9 +41,9 @@ SMMFORGE_INLINE int match(const Pairs& pairs, int pair, Put put) {
   for (int first = walked.begin; first < walked.end; first += kWarpSize) {
     const int mine = first + lane_index();
     int other = -1;
-    if (mine < walked.end) {
-      other = by_left ? find_key(pairs.right.keys, right, pairs.left.keys[mine])
-                      : find_key(pairs.left.keys, left, pairs.right.keys[mine]);
+    const int key = mine < walked.end ? (by_left ? pairs.left : pairs.right).keys[mine] : -1;
+    if (key >= 0 && wanted(2, args.blocks.depth_sizes, key)) {
+      other = find_key((by_left ? pairs.right : pairs.left).keys, by_left ? right : left, key);
     }
     const unsigned hits = ballot(other >= 0);
     const int place = found + count_bits(hits % (1U << lane_index()));
@@ -79,7 +86,7 @@ SMMFORGE_INLINE void count_matches(const Arguments& args) {
   await_earlier_kernels();
   Totals mine{};
   if (pair < args.count) {
-    const int found = match(args.pairs, pair, [&](int /*place*/, int left, int /*right*/) {
+    const int found = match(args, pair, [&](int /*place*/, int left, int /*right*/) {
       mine.count += 1;
       if (args.blocks.depth_sizes == nullptr) return;
       mine.weight +=
@@ -95,7 +102,7 @@ SMMFORGE_INLINE void list_entries(const Arguments& args) {
   const Blocks& blocks = args.blocks;
   await_earlier_kernels();
   if (pair >= args.count) return;
-  match(args.pairs, pair, [&](int place, int left, int right) {
+  match(args, pair, [&](int place, int left, int right) {
     const Index entry = args.starts[pair] + place;
     int* fields = blocks.stack + entry * blocks.stride;
     if (blocks.stride > 3) {
@@ -138,7 +145,7 @@ SMMFORGE_INLINE void list_steps(const Arguments& args) {
   const Patches& p = args.patches;
   await_earlier_kernels();
   if (pair >= args.count) return;
-  match(args.pairs, pair, [&](int place, int left, int right) {
+  match(args, pair, [&](int place, int left, int right) {
     p.steps[args.starts[pair] + place] = {p.a.bundles[p.a.numbers[left]],
                                           p.b.bundles[p.b.numbers[right]]};
   });

@@ -58,6 +58,7 @@ struct Blocks {
   const int* depth_sizes;  // null where the pairs are patches
   const int* a_offsets;
   const int* b_offsets;
+  int only[3];  // the m, n and k of the products that are wanted; 0 for any
   int* c_offsets;
   int* c_lengths;
   int* stack;

@@ -19,10 +19,10 @@ class Feeder {
       send_steps(whole ? steps : share_of(steps, (job - jobs.whole) / jobs.cut, jobs.parts));
       constexpr int kTargets = targets_in(P.rows(), P.cols());
       const auto* targets = reinterpret_cast<const char*>(args_.targets + Index{patch} * kTargets);
-      ring_.send({static_cast<unsigned>(job), 0, Notice::kTargets, 0},
+      ring_.send(0, {static_cast<unsigned>(job), 0, Notice::kTargets, 0},
                  {targets, kTargets * static_cast<int>(sizeof(Target))}, {});
     }
-    ring_.send({0, 0, Notice::kEnd, 0}, {}, {});
+    ring_.send(0, {0, 0, Notice::kEnd, 0}, {}, {});
   }
 
  private:
@@ -61,13 +61,11 @@ class Feeder {
     for (int first = range.begin; first < range.end; first += kWarpSize) {
       const Step mine = ahead;
       ahead = read(first + kWarpSize);
-      for (unsigned left = ballot(is_needed(mine)); left != 0; left &= left - 1) {
-        const int lane = lowest_bit(left);
-        const Bundle a{shuffle(mine.a.place, lane), shuffle(mine.a.contents, lane)};
-        const Bundle b{shuffle(mine.b.place, lane), shuffle(mine.b.contents, lane)};
-        ring_.send({a.members(), b.members(), a.quads(), 0}, load_of(args_.a, a, P.units_m),
-                   load_of(args_.b, b, P.units_n));
-      }
+      const Notice notice{mine.a.members(), mine.b.members(), mine.a.quads(), 0};
+      const Load a = load_of(args_.a, mine.a, P.units_m);
+      const Load b = load_of(args_.b, mine.b, P.units_n);
+      for (unsigned left = ballot(is_needed(mine)); left != 0; left &= left - 1)
+        ring_.send(lowest_bit(left), notice, a, b);
     }
   }
 

@@ -48,30 +48,32 @@ struct Load {
 template <Plan P>
 class RingWriter {
  public:
-  // The two loads land side by side.
-  SMMFORGE_INLINE void send(Notice notice, Load first, Load second) {
-    const int bytes = first.bytes + second.bytes;
+  // Sends the item that one lane holds. Its two loads land side by side.
+  SMMFORGE_INLINE void send(int lane, Notice notice, Load first, Load second) {
+    const int bytes = shuffle(first.bytes + second.bytes, lane);
     notice.offset = reserve(bytes);
     const unsigned slot = sent_++ % kSlots;
     CopyBarrier* full = &Slots::get().full[slot];
-    copy(Slots::ring() + notice.offset, first, full);
-    copy(Slots::ring() + notice.offset + first.bytes, second, full);
-    if (!P.bulk) barrier_arrive_after_copies(full);
-    if (lane_index() != 0) return;
+    char* to = Slots::ring() + notice.offset;
+    if constexpr (!P.bulk) {
+      copy_by_lanes(to, first, lane);
+      copy_by_lanes(to + shuffle(first.bytes, lane), second, lane);
+      barrier_arrive_after_copies(full);
+    }
+    if (lane_index() != lane) return;
+    if (P.bulk && first.bytes > 0) copy_bulk(to, first.source, first.bytes, full);
+    if (P.bulk && second.bytes > 0) copy_bulk(to + first.bytes, second.source, second.bytes, full);
     Slots::get().notices[slot] = notice;
     P.bulk ? barrier_arrive_expecting(full, bytes) : barrier_arrive(full);
   }
 
  private:
-  static SMMFORGE_INLINE void copy(char* to, Load load, CopyBarrier* full) {
-    if constexpr (P.bulk) {
-      if (lane_index() == 0 && load.bytes > 0) copy_bulk(to, load.source, load.bytes, full);
-    } else {
-      for (int at = lane_index() * 16; at < load.bytes; at += kWarpSize * 16) {
-        copy_async(reinterpret_cast<Complex<double>*>(to + at),
-                   reinterpret_cast<const Complex<double>*>(load.source + at));
-      }
-    }
+  static SMMFORGE_INLINE void copy_by_lanes(char* to, Load load, int lane) {
+    const auto* source =
+        reinterpret_cast<const c128*>(shuffle(reinterpret_cast<Address>(load.source), lane));
+    const int count = shuffle(load.bytes, lane) / static_cast<int>(sizeof(c128));
+    for (int i = lane_index(); i < count; i += kWarpSize)
+      copy_async(reinterpret_cast<c128*>(to) + i, source + i);
   }
 
   // Waits until the workers have left a slot and that many bytes in one stretch.
@@ -80,14 +82,18 @@ class RingWriter {
       position_ += P.ring_bytes - offset_;
       offset_ = 0;
     }
-    const unsigned before = freed_;
-    for (; freed_ != sent_; ++freed_) {
-      const unsigned oldest = shuffle(slot_position_, static_cast<int>(freed_ % kSlots));
-      if (sent_ - freed_ < kSlots && position_ + bytes - oldest <= P.ring_bytes) break;
-      barrier_wait(&Slots::get().empty[freed_ % kSlots], Slots::parity(freed_));
+    // The lanes look at the slots together. Those that are in the way are the oldest.
+    const unsigned mine = freed_ + (lane_index() - freed_) % kSlots;
+    const bool in_the_way =
+        mine - freed_ < sent_ - freed_ &&
+        (sent_ - mine == kSlots || position_ + bytes - slot_position_ > P.ring_bytes);
+    if (const unsigned slots = ballot(in_the_way); slots != 0) {
+      // A worker leaves the slots in order, so the last of them speaks for all.
+      freed_ += count_bits(slots);
+      barrier_wait(&Slots::get().empty[(freed_ - 1) % kSlots], Slots::parity(freed_ - 1));
+      if (P.bulk) fence_before_bulk();
+      sync_warp();  // no lane still waits on the slot that is filled next
     }
-    if (P.bulk && freed_ != before) fence_before_bulk();
-    sync_warp();  // no lane still waits on the slot that is filled next
     if (static_cast<unsigned>(lane_index()) == sent_ % kSlots) slot_position_ = position_;
     position_ += bytes;
     return (offset_ += bytes) - bytes;

@@ -32,7 +32,10 @@ SMMFORGE_INLINE void multiply_stack(const Arguments& args) {
   await_earlier_kernels();
   // An owned C block gets one add from the team in which its run ends, and the others from one
   // thread of the final merge. A barrier lies between, so the result has the same bits every time.
-  if constexpr (P.owned) {
+  // Without a merge it belongs to one team.
+  if constexpr (P.owned && !P.merge) {
+    mine = {next_run(team, mine.begin), next_run(team, mine.end)};
+  } else if constexpr (P.owned) {
     const Range part = share_of({0, args.count}, block_x(), grid_x());
     mine = share_of({next_run(team, part.begin), next_run(team, part.end)}, team.index, P.teams);
   }

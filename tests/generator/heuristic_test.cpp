@@ -17,12 +17,13 @@ TEST(Heuristic, IsLegalForAnyShapeOnAnyDevice) {
   EXPECT_TRUE(rc::check([] {
     const Type type = *rc::gen::elementOf(kTypes);
     const std::array sides{any_side(), any_side(), any_side()};
-    const smm::Shape shape{sides[0],
-                           sides[1],
-                           sides[2],
-                           type,
-                           *rc::gen::arbitrary<bool>(),
-                           *rc::gen::arbitrary<bool>()};
+    smm::Shape shape{sides[0],
+                     sides[1],
+                     sides[2],
+                     type,
+                     *rc::gen::arbitrary<bool>(),
+                     *rc::gen::arbitrary<bool>()};
+    shape.by_runs = shape.owned && *rc::gen::arbitrary<bool>();
     for (const Problem& problem : {shape.problem(), transpose::problem(shape.m, shape.n, type)}) {
       for (const int arch : {0, 60, 70, 75, 80, 86, 90, 100, 120}) {
         const DeviceInfo device = arch == 0 ? host_cpu() : gpu_of_arch(arch);

@@ -95,6 +95,14 @@ class Comparison {
     std::map<std::array<int, 3>, Buffer> copies;
     for (const auto& [shape, entries] : stacks)
       copies[shape] = runner_.context().backend->copy_of(entries, Life::kKept, stream_);
+    std::vector<Problem> problems;
+    for (const auto& [s, entries] : stacks)
+      problems.push_back(smm::Shape{s[0], s[1], s[2], recipe_.type, false}.problem());
+    workload_threads().run(static_cast<double>(problems.size()), [&](size_t part, size_t parts) {
+      for (size_t i = part; i < problems.size(); i += parts) {
+        quietly([&] { runner_.context().backend->prepare(problems[i], stream_); });
+      }
+    });
     const Scalar alpha(recipe_.alpha, recipe_.type);
     return checked_seconds([&](Pointers arrays) {
       for (const auto& [s, entries] : stacks) {

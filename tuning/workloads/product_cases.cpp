@@ -52,9 +52,12 @@ std::vector<Problem> helpers_of(const ProductRecipe& recipe, std::vector<Problem
   for (const auto chore : {kPack, kCombine, kScale, kSift})
     problems.push_back(chores::problem(chore, recipe.type));
   problems.push_back(norms::problem(recipe.type));
-  problems.push_back(plan::stack_problem({recipe.row_sizes, recipe.depth_sizes},
-                                         {recipe.depth_sizes, recipe.col_sizes}, recipe.type,
-                                         false));
+  for (smm::Shape shape :
+       plan::stack_shapes(recipe.row_sizes, recipe.col_sizes, recipe.depth_sizes, recipe.type)) {
+    problems.push_back(shape.problem());
+    shape.by_runs = true;
+    problems.push_back(shape.problem());
+  }
   return problems;
 }
 

@@ -126,7 +126,8 @@ class CudaBackend final : public Backend {
 
     const Choice choice = catalogue_.choose(problem, volume, device);
     slot->only_generic = settings_.jit == Jit::kOff || choice.variant == slot->generic.variant;
-    if (choice.variant == slot->generic.variant && choice.source != Source::kHeuristic) {
+    if (choice.variant == slot->generic.variant &&
+        (choice.source != Source::kHeuristic || has_sizes(problem))) {
       slot->generic.source = choice.source;
     }
     if (!slot->only_generic) {
