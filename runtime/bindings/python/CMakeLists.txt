@@ -1,0 +1,15 @@
+# Only pip builds this; see pyproject.toml.
+find_package(Python 3.10 REQUIRED COMPONENTS Interpreter Development.Module)
+find_package(nanobind CONFIG REQUIRED)
+
+nanobind_add_module(_core NOMINSIZE core.cpp)
+target_link_libraries(_core PRIVATE smmforge_runtime)
+target_link_options(_core PRIVATE LINKER:-z,nodelete,--exclude-libs,ALL)
+target_compile_options(nanobind-static PRIVATE -w)
+get_target_property(headers nanobind-static INTERFACE_INCLUDE_DIRECTORIES)
+target_include_directories(_core SYSTEM PRIVATE ${headers})
+
+# With these the loader finds NVRTC in NVIDIA's wheels.
+set_target_properties(_core smmforge_cli PROPERTIES INSTALL_RPATH
+                      "$ORIGIN/../nvidia/cu13/lib;$ORIGIN/../nvidia/cuda_nvrtc/lib")
+install(TARGETS _core smmforge_cli DESTINATION smmforge)

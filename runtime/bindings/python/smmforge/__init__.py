@@ -1,0 +1,24 @@
+"""Kernels for block-structured codes, on NumPy arrays (CPU) and anything with DLPack (GPU).
+
+A call runs where its arrays are. On a GPU it is queued on `stream`, which is by default the current
+one of PyTorch or CuPy. An argument of a wrong type raises TypeError, and a wrong value ValueError.
+"""
+
+from . import _core
+from ._blocks import block_norms, multiply_mixed, multiply_stack, transpose_blocks
+from ._hll import Hll
+from ._pencils import Pencils
+from ._plan import BlockPattern, Plan
+
+__version__: str = _core.version
+
+__all__ = [
+    "BlockPattern",
+    "Hll",
+    "Pencils",
+    "Plan",
+    "block_norms",
+    "multiply_mixed",
+    "multiply_stack",
+    "transpose_blocks",
+]
