@@ -23,7 +23,8 @@ function(smmforge_library name)
   add_library(${name}_static STATIC ${objects})
   foreach(target IN ITEMS ${name} ${name}_static)
     set_target_properties(${target} PROPERTIES OUTPUT_NAME ${name} LINKER_LANGUAGE CXX)
-    target_link_libraries(${target} PRIVATE Threads::Threads ${CMAKE_DL_LIBS})
+    # By name, so that a project in C or Fortran alone can link the static library.
+    target_link_libraries(${target} PRIVATE stdc++ m pthread ${CMAKE_DL_LIBS})
     add_library(smmforge::${target} ALIAS ${target})
   endforeach()
 

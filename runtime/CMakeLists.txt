@@ -1,16 +1,17 @@
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
-list(FILTER sources EXCLUDE REGEX "/runtime/dropin/")
+list(FILTER sources EXCLUDE REGEX "/runtime/(dropin|bindings)/")
 smmforge_embed(shipped_files ${PROJECT_SOURCE_DIR}/params *.json)
 smmforge_layer(runtime ${sources} ${CMAKE_CURRENT_BINARY_DIR}/shipped_files.cpp)
 target_include_directories(smmforge_runtime PUBLIC include PRIVATE ${XXHASH_INCLUDE_DIR})
 target_link_libraries(smmforge_runtime PUBLIC smmforge_generator smmforge_cuda_headers
                       ${CMAKE_DL_LIBS} nlohmann_json::nlohmann_json)
 target_compile_definitions(smmforge_runtime PRIVATE SMMFORGE_VERSION="${PROJECT_VERSION}"
-                           SMMFORGE_BUILD_NVRTC_DIR="${SMMFORGE_NVRTC_DIR}")
+                           SMMFORGE_BUILD_NVRTC_DIR="$<$<NOT:$<BOOL:${SKBUILD}>>:${SMMFORGE_NVRTC_DIR}>")
 
 smmforge_library(smmforge EXPORTS smmforge_*)
 foreach(target IN ITEMS smmforge smmforge_static)
-  target_include_directories(${target} INTERFACE include)
+  target_include_directories(${target} INTERFACE $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>
+                             $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
 endforeach()
 
 add_library(smmforge_dropin OBJECT dropin/process.cpp)

@@ -3,7 +3,8 @@
 # without one, and those on outside data unless SHARED_DIR names its folder.
 set -euo pipefail
 cd "$(dirname "$0")/.."
-tools/setup.sh libgtest-dev libgmock-dev librapidcheck-dev libboost-context-dev
+tools/setup.sh libgtest-dev libgmock-dev librapidcheck-dev libboost-context-dev gfortran git \
+  pkg-config dpkg-dev file
 cmake -S . -B build -G Ninja -DCMAKE_UNITY_BUILD=ON -DSMMFORGE_TESTS=ON "$@"
 cmake --build build --parallel "$(nproc)"
 ctest --test-dir build --parallel "$(($(nproc) < 8 ? $(nproc) : 8))" --output-on-failure

@@ -1,0 +1,38 @@
+# What `cmake --install` and `cpack` give. Every path is relative, so the tree can be moved.
+include(CMakePackageConfigHelpers)
+
+set(config_dir ${CMAKE_INSTALL_LIBDIR}/cmake/smmforge)
+foreach(name IN ITEMS smmforge smmforge_dbcsr smmforge_dbm smmforge_psblas)
+  install(TARGETS ${name} ${name}_static EXPORT smmforge)
+endforeach()
+install(EXPORT smmforge NAMESPACE smmforge:: FILE smmforgeTargets.cmake DESTINATION ${config_dir})
+install(DIRECTORY runtime/include/ TYPE INCLUDE)
+install(FILES runtime/bindings/fortran/smmforge.f90 TYPE INCLUDE)
+install(DIRECTORY params DESTINATION ${CMAKE_INSTALL_DATADIR}/smmforge)
+install(FILES LICENSE README.md TYPE DOC)
+install(DIRECTORY docs examples TYPE DOC)
+if(SMMFORGE_TOOLS)
+  install(TARGETS smmforge_cli)
+endif()
+
+configure_package_config_file(cmake/smmforgeConfig.cmake.in smmforgeConfig.cmake
+                              INSTALL_DESTINATION ${config_dir} PATH_VARS CMAKE_INSTALL_INCLUDEDIR)
+write_basic_package_version_file(smmforgeConfigVersion.cmake COMPATIBILITY AnyNewerVersion)
+install(FILES ${PROJECT_BINARY_DIR}/smmforgeConfig.cmake cmake/fortran.cmake
+              ${PROJECT_BINARY_DIR}/smmforgeConfigVersion.cmake DESTINATION ${config_dir})
+
+file(RELATIVE_PATH pc_to_include ${CMAKE_INSTALL_FULL_LIBDIR}/pkgconfig ${CMAKE_INSTALL_FULL_INCLUDEDIR})
+configure_file(cmake/smmforge.pc.in smmforge.pc @ONLY)
+install(FILES ${PROJECT_BINARY_DIR}/smmforge.pc DESTINATION ${CMAKE_INSTALL_LIBDIR}/pkgconfig)
+
+set(CPACK_GENERATOR DEB TGZ)
+set(CPACK_PACKAGE_CONTACT "The smmforge authors")
+set(CPACK_PACKAGE_VENDOR ${CPACK_PACKAGE_CONTACT})
+set(CPACK_PACKAGE_FILE_NAME smmforge-${PROJECT_VERSION}-${CMAKE_SYSTEM_PROCESSOR})
+set(CPACK_PACKAGE_DESCRIPTION "Kernels for DBCSR, x3d2 and PSBLAS, with drop-in libraries and a tuner.")
+set(CPACK_RESOURCE_FILE_LICENSE ${PROJECT_SOURCE_DIR}/LICENSE)
+set(CPACK_STRIP_FILES ON)
+set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
+set(CPACK_DEBIAN_PACKAGE_SECTION science)
+set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
+include(CPack)

@@ -1,0 +1,16 @@
+# Builds the examples against an installed smmforge, as a user's project would.
+cmake_minimum_required(VERSION 3.22)
+project(examples LANGUAGES C CXX Fortran)
+
+find_package(smmforge 0.1 REQUIRED)
+
+add_executable(plan plan.c)
+target_link_libraries(plan PRIVATE smmforge::smmforge_static)
+
+add_executable(multiply multiply.cpp)
+target_link_libraries(multiply PRIVATE smmforge::smmforge)
+
+foreach(name IN ITEMS dbcsr psblas x3d2)
+  add_executable(${name} ${name}.f90)
+  target_link_libraries(${name} PRIVATE smmforge::fortran)
+endforeach()

@@ -1,0 +1,370 @@
+! smmforge.h for Fortran 2018, name for name. That header documents each argument.
+!
+! An array in the back end's memory is a type(c_ptr), and so is a stream. Where C takes NULL for a
+! struct, a source or a host array, the argument is optional. Each type starts with its struct_size
+! set and all else zero.
+module smmforge
+  use, intrinsic :: iso_c_binding
+  implicit none
+
+  enum, bind(c)
+    enumerator :: smmforge_ok = 0, smmforge_invalid_argument, smmforge_unavailable, &
+                  smmforge_compile_failed, smmforge_device_error, smmforge_out_of_memory, &
+                  smmforge_internal_error
+    enumerator :: smmforge_backend_default = 0, smmforge_backend_cpu, smmforge_backend_cuda
+    enumerator :: smmforge_f64 = 0, smmforge_f32, smmforge_c64, smmforge_c128
+    enumerator :: smmforge_b_normal = 0, smmforge_b_transposed
+    enumerator :: smmforge_source_exact = 0, smmforge_source_neighbour, &
+                  smmforge_source_heuristic, smmforge_source_generic
+    enumerator :: smmforge_route_best = 0, smmforge_route_patches, smmforge_route_stacks
+    enumerator :: smmforge_pencil_x = 1, smmforge_pencil_y, smmforge_pencil_z, smmforge_pencil_c
+    enumerator :: smmforge_order_gpu = 0, smmforge_order_cpu
+    enumerator :: smmforge_duplicates_add = 0, smmforge_duplicates_overwrite, &
+                  smmforge_duplicates_error
+  end enum
+
+  type, bind(c) :: smmforge_options
+    integer(c_size_t) :: struct_size = 16
+    integer(c_int32_t) :: backend = 0, threads = 0
+  end type
+
+  type, bind(c) :: smmforge_product
+    integer(c_size_t) :: struct_size = 56
+    integer(c_int64_t) :: m = 0, n = 0, k = 0
+    integer(c_int32_t) :: type = 0, b_layout = 0
+    integer(c_int64_t) :: index_base = 0
+    type(c_ptr) :: alpha = c_null_ptr
+  end type
+
+  type, bind(c) :: smmforge_mixed
+    integer(c_size_t) :: struct_size = 48
+    integer(c_int32_t) :: type = 0, stride = 0
+    integer(c_int64_t) :: transpose_limit = 0, index_base = 0
+    type(c_ptr) :: alpha = c_null_ptr, device_tasks = c_null_ptr
+  end type
+
+  type, bind(c) :: smmforge_block_index
+    integer(c_size_t) :: struct_size = 64
+    integer(c_int32_t) :: type = 0, index_base = 0
+    integer(c_int64_t) :: rows = 0, cols = 0, count = 0
+    type(c_ptr) :: row_sizes = c_null_ptr, col_sizes = c_null_ptr, blocks = c_null_ptr
+  end type
+
+  type, bind(c) :: smmforge_block_pattern
+    integer(c_size_t) :: struct_size = 64
+    integer(c_int64_t) :: rows = 0, cols = 0
+    type(c_ptr) :: row_sizes = c_null_ptr, col_sizes = c_null_ptr, row_starts = c_null_ptr, &
+                   columns = c_null_ptr, offsets = c_null_ptr
+  end type
+
+  type, bind(c) :: smmforge_plan_options
+    integer(c_size_t) :: struct_size = 32
+    integer(c_int32_t) :: type = 0, route = 0
+    integer(c_int64_t) :: index_base = 0
+    real(c_double) :: filter = 0
+  end type
+
+  type, bind(c) :: smmforge_plan_info
+    integer(c_size_t) :: struct_size = 80
+    integer(c_int64_t) :: c_blocks = 0, a_length = 0, b_length = 0, c_length = 0, products = 0
+    real(c_double) :: flops = 0
+    integer(c_int64_t) :: plan_bytes = 0, workspace_bytes = 0, route = 0
+  end type
+
+  type, bind(c) :: smmforge_pencils
+    integer(c_size_t) :: struct_size = 72
+    integer(c_int32_t) :: type = 0, order = 0
+    integer(c_int64_t) :: width = 0, extent(3) = 0, padded(3) = 0
+  end type
+
+  type, bind(c) :: smmforge_coo
+    integer(c_size_t) :: struct_size = 80
+    integer(c_int32_t) :: type = 0, index_base = 0
+    integer(c_int64_t) :: rows = 0, cols = 0, count = 0
+    type(c_ptr) :: row_indices = c_null_ptr, col_indices = c_null_ptr, values = c_null_ptr
+    integer(c_int32_t) :: on_host = 0, duplicates = 0
+    integer(c_int64_t) :: hack_size = 0
+  end type
+
+  type, bind(c) :: smmforge_hll_arrays
+    integer(c_size_t) :: struct_size = 56
+    type(c_ptr) :: row_lengths = c_null_ptr, row_starts = c_null_ptr, hack_offsets = c_null_ptr, &
+                   diagonals = c_null_ptr, columns = c_null_ptr, values = c_null_ptr
+  end type
+
+  interface
+    integer(c_int) function smmforge_create(options, context) bind(c)
+      import
+      type(smmforge_options), intent(in), optional :: options
+      type(c_ptr), intent(out) :: context
+    end function
+
+    subroutine smmforge_destroy(context) bind(c)
+      import
+      type(c_ptr), value :: context
+    end subroutine
+
+    integer(c_int) function smmforge_multiply_stack(context, product, stack, count, a, b, c, &
+        stream, source) bind(c)
+      import
+      type(c_ptr), value :: context, stack, a, b, c, stream
+      type(smmforge_product), intent(in) :: product
+      integer(c_int64_t), value :: count
+      integer(c_int), intent(out), optional :: source
+    end function
+
+    integer(c_int) function smmforge_prepare_stack(context, product, stream, source) bind(c)
+      import
+      type(c_ptr), value :: context, stream
+      type(smmforge_product), intent(in) :: product
+      integer(c_int), intent(out), optional :: source
+    end function
+
+    integer(c_int) function smmforge_multiply_mixed(context, mixed, tasks, count, a, b, c, stream, &
+        source) bind(c)
+      import
+      type(c_ptr), value :: context, a, b, c, stream
+      type(smmforge_mixed), intent(in) :: mixed
+      integer(c_int32_t), intent(in) :: tasks(*)
+      integer(c_int64_t), value :: count
+      integer(c_int), intent(out), optional :: source
+    end function
+
+    integer(c_int) function smmforge_check_stack(context, product, stack, count, a_length, &
+        b_length, c_length, stream) bind(c)
+      import
+      type(c_ptr), value :: context, stack, stream
+      type(smmforge_product), intent(in) :: product
+      integer(c_int64_t), value :: count, a_length, b_length, c_length
+    end function
+
+    integer(c_int) function smmforge_check_mixed(context, mixed, tasks, count, a_length, b_length, &
+        c_length) bind(c)
+      import
+      type(c_ptr), value :: context
+      type(smmforge_mixed), intent(in) :: mixed
+      integer(c_int32_t), intent(in) :: tasks(*)
+      integer(c_int64_t), value :: count, a_length, b_length, c_length
+    end function
+
+    integer(c_int) function smmforge_transpose_blocks(context, type, m, n, offsets, count, data, &
+        stream, source) bind(c)
+      import
+      type(c_ptr), value :: context, offsets, data, stream
+      integer(c_int32_t), value :: type
+      integer(c_int64_t), value :: m, n, count
+      integer(c_int), intent(out), optional :: source
+    end function
+
+    integer(c_int) function smmforge_block_norms(context, type, offsets, lengths, count, data, &
+        norms, stream, source) bind(c)
+      import
+      type(c_ptr), value :: context, offsets, lengths, data, norms, stream
+      integer(c_int32_t), value :: type
+      integer(c_int64_t), value :: count
+      integer(c_int), intent(out), optional :: source
+    end function
+
+    integer(c_int) function smmforge_transpose_matrix(context, index, data, stream) bind(c)
+      import
+      type(c_ptr), value :: context, data, stream
+      type(smmforge_block_index), intent(in) :: index
+    end function
+
+    integer(c_int) function smmforge_matrix_norms(context, index, data, norms, stream) bind(c)
+      import
+      type(c_ptr), value :: context, data, norms, stream
+      type(smmforge_block_index), intent(in) :: index
+    end function
+
+    integer(c_int) function smmforge_plan_create(context, options, a, b, c, stream, plan) bind(c)
+      import
+      type(c_ptr), value :: context, stream
+      type(smmforge_plan_options), intent(in), optional :: options
+      type(smmforge_block_pattern), intent(in) :: a, b
+      type(smmforge_block_pattern), intent(in), optional :: c
+      type(c_ptr), intent(out) :: plan
+    end function
+
+    subroutine smmforge_plan_destroy(plan) bind(c)
+      import
+      type(c_ptr), value :: plan
+    end subroutine
+
+    integer(c_int) function smmforge_plan_describe(plan, info) bind(c)
+      import
+      type(c_ptr), value :: plan
+      type(smmforge_plan_info), intent(inout) :: info
+    end function
+
+    integer(c_int) function smmforge_plan_result(context, plan, row_starts, columns, offsets, &
+        stream) bind(c)
+      import
+      type(c_ptr), value :: context, plan, stream
+      integer(c_int32_t), intent(out), optional :: row_starts(*), columns(*), offsets(*)
+    end function
+
+    integer(c_int) function smmforge_plan_run(context, plan, alpha, a, b, beta, c, workspace, &
+        stream, source) bind(c)
+      import
+      type(c_ptr), value :: context, plan, alpha, a, b, beta, c, workspace, stream
+      integer(c_int), intent(out), optional :: source
+    end function
+
+    integer(c_int) function smmforge_pencil_size(pencils, size) bind(c)
+      import
+      type(smmforge_pencils), intent(in) :: pencils
+      integer(c_int64_t), intent(out) :: size
+    end function
+
+    integer(c_int) function smmforge_pencil_reorder(context, pencils, from, to, in, out, stream, &
+        source) bind(c)
+      import
+      type(c_ptr), value :: context, in, out, stream
+      type(smmforge_pencils), intent(in) :: pencils
+      integer(c_int32_t), value :: from, to
+      integer(c_int), intent(out), optional :: source
+    end function
+
+    integer(c_int) function smmforge_pencil_split(context, pencils, from, in, y, z, stream, &
+        source) bind(c)
+      import
+      type(c_ptr), value :: context, in, y, z, stream
+      type(smmforge_pencils), intent(in) :: pencils
+      integer(c_int32_t), value :: from
+      integer(c_int), intent(out), optional :: source
+    end function
+
+    integer(c_int) function smmforge_pencil_sum(context, pencils, x, y, z, stream, source) bind(c)
+      import
+      type(c_ptr), value :: context, x, y, z, stream
+      type(smmforge_pencils), intent(in) :: pencils
+      integer(c_int), intent(out), optional :: source
+    end function
+
+    integer(c_int) function smmforge_pencil_axpby(context, pencils, alpha, x, beta, y, stream, &
+        source) bind(c)
+      import
+      type(c_ptr), value :: context, x, y, stream
+      type(smmforge_pencils), intent(in) :: pencils
+      real(c_double), value :: alpha, beta
+      integer(c_int), intent(out), optional :: source
+    end function
+
+    integer(c_int) function smmforge_pencil_dot(context, pencils, layout, x, y, result, stream, &
+        source) bind(c)
+      import
+      type(c_ptr), value :: context, x, y, result, stream
+      type(smmforge_pencils), intent(in) :: pencils
+      integer(c_int32_t), value :: layout
+      integer(c_int), intent(out), optional :: source
+    end function
+
+    integer(c_int) function smmforge_pencil_halo(context, pencils, layout, depth, in, start, end, &
+        stream, source) bind(c)
+      import
+      type(c_ptr), value :: context, in, start, end, stream
+      type(smmforge_pencils), intent(in) :: pencils
+      integer(c_int32_t), value :: layout
+      integer(c_int64_t), value :: depth
+      integer(c_int), intent(out), optional :: source
+    end function
+
+    integer(c_int) function smmforge_hll_create(context, coo, stream, hll) bind(c)
+      import
+      type(c_ptr), value :: context, stream
+      type(smmforge_coo), intent(in) :: coo
+      type(c_ptr), intent(out) :: hll
+    end function
+
+    subroutine smmforge_hll_destroy(hll) bind(c)
+      import
+      type(c_ptr), value :: hll
+    end subroutine
+
+    integer(c_int) function smmforge_hll_refresh(context, hll, values, on_host, stream) bind(c)
+      import
+      type(c_ptr), value :: context, hll, values, stream
+      integer(c_int32_t), value :: on_host
+    end function
+
+    integer(c_int) function smmforge_hll_multiply(context, hll, alpha, x, beta, y, stream, source) &
+        bind(c)
+      import
+      type(c_ptr), value :: context, hll, alpha, x, beta, y, stream
+      integer(c_int), intent(out), optional :: source
+    end function
+
+    integer(c_int) function smmforge_hll_sizes(hll, entries, hacks, slots) bind(c)
+      import
+      type(c_ptr), value :: hll
+      integer(c_int64_t), intent(out), optional :: entries, hacks, slots
+    end function
+
+    integer(c_int) function smmforge_hll_read(context, hll, arrays, stream) bind(c)
+      import
+      type(c_ptr), value :: context, hll, stream
+      type(smmforge_hll_arrays), intent(in) :: arrays
+    end function
+  end interface
+
+  private :: text_at
+
+contains
+
+  function smmforge_version() result(text)
+    character(:), allocatable :: text
+    interface
+      type(c_ptr) function in_c() bind(c, name="smmforge_version")
+        import
+      end function
+    end interface
+    text = text_at(in_c())
+  end function
+
+  function smmforge_last_error() result(text)
+    character(:), allocatable :: text
+    interface
+      type(c_ptr) function in_c() bind(c, name="smmforge_last_error")
+        import
+      end function
+    end interface
+    text = text_at(in_c())
+  end function
+
+  function smmforge_source_name(source) result(text)
+    integer(c_int), intent(in) :: source
+    character(:), allocatable :: text
+    interface
+      type(c_ptr) function in_c(source) bind(c, name="smmforge_source_name")
+        import :: c_ptr, c_int
+        integer(c_int), value :: source
+      end function
+    end interface
+    text = text_at(in_c(source))
+  end function
+
+  ! Stops the program with the message of a call that failed.
+  subroutine smmforge_must(status)
+    use, intrinsic :: iso_fortran_env, only: error_unit
+    integer(c_int), intent(in) :: status
+    if (status == smmforge_ok) return
+    write (error_unit, '(2a)') "smmforge: ", smmforge_last_error()
+    error stop 1
+  end subroutine
+
+  function text_at(address) result(text)
+    type(c_ptr), intent(in) :: address
+    character(:), allocatable :: text
+    character(kind=c_char), pointer :: letters(:)
+    interface
+      integer(c_size_t) function strlen(string) bind(c)
+        import
+        type(c_ptr), value :: string
+      end function
+    end interface
+    call c_f_pointer(address, letters, [strlen(address)])
+    text = transfer(letters, repeat(" ", size(letters)))
+  end function
+
+end module

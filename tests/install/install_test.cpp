@@ -1,0 +1,129 @@
+// What users build against: an installed tree, the packages and a git checkout.
+#include <regex>
+
+#include "generator/core/error.hpp"
+#include "smmforge.h"
+#include "tests/support/helpers.hpp"
+
+namespace smmforge::test {
+namespace {
+
+using testing::HasSubstr;
+
+const std::string kPlanOutput = "C = 9, [7 15; 10 22]\n";
+
+struct Installed : testing::Test {
+  void SetUp() override {
+    const Outcome outcome =
+        run(text("cmake --install {} --prefix $PWD/first && mv first moved", built("").string()),
+            folder);
+    ASSERT_EQ(outcome.status, 0) << outcome.err;
+  }
+
+  std::string output_of(const std::string& command) const {
+    const Outcome outcome =
+        run("export PKG_CONFIG_PATH=$(dirname $(find $PWD/moved -name smmforge.pc)) "
+            "EXAMPLES=$PWD/moved/share/doc/smmforge/examples && " +
+                command,
+            folder);
+    EXPECT_EQ(outcome.status, 0) << outcome.err;
+    return outcome.out;
+  }
+
+  std::filesystem::path folder = scratch_folder();
+};
+
+TEST_F(Installed, ServesCAndCppAndFortranThroughCMakeAfterAMove) {
+  EXPECT_EQ(
+      output_of("FFLAGS='-std=f2018 -Wall -Werror' cmake -S $EXAMPLES -B b -G Ninja "
+                "-DCMAKE_PREFIX_PATH=$PWD/moved >&2 && "
+                "cmake --build b >&2 && b/plan && b/multiply && b/dbcsr && b/psblas && b/x3d2"),
+      kPlanOutput +
+          "C = [11 17; 14 20], heuristic parameters\n"
+          "stack: 11.0 14.0 17.0 20.0 heuristic\n"
+          "plan:  11.0 14.0 17.0 20.0 from 2 products in column 1\n"
+          "y = 201.0   3.0 400.0 from 6 slots\n"
+          "u_x(2, 3, 1) = 38.0, growth of the squares 4.0\n");
+}
+
+TEST_F(Installed, ServesPkgConfigAndHasTheCommandAndTheParameters) {
+  EXPECT_EQ(output_of("cc -std=c99 -pedantic -Wall -Werror $EXAMPLES/plan.c $(pkg-config --cflags "
+                      "--libs smmforge) && "
+                      "LD_LIBRARY_PATH=$(pkg-config --variable=libdir smmforge) ./a.out"),
+            kPlanOutput);
+  EXPECT_THAT(output_of("readelf -d a.out"), HasSubstr("[libsmmforge.so.0]"));
+  EXPECT_EQ(output_of("pkg-config --modversion smmforge && moved/bin/smmforge --version"),
+            text("{0}\n{0}\n", smmforge_version()));
+  EXPECT_THAT(output_of("SMMFORGE_PARAMS=moved/share/smmforge/params moved/bin/smmforge info"),
+              HasSubstr("params/h100.json"));
+}
+
+// gfortran can say in C what it takes the module's interfaces and types to be.
+TEST_F(Installed, FortranModuleHasEveryFunctionAndStructOfTheHeader) {
+  const std::string header = contents_of(folder / "moved/include/smmforge.h");
+  const std::string prototypes = output_of(
+      "gfortran -fsyntax-only -fc-prototypes $(pkg-config --variable=fortran_source smmforge)");
+  const auto each_match = [&](const char* pattern,
+                              const std::function<void(const std::smatch&)>& visit) {
+    const std::regex expression(pattern);
+    std::for_each(std::sregex_iterator(header.begin(), header.end(), expression), {}, visit);
+  };
+  each_match(
+      R"(SMMFORGE_API (?:smmforge_status|void) (\w+)\(([^)]*))", [&](const std::smatch& function) {
+        std::smatch found;
+        ASSERT_TRUE(
+            std::regex_search(prototypes, found, std::regex(function.str(1) + R"( \(([^)]*))")))
+            << function[1];
+        EXPECT_EQ(std::ranges::count(found.str(1), ','), std::ranges::count(function.str(2), ','))
+            << function[1];
+      });
+  std::string in_c = "#include <smmforge.h>\n#include <stdio.h>\nint main(void) {\n";
+  std::string in_fortran = "use smmforge\n";
+  each_match(R"(typedef struct (\w+) \{)", [&](const std::smatch& type) {
+    in_c += text("printf(\"%zu %zu\\n\", sizeof({0}), sizeof({0}));\n", type.str(1));
+    in_fortran +=
+        text("block\ntype({}) :: x\nprint '(i0, 1x, i0)', x%struct_size, c_sizeof(x)\nend block\n",
+             type.str(1));
+  });
+  const std::string sizes =
+      output_of(text("cc -Imoved/include {} && ./a.out", file_with("s.c", in_c + "}\n").string()));
+  EXPECT_THAT(sizes, testing::StartsWith("16 16\n56 56\n"));
+  EXPECT_EQ(
+      output_of(text("gfortran {} && ./a.out", file_with("s.f90", in_fortran + "end\n").string())),
+      sizes);
+}
+
+TEST(Packages, AreADebAndATarball) {
+  const Outcome outcome = run(text(
+      "cpack --config {} -B $PWD >&2 && dpkg-deb -f *.deb Package Depends && dpkg-deb -c *.deb && "
+      "tar xf *.tar.gz && smmforge-*/bin/smmforge --version",
+      built("CPackConfig.cmake").string()));
+  ASSERT_EQ(outcome.status, 0) << outcome.err;
+  EXPECT_THAT(outcome.out, AllOf(HasSubstr("Package: smmforge"), HasSubstr("libstdc++6"),
+                                 HasSubstr("./usr/bin/smmforge"), HasSubstr("libsmmforge_dbcsr.a"),
+                                 testing::EndsWith(smmforge_version() + std::string("\n"))));
+}
+
+TEST(FetchContent, BuildsTheLibraryFromAGitUrl) {
+  const auto project = file_with("CMakeLists.txt", R"(
+      cmake_minimum_required(VERSION 3.22)
+      project(user C Fortran)
+      include(FetchContent)
+      FetchContent_Declare(smmforge GIT_REPOSITORY file://${CMAKE_SOURCE_DIR}/origin GIT_TAG main)
+      FetchContent_MakeAvailable(smmforge)
+      add_executable(plan ${smmforge_SOURCE_DIR}/examples/plan.c)
+      target_link_libraries(plan PRIVATE smmforge::smmforge)
+      add_executable(psblas ${smmforge_SOURCE_DIR}/examples/psblas.f90)
+      target_link_libraries(psblas PRIVATE smmforge::fortran))");
+  const Outcome outcome = run(SMMFORGE_SOURCE_DIR
+                              "/tests/install/snapshot.sh origin && "
+                              "cmake -S . -B b -G Ninja -DCMAKE_UNITY_BUILD=ON "
+                              "-DSMMFORGE_CUDA_INCLUDE_DIR=" CUDA_INCLUDE_DIR
+                              " >&2 && "
+                              "cmake --build b --target plan psblas >&2 && b/plan && b/psblas",
+                              project.parent_path());
+  EXPECT_THAT(outcome.out, testing::StartsWith(kPlanOutput + "y = 201.0")) << outcome.err;
+}
+
+}  // namespace
+}  // namespace smmforge::test
