@@ -28,14 +28,12 @@ bool flag(const char* name, bool otherwise) {
   return choice<bool>(name, kWords).value_or(otherwise);
 }
 
-int thread_count() {
-  const std::string value = variable("SMMFORGE_THREADS");
-  if (value.empty()) return usable_cores();
-  const int threads = parse_number<int>(value).value_or(0);
-  if (threads < 1 || threads > kMostThreads) {
-    refuse("SMMFORGE_THREADS is '{}', but must be from 1 to {}", value, kMostThreads);
-  }
-  return threads;
+int number(const char* name, int most, int otherwise) {
+  const std::string value = variable(name);
+  if (value.empty()) return otherwise;
+  const int given = parse_number<int>(value).value_or(0);
+  if (given < 1 || given > most) refuse("{} is '{}', but must be from 1 to {}", name, value, most);
+  return given;
 }
 
 std::filesystem::path cache_directory() {
@@ -55,6 +53,7 @@ Settings Settings::from_environment() {
   settings.jit = choice<Jit>("SMMFORGE_JIT", kJitNames).value_or(Jit::kAsync);
   settings.overlap = flag("SMMFORGE_OVERLAP", true);
   settings.deterministic = flag("SMMFORGE_DETERMINISTIC", false);
+  settings.check = flag("SMMFORGE_CHECK", false);
   settings.stats = flag("SMMFORGE_STATS", false);
   settings.dbcsr_thread_safe = flag("SMMFORGE_DBCSR_THREAD_SAFE", true);
   settings.dbcsr_marks_untuned = flag("SMMFORGE_DBCSR_MARK_UNTUNED", false);
@@ -62,9 +61,10 @@ Settings Settings::from_environment() {
   const std::string params = variable("SMMFORGE_PARAMS");
   for (const std::string_view path : split(params, ":")) settings.params.emplace_back(path);
   settings.shipped_params = flag("SMMFORGE_SHIPPED_PARAMS", true);
-  settings.threads = thread_count();
+  settings.threads = number("SMMFORGE_THREADS", kMostThreads, usable_cores());
   settings.isa = choice<Isa>("SMMFORGE_CPU_ISA", kIsaNames).value_or(Isa::kAvx512);
   settings.cache_dir = cache_directory();
+  settings.cache_megabytes = number("SMMFORGE_CACHE_MB", 1 << 30, settings.cache_megabytes);
   return settings;
 }
 
@@ -72,9 +72,11 @@ std::vector<std::string> nvrtc_candidates() {
   if (auto file = variable("SMMFORGE_NVRTC"); !file.empty()) return {file};
   std::vector<std::string> folders{""};
   for (const char* name : {"CUDA_HOME", "CUDA_PATH"}) {
-    if (auto root = variable(name); !root.empty()) folders.push_back(root + "/lib64/");
+    if (auto root = variable(name); !root.empty())
+      folders.insert(folders.end(), {root + "/lib64/", root + "/lib/"});
   }
-  folders.emplace_back(SMMFORGE_BUILD_NVRTC_DIR "/");
+  if (const std::string built = SMMFORGE_BUILD_NVRTC_DIR; built.starts_with('/'))
+    folders.push_back(built + "/");
   folders.emplace_back("/usr/local/cuda/lib64/");
   std::vector<std::string> files;
   for (const std::string& folder : folders) {

@@ -20,12 +20,14 @@ struct Settings {
   Jit jit = Jit::kAsync;
   bool overlap = true;
   bool deterministic = false;
+  bool check = false;
   bool stats = false;
   bool dbcsr_thread_safe = true;
   bool dbcsr_marks_untuned = false;
   int threads = 1;
   Isa isa = Isa::kAvx512;
-  std::filesystem::path cache_dir = {};    // empty for no disk cache
+  std::filesystem::path cache_dir = {};  // empty for no disk cache
+  int cache_megabytes = 1024;
   std::filesystem::path capture_dir = {};  // empty for no capture
   std::vector<std::filesystem::path> params = {};
   bool shipped_params = true;

@@ -19,12 +19,35 @@ target_compile_options(standin_nvrtc PRIVATE -O0)
 target_compile_definitions(standin_nvrtc PRIVATE HOST_COMPILER="${CMAKE_CXX_COMPILER}"
                            SIMT_DIR="${CMAKE_CURRENT_SOURCE_DIR}/simt")
 
+add_library(file_faults SHARED clients/file_faults.cpp)
+set_target_properties(file_faults PROPERTIES CXX_VISIBILITY_PRESET default LIBRARY_OUTPUT_DIRECTORY ${standin_dir})
+target_compile_options(file_faults PRIVATE -O0)
+
+add_executable(smmforge-example ${PROJECT_SOURCE_DIR}/examples/multiply.cpp)
+add_executable(smmforge-example-c ${PROJECT_SOURCE_DIR}/examples/plan.c)
+foreach(target IN ITEMS smmforge-example smmforge-example-c)
+  target_link_libraries(${target} PRIVATE smmforge::smmforge)
+endforeach()
+
+# tools/check builds these two with sanitizers.
+add_executable(smmforge-rank clients/rank.cpp)
+target_link_libraries(smmforge-rank PRIVATE smmforge_runtime)
+add_executable(smmforge-fuzz EXCLUDE_FROM_ALL fuzz/fuzzer.cpp)
+target_link_libraries(smmforge-fuzz PRIVATE smmforge_tuning)
+target_link_options(smmforge-fuzz PRIVATE -fsanitize=fuzzer)
+foreach(target IN ITEMS smmforge-rank smmforge-fuzz)
+  target_include_directories(${target} PRIVATE ${PROJECT_SOURCE_DIR})
+  target_compile_options(${target} PRIVATE -O0)
+endforeach()
+
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS support/*.cpp *_test.cpp)
 add_executable(smmforge-tests ${sources})
 add_dependencies(smmforge-tests standin_cuda standin_nvrtc smmforge_cli smmforge-example
+                 smmforge-rank file_faults
                  smmforge_dbcsr smmforge_dbcsr_static smmforge_dbm smmforge_psblas)
 target_include_directories(smmforge-tests PRIVATE ${PROJECT_SOURCE_DIR})
-target_compile_definitions(smmforge-tests PRIVATE SMMFORGE_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
+target_compile_definitions(smmforge-tests PRIVATE SMMFORGE_SOURCE_DIR="${PROJECT_SOURCE_DIR}"
+                           CUDA_INCLUDE_DIR="${SMMFORGE_CUDA_INCLUDE_DIR}")
 target_compile_options(smmforge-tests PRIVATE -O0)
 target_link_libraries(smmforge-tests PRIVATE smmforge_tuning GTest::gmock ${RAPIDCHECK_LIBRARY}
                       nlohmann_json::nlohmann_json)

@@ -1,8 +1,12 @@
 #include "generator/cpu/thread_pool.hpp"
 
 #include <sched.h>
+#include <unistd.h>
 
 #include <algorithm>
+#include <condition_variable>
+#include <thread>
+#include <vector>
 
 namespace smmforge {
 
@@ -11,50 +15,78 @@ int usable_cores() {
   return sched_getaffinity(0, sizeof cores, &cores) == 0 ? CPU_COUNT(&cores) : 1;
 }
 
-ThreadPool::~ThreadPool() {
-  {
-    const std::lock_guard lock(mutex_);
-    stopping_ = true;
+class ThreadPool::Crew {
+ public:
+  // A forked child has a copy of the crew but not its threads, so it can neither use nor end it.
+  static void disown_if_inherited(std::unique_ptr<Crew>& crew) {
+    if (crew && crew->owner_ != getpid()) std::ignore = crew.release();
   }
-  started_.notify_all();
-  for (std::thread& thread : threads_) thread.join();
-}
+
+  ~Crew() {
+    {
+      const std::lock_guard lock(mutex_);
+      stopping_ = true;
+    }
+    started_.notify_all();
+    for (std::thread& thread : threads_) thread.join();
+  }
+
+  void run(int parts, const void* body, Call call) {
+    while (std::ssize(threads_) + 1 < parts) {
+      threads_.emplace_back(&Crew::serve, this, threads_.size() + 1, round_);
+    }
+    std::unique_lock lock(mutex_);
+    body_ = body;
+    call_ = call;
+    parts_ = parts;
+    running_ = parts - 1;
+    ++round_;
+    lock.unlock();
+    started_.notify_all();
+    call(body, 0, parts);
+    lock.lock();
+    finished_.wait(lock, [&] { return running_ == 0; });
+  }
+
+ private:
+  void serve(int part, uint64_t seen) {
+    std::unique_lock lock(mutex_);
+    for (;;) {
+      started_.wait(lock, [&] { return stopping_ || round_ != seen; });
+      if (stopping_) return;
+      seen = round_;
+      if (part >= parts_) continue;
+      lock.unlock();
+      call_(body_, part, parts_);
+      lock.lock();
+      if (--running_ == 0) finished_.notify_one();
+    }
+  }
+
+  const pid_t owner_ = getpid();
+  std::mutex mutex_;
+  std::condition_variable started_;
+  std::condition_variable finished_;
+  std::vector<std::thread> threads_;
+  const void* body_ = nullptr;
+  Call call_ = nullptr;
+  int parts_ = 0;
+  int running_ = 0;
+  uint64_t round_ = 0;
+  bool stopping_ = false;
+};
+
+ThreadPool::ThreadPool(int size) : size_(size) {}
+
+ThreadPool::~ThreadPool() { Crew::disown_if_inherited(crew_); }
 
 void ThreadPool::dispatch(double wanted, const void* body, Call call) {
   const int parts = static_cast<int>(std::min<double>(wanted, size_));
   std::unique_lock caller(caller_, std::defer_lock);
-  if (parts <= 1 || !caller.try_lock()) {
-    call(body, 0, 1);
-    return;
-  }
-  while (std::ssize(threads_) + 1 < parts) {
-    threads_.emplace_back(&ThreadPool::serve, this, threads_.size() + 1, round_);
-  }
-  std::unique_lock lock(mutex_);
-  body_ = body;
-  call_ = call;
-  parts_ = parts;
-  running_ = parts - 1;
-  ++round_;
-  lock.unlock();
-  started_.notify_all();
-  call(body, 0, parts);
-  lock.lock();
-  finished_.wait(lock, [&] { return running_ == 0; });
-}
-
-void ThreadPool::serve(int part, uint64_t seen) {
-  std::unique_lock lock(mutex_);
-  for (;;) {
-    started_.wait(lock, [&] { return stopping_ || round_ != seen; });
-    if (stopping_) return;
-    seen = round_;
-    if (part >= parts_) continue;
-    lock.unlock();
-    call_(body_, part, parts_);
-    lock.lock();
-    if (--running_ == 0) finished_.notify_one();
-  }
+  if (parts <= 1 || !caller.try_lock()) return call(body, 0, 1);
+  Crew::disown_if_inherited(crew_);
+  if (!crew_) crew_ = std::make_unique<Crew>();
+  crew_->run(parts, body, call);
 }
 
 }  // namespace smmforge

@@ -1,11 +1,9 @@
 // The threads of the CPU back end. The library links no OpenMP, since its host may bring its own.
 #pragma once
 
-#include <condition_variable>
 #include <cstdint>
+#include <memory>
 #include <mutex>
-#include <thread>
-#include <vector>
 
 namespace smmforge {
 
@@ -14,8 +12,8 @@ int usable_cores();
 
 class ThreadPool {
  public:
-  // Threads start when they are first needed.
-  explicit ThreadPool(int size) : size_(size) {}
+  // Threads start when they are first needed, and again in a forked child.
+  explicit ThreadPool(int size);
   ~ThreadPool();
 
   int size() const { return size_; }
@@ -40,20 +38,12 @@ class ThreadPool {
   using Call = void (*)(const void*, int, int);
 
   void dispatch(double wanted, const void* body, Call call);
-  void serve(int part, uint64_t seen);
+
+  class Crew;
 
   const int size_;
   std::mutex caller_;
-  std::mutex mutex_;
-  std::condition_variable started_;
-  std::condition_variable finished_;
-  std::vector<std::thread> threads_;
-  const void* body_ = nullptr;
-  Call call_ = nullptr;
-  int parts_ = 0;
-  int running_ = 0;
-  uint64_t round_ = 0;
-  bool stopping_ = false;
+  std::unique_ptr<Crew> crew_;
 };
 
 }  // namespace smmforge

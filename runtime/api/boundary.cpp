@@ -48,6 +48,11 @@ void check_apart(const Span& x, const Span& y) {
     refuse("{} and {} overlap", x.name, y.name);
 }
 
+void check_place(const smmforge_context& context, uint64_t made, Stream stream, const char* name) {
+  if (context.backend->place(stream) == made) return;
+  refuse("{} was made on another back end or GPU, or before the GPU was reset", name);
+}
+
 std::complex<double> scalar_at(const void* pointer, Type type, double otherwise) {
   if (pointer == nullptr) return otherwise;
   return with_type(type, [&](auto value) {

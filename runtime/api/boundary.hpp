@@ -59,6 +59,9 @@ struct Span {
 
 void check_apart(const Span& x, const Span& y);
 
+// For a handle that holds the back end's memory, and was made in the place `made`.
+void check_place(const smmforge_context& context, uint64_t made, Stream stream, const char* name);
+
 // One element in host memory, or `otherwise` for a null pointer.
 std::complex<double> scalar_at(const void* pointer, Type type, double otherwise);
 

@@ -1,5 +1,7 @@
 #include "runtime/api/context.hpp"
 
+#include <unistd.h>
+
 #include <atomic>
 #include <cstdio>
 
@@ -13,6 +15,7 @@ std::atomic<uint64_t> contexts_made = 0;
 
 smmforge_context::smmforge_context(smmforge::Settings chosen)
     : serial(++contexts_made),
+      process(getpid()),
       settings(std::move(chosen)),
       backend(on_gpu() ? make_cuda_backend(settings) : make_cpu_backend(settings)),
       stats(settings.stats ? new smmforge::Stats : nullptr),
@@ -29,6 +32,7 @@ smmforge::Source smmforge_context::run(const smmforge::Problem& problem, const v
 }
 
 void smmforge_context::report() const noexcept {
+  if (process != getpid()) return;
   smmforge::guarded([&] {
     if (stats) std::fputs(stats->take_table(on_gpu() ? "cuda" : "cpu").c_str(), stderr);
     if (capture) capture->write();

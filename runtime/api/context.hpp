@@ -20,10 +20,12 @@ struct smmforge_context {
   smmforge::Source run(const smmforge::Problem& problem, const void* args, smmforge::Stream stream,
                        double flops) const;
 
-  // Prints the statistics and writes the capture, where those were asked for.
+  // Prints the statistics and writes the capture, where those were asked for. A forked child
+  // leaves that to its parent.
   void report() const noexcept;
 
   const uint64_t serial;  // no other context of the process has had it
+  const int process;
   const smmforge::Settings settings;
   const std::unique_ptr<smmforge::Backend> backend;
   const std::unique_ptr<smmforge::Stats> stats;

@@ -4,7 +4,7 @@
 
 struct smmforge_hll {
   smmforge_coo shape;  // as it was given, less the arrays
-  bool on_gpu;
+  uint64_t place;
   smmforge::hll::Pattern pattern;
   smmforge::Buffer diagonals = {};
   smmforge::Buffer columns = {};
@@ -56,9 +56,9 @@ class Reachable {
   const void* pointer_;
 };
 
-const smmforge_hll& usable(const smmforge_context* context, const smmforge_hll* hll) {
-  if (required(hll, "hll").on_gpu != required(context, "context").on_gpu())
-    refuse("the matrix was made on another back end");
+const smmforge_hll& usable(const smmforge_context* context, const smmforge_hll* hll,
+                           Stream stream) {
+  check_place(required(context, "context"), required(hll, "hll").place, stream, "the matrix");
   return *hll;
 }
 
@@ -138,7 +138,7 @@ smmforge_status smmforge_hll_create(smmforge_context* context, const smmforge_co
     input.col_indices = cols.as<int>();
 
     auto made = std::make_unique<smmforge_hll>(
-        smmforge_hll{given, context->on_gpu(),
+        smmforge_hll{given, backend.place(stream),
                      context->on_gpu() ? pattern_on_gpu(backend, input, stream)
                                        : pattern_on_cpu(backend, input)});
     check_pattern(backend, *made, input, stream);
@@ -157,7 +157,7 @@ smmforge_status smmforge_hll_refresh(smmforge_context* context, smmforge_hll* hl
                                      const void* values, int32_t on_host, void* stream) {
   using namespace smmforge;
   return guarded([&] {
-    const smmforge_hll& matrix = usable(context, hll);
+    const smmforge_hll& matrix = usable(context, hll, stream);
     check_values(*context, matrix.shape, values, on_host != 0);
     fill(*context, matrix, nullptr, values, on_host != 0, stream);
   });
@@ -178,7 +178,7 @@ smmforge_status smmforge_hll_read(smmforge_context* context, const smmforge_hll*
                                   const smmforge_hll_arrays* arrays, void* stream) {
   using namespace smmforge;
   return guarded([&] {
-    const hll::Matrix m = usable(context, hll).matrix();
+    const hll::Matrix m = usable(context, hll, stream).matrix();
     const auto to = read_struct(arrays, "arrays");
     const auto read = [&](void* host, const void* from, int64_t count, size_t bytes = sizeof(int)) {
       if (host != nullptr) context->backend->download(host, from, count * bytes, stream);
@@ -197,7 +197,7 @@ smmforge_status smmforge_hll_multiply(smmforge_context* context, const smmforge_
                                       void* stream, smmforge_source* source) {
   using namespace smmforge;
   return guarded([&] {
-    const Type type = usable(context, hll).type();
+    const Type type = usable(context, hll, stream).type();
     const int entries = hll->pattern.summary.entries;
     if (hll->shape.rows == 0) return report(source, Source::kGeneric);
     if (entries > 0) check_array(*context, x, type, "x");

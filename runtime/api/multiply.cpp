@@ -5,6 +5,7 @@
 #include "generator/order/family.hpp"
 #include "generator/smm/family.hpp"
 #include "runtime/api/boundary.hpp"
+#include "runtime/api/checks.hpp"
 #include "runtime/capture/capture.hpp"
 
 namespace smmforge {
@@ -39,6 +40,29 @@ smm::Arguments arguments_of(const Description& given, int64_t count, const void*
   args.alpha_im = alpha.imag();
   args.count = within(count, 0, kMostEntries, "count");
   args.index_base = within(given.index_base, 0, 1, "index_base");
+  return args;
+}
+
+smm::Arguments uniform_arguments(const smmforge_product& given, const smm::Shape& shape,
+                                 const int32_t* stack, int64_t count, const void* a, const void* b,
+                                 void* c) {
+  smm::Arguments args = arguments_of(given, count, a, b, c);
+  args.stack = stack;
+  args.stride = 3;
+  args.m = shape.m;
+  args.n = shape.n;
+  args.k = shape.k;
+  args.transpose_limit = shape.b_transposed ? smm::kAlwaysTransposed : smm::kNeverTransposed;
+  return args;
+}
+
+smm::Arguments mixed_arguments(const smmforge_mixed& given, int64_t count, const void* a,
+                               const void* b, void* c) {
+  smm::Arguments args = arguments_of(given, count, a, b, c);
+  args.mixed = 1;
+  args.stride = given.stride == 0 ? kTaskInts : within(given.stride, kTaskInts, 1024, "stride");
+  args.transpose_limit = within(std::min<int64_t>(given.transpose_limit, smm::kLargestSide), 0,
+                                smm::kLargestSide, "transpose_limit");
   return args;
 }
 
@@ -119,16 +143,14 @@ smmforge_status smmforge_multiply_stack(smmforge_context* context, const smmforg
   return guarded([&] {
     const auto given = read_struct(product, "product");
     const smm::Shape shape = checked_shape(required(context, "context"), given);
-    smm::Arguments args = arguments_of(given, count, a, b, c);
-    args.stack = stack;
-    args.stride = 3;
-    args.m = shape.m;
-    args.n = shape.n;
-    args.k = shape.k;
-    args.transpose_limit = shape.b_transposed ? smm::kAlwaysTransposed : smm::kNeverTransposed;
+    const smm::Arguments args = uniform_arguments(given, shape, stack, count, a, b, c);
     if (count == 0 || shape.flops() == 0) return report(source, Source::kGeneric);
     check_indices(stack, "stack");
     check_operands(*context, args, shape.type);
+    if (context->settings.check && !context->backend->is_capturing(stream)) {
+      check_entries(*context, args, nullptr, lengths_at(*context, args, shape.type, stream),
+                    stream);
+    }
     if (context->capture)
       context->capture->add(shape.type, args, nullptr, *context->backend, stream);
     report(source, multiply(*context, shape, args, shape.flops() * args.count, stream));
@@ -157,11 +179,7 @@ smmforge_status smmforge_multiply_mixed(smmforge_context* context, const smmforg
     Backend& backend = *required(context, "context").backend;
     const auto given = read_struct(mixed, "mixed");
     const smm::Shape shape{.type = checked_type(given.type), .owned = must_order(*context)};
-    smm::Arguments args = arguments_of(given, count, a, b, c);
-    args.mixed = 1;
-    args.stride = given.stride == 0 ? kTaskInts : within(given.stride, kTaskInts, 1024, "stride");
-    args.transpose_limit = within(std::min<int64_t>(given.transpose_limit, smm::kLargestSide), 0,
-                                  smm::kLargestSide, "transpose_limit");
+    smm::Arguments args = mixed_arguments(given, count, a, b, c);
     report(source, Source::kGeneric);
     if (count == 0) return;
     check_indices(tasks, "tasks");
@@ -184,11 +202,43 @@ smmforge_status smmforge_multiply_mixed(smmforge_context* context, const smmforg
     args.m = scan.largest(0);
     args.n = scan.largest(1);
     args.k = scan.largest(2);
+    if (context->settings.check)
+      check_entries(*context, args, tasks, lengths_at(*context, args, shape.type, stream), stream);
     if (context->capture) context->capture->add(shape.type, args, tasks, backend, stream);
     if (args.stack == nullptr) {
       args.stack = uploaded.as<int>();
       args.stride = kTaskInts;
     }
     report(source, multiply(*context, shape, args, scan.flops(shape.type), stream));
+  });
+}
+
+smmforge_status smmforge_check_stack(smmforge_context* context, const smmforge_product* product,
+                                     const int32_t* stack, int64_t count, int64_t a_length,
+                                     int64_t b_length, int64_t c_length, void* stream) {
+  using namespace smmforge;
+  return guarded([&] {
+    const auto given = read_struct(product, "product");
+    const smm::Shape shape = checked_shape(required(context, "context"), given);
+    const smm::Arguments args =
+        uniform_arguments(given, shape, stack, count, nullptr, nullptr, nullptr);
+    if (count == 0) return;
+    check_indices(stack, "stack");
+    check_entries(*context, args, nullptr, {a_length, b_length, c_length}, stream);
+  });
+}
+
+smmforge_status smmforge_check_mixed(smmforge_context* context, const smmforge_mixed* mixed,
+                                     const int32_t* tasks, int64_t count, int64_t a_length,
+                                     int64_t b_length, int64_t c_length) {
+  using namespace smmforge;
+  return guarded([&] {
+    const smm::Arguments args =
+        mixed_arguments(read_struct(mixed, "mixed"), count, nullptr, nullptr, nullptr);
+    if (count == 0) return;
+    check_indices(tasks, "tasks");
+    TaskScan(tasks, args.stride).read(0, count, nullptr);
+    check_entries(required(context, "context"), args, tasks, {a_length, b_length, c_length},
+                  nullptr);
   });
 }

@@ -7,6 +7,7 @@
 
 struct smmforge_plan {
   uint64_t context;
+  uint64_t place;
   smmforge::Type type;
   int index_base;
   int rows;
@@ -19,10 +20,12 @@ namespace smmforge {
 namespace {
 
 // Another context may have other kernels, which would not fit the plan's patches.
-const smmforge_plan& usable(const smmforge_context* context, const smmforge_plan* plan) {
+const smmforge_plan& usable(const smmforge_context* context, const smmforge_plan* plan,
+                            Stream stream) {
   if (required(plan, "plan").context != required(context, "context").serial) {
     refuse("the plan was made with another context");
   }
+  check_place(*context, plan->place, stream, "the plan");
   return *plan;
 }
 
@@ -59,10 +62,11 @@ smmforge_status smmforge_plan_create(smmforge_context* context,
     if (c != nullptr)
       check_result(request.a, request.b, result.emplace(read_pattern(c, base, "c")));
     if (backend.is_capturing(stream)) refuse("planning cannot be captured in a CUDA graph");
-    auto made = std::make_unique<smmforge_plan>(smmforge_plan{
-        context->serial, request.type, base, request.a.rows(), request.a.length, request.b.length,
-        context->on_gpu() ? plan_on_gpu(request, result, route)
-                          : plan_on_cpu(request, std::move(result))});
+    auto made = std::make_unique<smmforge_plan>(
+        smmforge_plan{context->serial, backend.place(stream), request.type, base, request.a.rows(),
+                      request.a.length, request.b.length,
+                      context->on_gpu() ? plan_on_gpu(request, result, route)
+                                        : plan_on_cpu(request, std::move(result))});
     backend.download(nullptr, nullptr, 0, stream);  // so that it may run on any stream
     *plan = made.release();
   });
@@ -92,7 +96,7 @@ smmforge_status smmforge_plan_result(smmforge_context* context, const smmforge_p
                                      void* stream) {
   using namespace smmforge;
   return guarded([&] {
-    const plan::Result& c = usable(context, plan).plan.c;
+    const plan::Result& c = usable(context, plan, stream).plan.c;
     const auto read = [&](int32_t* to, const int* from, size_t count) {
       if (to == nullptr) return;
       context->backend->download(to, from, count * sizeof(int), stream);
@@ -109,7 +113,7 @@ smmforge_status smmforge_plan_run(smmforge_context* context, const smmforge_plan
                                   void* c, void* workspace, void* stream, smmforge_source* source) {
   using namespace smmforge;
   return guarded([&] {
-    const plan::Route& route = *usable(context, plan).plan.route;
+    const plan::Route& route = *usable(context, plan, stream).plan.route;
     const auto checked = [&](const void* values, int64_t length, const char* name) {
       if (length > 0) check_array(*context, values, plan->type, name);
       return Span{values, length * size_of(plan->type), name};

@@ -55,6 +55,12 @@ class Backend {
   // As kernels are compiled for it.
   virtual DeviceInfo device(Stream stream) = 0;
 
+  // Tells apart the CPU, each GPU, and a GPU before and after a reset.
+  virtual uint64_t place(Stream stream) = 0;
+
+  // Up to the end of the allocation that the pointer is in; INT64_MAX if that is not known.
+  virtual int64_t bytes_from(const void* pointer, Stream stream) = 0;
+
   virtual Buffer allocate(size_t bytes, Life life, Stream stream) = 0;
   virtual void clear(void* pointer, size_t bytes, Stream stream) = 0;
 

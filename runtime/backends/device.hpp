@@ -27,7 +27,8 @@ class Device {
   virtual MemoryInfo memory() const = 0;
 
   // Makes this the calling thread's device. The functions below need that, as open_device does it.
-  virtual void bind() const = 0;
+  // The number changes when the device is reset.
+  virtual uint64_t bind() const = 0;
   virtual void synchronize() const = 0;
 
   virtual void* allocate(Space space, size_t bytes) const = 0;
@@ -50,7 +51,8 @@ class Device {
   virtual void await_event(Event event) const = 0;
 };
 
-// Neither opens a context. Both fail if there is no usable driver.
+// None opens a context. All fail if there is no usable driver.
+std::optional<int> current_gpu();  // of the calling thread
 int count_gpus();
 DeviceInfo describe_gpu(int ordinal);
 

@@ -5,6 +5,7 @@
 #include <sys/stat.h>
 
 #include <algorithm>
+#include <atomic>
 
 #define XXH_INLINE_ALL
 #include <xxhash.h>
@@ -73,9 +74,24 @@ int DiskCache::shrink_to(uintmax_t bytes) const {
   std::error_code ignored;
   for (const Entry& entry : entries()) {
     total += entry.bytes;
-    if (total > bytes && std::filesystem::remove(entry.file, ignored)) ++removed;
+    if (total > bytes && !entry.may_have_a_writer() && std::filesystem::remove(entry.file, ignored))
+      ++removed;
   }
   return removed;
+}
+
+double DiskCache::Entry::age() const {
+  return std::chrono::duration<double>(std::filesystem::file_time_type::clock::now() - written)
+      .count();
+}
+
+// Listing a shared folder is slow. So a process does it at its first write, and leaves room for
+// what it writes until the next time.
+void DiskCache::make_room(uintmax_t added) const {
+  static std::atomic<intmax_t> room = 0;
+  if ((room -= static_cast<intmax_t>(added)) >= 0) return;
+  room = static_cast<intmax_t>(most_bytes_ / 16);
+  shrink_to(most_bytes_ - most_bytes_ / 16);
 }
 
 void DiskCache::store(const std::string& key, std::string_view label,
@@ -87,7 +103,9 @@ void DiskCache::store(const std::string& key, std::string_view label,
   mkdir(directory_.c_str(), S_IRWXU);
   const std::string rest = text("{}\n{}", label, image);
   try {
-    publish_file(directory_ / (key + ".kernel"), first_line(key, rest) + rest, 0644);
+    const std::string entry = first_line(key, rest) + rest;
+    publish_file(directory_ / (key + ".kernel"), entry, 0644);
+    make_room(entry.size());
   } catch (const Failure& failure) {
     warn_once("cache", text("{}; kernels will be compiled again on the next run unless "
                             "SMMFORGE_CACHE_DIR names a writable folder",

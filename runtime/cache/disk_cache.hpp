@@ -8,6 +8,8 @@
 #include <string_view>
 #include <vector>
 
+#include "runtime/settings.hpp"
+
 namespace smmforge {
 
 // 32 hexadecimal digits.
@@ -15,20 +17,26 @@ std::string digest(std::string_view bytes);
 
 class DiskCache {
  public:
-  // An empty path gives a cache that keeps nothing.
-  explicit DiskCache(std::filesystem::path directory) : directory_(std::move(directory)) {}
+  // With no folder it keeps nothing.
+  explicit DiskCache(const Settings& settings)
+      : directory_(settings.cache_dir),
+        most_bytes_(static_cast<uintmax_t>(settings.cache_megabytes) << 20) {}
 
   const std::filesystem::path& directory() const { return directory_; }
 
   std::optional<std::string> load(const std::string& key) const;
 
-  // `label` is one line that tells a person what the entry is.
+  // `label` is one line that tells a person what the entry is. The oldest entries make room.
   void store(const std::string& key, std::string_view label, std::string_view image) const;
 
   struct Entry {
     std::filesystem::path file;
     uintmax_t bytes;
     std::filesystem::file_time_type written;
+
+    double age() const;  // in seconds
+    bool is_temporary() const { return file.extension() == ".tmp"; }
+    bool may_have_a_writer() const { return is_temporary() && age() < 3600; }
   };
 
   // The newest first. This includes temporaries that a killed writer left.
@@ -41,7 +49,10 @@ class DiskCache {
   int shrink_to(uintmax_t bytes) const;
 
  private:
+  void make_room(uintmax_t added) const;
+
   std::filesystem::path directory_;
+  uintmax_t most_bytes_;
 };
 
 }  // namespace smmforge

@@ -126,6 +126,19 @@ SMMFORGE_API smmforge_status smmforge_multiply_mixed(smmforge_context* context,
                                                      const void* a, const void* b, void* c,
                                                      void* stream, smmforge_source* source);
 
+/* These multiply nothing. They refuse a stack that has a block outside buffers of the given
+ * lengths, in elements, or C blocks that overlap without being the same. The first waits for the
+ * stream. */
+SMMFORGE_API smmforge_status smmforge_check_stack(smmforge_context* context,
+                                                  const smmforge_product* product,
+                                                  const int32_t* stack, int64_t count,
+                                                  int64_t a_length, int64_t b_length,
+                                                  int64_t c_length, void* stream);
+SMMFORGE_API smmforge_status smmforge_check_mixed(smmforge_context* context,
+                                                  const smmforge_mixed* mixed, const int32_t* tasks,
+                                                  int64_t count, int64_t a_length, int64_t b_length,
+                                                  int64_t c_length);
+
 /* Each of `count` disjoint m x n blocks, at 0-based `offsets`, becomes its n x m transpose, not
  * conjugated. */
 SMMFORGE_API smmforge_status smmforge_transpose_blocks(smmforge_context* context, int32_t type,

@@ -105,6 +105,14 @@ class Context {
     return source;
   }
 
+  // Throws unless the stack fits buffers of these lengths.
+  template <class T>
+  void check_stack(const Product<T>& product, const int32_t* stack, int64_t count, int64_t a_length,
+                   int64_t b_length, int64_t c_length, void* stream = nullptr) const {
+    const smmforge_product view = product.view();
+    check(smmforge_check_stack(get(), &view, stack, count, a_length, b_length, c_length, stream));
+  }
+
   template <class T>
   smmforge_source prepare(const Product<T>& product, void* stream = nullptr) const {
     const smmforge_product view = product.view();

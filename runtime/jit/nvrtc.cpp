@@ -8,6 +8,7 @@
 
 #include "generator/core/error.hpp"
 #include "generator/core/sources.hpp"
+#include "runtime/backends/cuda/driver.hpp"
 #include "runtime/settings.hpp"
 
 namespace smmforge {
@@ -31,10 +32,18 @@ const Nvrtc& Nvrtc::get() {
 
 Nvrtc::Nvrtc() {
   std::string first_error;
+  // The first that the driver can load code from, or failing that the first at all.
+  const int driver = installed_driver_version() / 1000;
   for (const std::string& candidate : nvrtc_candidates()) {
-    library_ = dlopen(candidate.c_str(), RTLD_NOW | RTLD_LOCAL);
-    if (library_ != nullptr) break;
-    if (first_error.empty()) first_error = dlerror();
+    void* library = dlopen(candidate.c_str(), RTLD_NOW | RTLD_LOCAL);
+    if (library == nullptr) {
+      if (first_error.empty()) first_error = dlerror();
+      continue;
+    }
+    nvrtc_symbol<decltype(nvrtcVersion)>(library, "nvrtcVersion")(&major_, &minor_);
+    const bool suits = driver == 0 || major_ <= driver;
+    if (suits || library_ == nullptr) library_ = library;
+    if (suits) break;
   }
   if (library_ == nullptr) {
     fail(Code::kUnavailable,
@@ -65,8 +74,9 @@ Target Nvrtc::target_for(int arch) const {
   const auto above = std::ranges::upper_bound(archs_, arch);
   if (above == archs_.begin()) {
     fail(Code::kUnavailable,
-         "NVRTC {} cannot compile for sm_{}; set SMMFORGE_NVRTC to an older libnvrtc.so", version(),
-         arch);
+         "NVRTC {} compiles for sm_{} and later, but the GPU is sm_{}; set SMMFORGE_NVRTC to the "
+         "libnvrtc.so of CUDA 12",
+         version(), archs_.front(), arch);
   }
   // A cubin runs on later GPUs of its own generation only.
   const int nearest = *std::prev(above);

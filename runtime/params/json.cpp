@@ -12,6 +12,7 @@ namespace {
 using Json = nlohmann::ordered_json;
 
 constexpr size_t kLargestParameterFile = size_t{64} << 20;
+constexpr int kDeepest = 32;
 
 Named named_in(const Json& record, const char* key) {
   if (!record.at(key).is_object()) refuse("{} is not an object", key);
@@ -63,7 +64,12 @@ std::vector<Record> parse_records(std::string_view json, const std::string& orig
   std::vector<Record> records;
   bool inside = false;
   try {
-    const Json file = Json::parse(json);
+    // Copying a value recurses, so deep nesting would overflow the stack.
+    const Json file =
+        Json::parse(json, [](int depth, Json::parse_event_t /*event*/, Json& /*value*/) {
+          if (depth > kDeepest) refuse("values are nested more than {} deep", kDeepest);
+          return true;
+        });
     if (!file.is_object()) refuse("this is not one of smmforge's parameter files");
     if (const auto format = file.at("format").get<int64_t>(); format != kParameterFormat) {
       refuse("format {} needs another smmforge; this one reads {}", format, kParameterFormat);

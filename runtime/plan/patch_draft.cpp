@@ -158,20 +158,20 @@ void PatchDraft::add_packings(PatchRoute& route) {
 }
 
 PatchRoute::Part PatchDraft::finish_part(const Part& part, PatchRoute& route) const {
-  using namespace kernel::patch;
   const patch::Shape shape = patch::Shape::of(part.variant.problem);
   const auto tuning = patch::Tuning::of(part.variant.config);
   const int steps =
       within(static_cast<int64_t>(part.steps), 0, kMostEntries, "the number of steps");
   join::Arguments args = part.args;
   args.blocks.c_offsets = plan_.c.offsets;
-  args.patches = {part.a->panels,
-                  part.b->panels,
-                  {plan_.c.starts, plan_.c.keys},
-                  route.kept.room_for<Target>(size_t{1} * args.count *
-                                              targets_in(tuning.rows(), tuning.cols())),
-                  route.kept.room_for<Step>(steps),
-                  route.kept.room_for<int>(args.count + 1)};
+  args.patches = {
+      part.a->panels,
+      part.b->panels,
+      {plan_.c.starts, plan_.c.keys},
+      route.kept.room_for<kernel::patch::Target>(
+          size_t{1} * args.count * kernel::patch::targets_in(tuning.rows(), tuning.cols())),
+      route.kept.room_for<kernel::patch::Step>(steps),
+      route.kept.room_for<int>(args.count + 1)};
   joiner_.run(join::Step::kListSteps, args);
 
   patch::Arguments launch{};

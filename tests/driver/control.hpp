@@ -16,7 +16,4 @@ int standin_calls(const char* function);
 
 // Whether the GPU's primary context has been opened.
 bool standin_is_open(int ordinal);
-
-// As cudaDeviceReset: the context keeps its handle, and loses its modules and its identity.
-void standin_reset(int ordinal);
 }

@@ -42,7 +42,10 @@ void offer_devices() {
   });
   STANDIN(cuCtxGetCurrent, [](CUcontext* context) { *context = current; });
   STANDIN(cuCtxSetCurrent, [](CUcontext context) { current = context; });
-  STANDIN(cuCtxGetId, [](CUcontext context, unsigned long long* id) { *id = context->id; });
+  STANDIN(cuCtxGetId, [](CUcontext context, unsigned long long* id) {
+    *id = context->id;
+    return *id == 0 ? CUDA_ERROR_CONTEXT_IS_DESTROYED : CUDA_SUCCESS;
+  });
   STANDIN(cuCtxGetDevice, [](CUdevice* device) {
     if (current == nullptr) return CUDA_ERROR_INVALID_CONTEXT;
     *device = current->ordinal;

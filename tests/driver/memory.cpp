@@ -41,12 +41,14 @@ CUresult release_now(const void* pointer) {
   return release(pointer);
 }
 
-bool is_allocated(const void* pointer) {
+const smmforge::simt::Guarded* block_at(const void* pointer) {
   const auto after = state().blocks.upper_bound(static_cast<const char*>(pointer));
-  if (after == state().blocks.begin()) return false;
+  if (after == state().blocks.begin()) return nullptr;
   const auto& [start, block] = *std::prev(after);
-  return pointer < start + block.memory->bytes();
+  return pointer < start + block.memory->bytes() ? block.memory.get() : nullptr;
 }
+
+bool is_allocated(const void* pointer) { return block_at(pointer) != nullptr; }
 
 CUresult copy(void* to, const void* from, size_t bytes, CUstream stream) {
   if (!is_allocated(to) && !is_allocated(from)) return CUDA_ERROR_INVALID_VALUE;
@@ -66,6 +68,13 @@ void offer_memory() {
   STANDIN(cuMemGetInfo, [](size_t* free, size_t* total) {
     if (current == nullptr) return CUDA_ERROR_INVALID_CONTEXT;
     *free = (*total = state().memory) - current->used;
+    return CUDA_SUCCESS;
+  });
+  STANDIN(cuMemGetAddressRange, [](CUdeviceptr* start, size_t* bytes, CUdeviceptr address) {
+    const smmforge::simt::Guarded* block = block_at(host_view(address));
+    if (block == nullptr) return CUDA_ERROR_NOT_FOUND;
+    *start = reinterpret_cast<CUdeviceptr>(block->data());
+    *bytes = block->bytes();
     return CUDA_SUCCESS;
   });
   STANDIN(cuMemAlloc,

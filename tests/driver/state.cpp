@@ -1,6 +1,8 @@
 // The stand-in driver's exported functions, and its queue.
 #include "tests/driver/state.hpp"
 
+#include <unistd.h>
+
 #include <sstream>
 
 #include "tests/driver/control.hpp"
@@ -44,6 +46,7 @@ CUresult drain() {
 }
 
 std::optional<CUresult> intercept(const char* name) {
+  if (state().process != 0 && state().process != getpid()) std::abort();  // a forked child
   ++state().calls[name];
   const auto planted = state().failures.extract(name);
   return planted ? std::optional(planted.mapped()) : std::nullopt;
@@ -59,12 +62,29 @@ CUresult cuInit(unsigned /*flags*/) {
   const std::lock_guard lock(state().mutex);
   if (const auto planted = standin::intercept("cuInit"); planted) return *planted;
   if (state().version != 0) return CUDA_SUCCESS;
-  state().version = std::stoi(standin::setting("STANDIN_DRIVER", "13000"));
+  cuDriverGetVersion(&state().version);
+  state().process = getpid();
   state().memory = std::stoul(standin::setting("STANDIN_MEMORY", "256")) << 20;
   std::istringstream archs(standin::setting("STANDIN_ARCHS", "90"));
   for (std::string arch; std::getline(archs, arch, ',');) {
     state().contexts.push_back({static_cast<int>(state().contexts.size()), std::stoi(arch)});
   }
+  return CUDA_SUCCESS;
+}
+
+CUresult cuDriverGetVersion(int* version) {
+  *version = std::stoi(standin::setting("STANDIN_DRIVER", "13000"));
+  return CUDA_SUCCESS;
+}
+
+// The context keeps its handle, and loses its identity, its modules and its memory.
+CUresult cuDevicePrimaryCtxReset(CUdevice device) {
+  const std::lock_guard lock(state().mutex);
+  standin::drain();
+  CUctx_st& context = state().contexts.at(device);
+  context.id = context.used = 0;
+  std::erase_if(state().blocks,
+                [&](const auto& block) { return block.second.context == &context; });
   return CUDA_SUCCESS;
 }
 
@@ -97,10 +117,4 @@ int standin_calls(const char* function) {
 bool standin_is_open(int ordinal) {
   const std::lock_guard lock(state().mutex);
   return state().contexts.at(ordinal).id != 0;
-}
-
-void standin_reset(int ordinal) {
-  const std::lock_guard lock(state().mutex);
-  standin::drain();
-  state().contexts.at(ordinal).id = ++state().last_id;
 }

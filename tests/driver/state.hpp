@@ -43,6 +43,7 @@ struct Block {
 struct State {
   std::mutex mutex;
   int version = 0;
+  int process = 0;
   size_t memory = 0;
   std::deque<CUctx_st> contexts;
   unsigned long long last_id = 0;

@@ -20,10 +20,6 @@ using testing::ContainsRegex;
 using testing::ElementsAre;
 using testing::HasSubstr;
 
-std::string dropin_file() { return built("lib/libsmmforge_dbcsr.so"); }
-
-#define ACC(function) symbol_in<decltype(function)>(dropin_file(), #function)
-
 Stack as_dbcsr(Stack stack) {
   stack.transpose_limit = kDbcsrTransposeLimit;
   return stack;

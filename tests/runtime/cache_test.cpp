@@ -11,7 +11,7 @@ namespace {
 namespace fs = std::filesystem;
 
 struct Cache : testing::Test {
-  DiskCache cache{scratch_folder() / "new" / "cache"};
+  DiskCache cache{{.cache_dir = scratch_folder() / "new" / "cache", .cache_megabytes = 1}};
   std::string image{"some\nbytes\0more", 15};
 
   fs::path file(const std::string& key) const { return cache.directory() / (key + ".kernel"); }
@@ -61,8 +61,30 @@ TEST_F(Cache, RacingProcessesAlwaysReadAWholeEntry) {
   EXPECT_EQ(std::distance(fs::directory_iterator(cache.directory()), {}), 1);
 }
 
+TEST_F(Cache, StaysWithinItsCapAndKeepsTheNewest) {
+  for (int i = 0; i < 150; ++i) {
+    cache.store(std::to_string(i), "label", std::string(20'000, 'x'));
+    uintmax_t total = 0;
+    for (const DiskCache::Entry& entry : cache.entries()) total += entry.bytes;
+    ASSERT_LE(total, 1U << 20) << i;
+  }
+  EXPECT_EQ(cache.load("0"), std::nullopt);
+  EXPECT_NE(cache.load("110"), std::nullopt);
+}
+
+TEST_F(Cache, ShrinkingSparesOtherFilesAndWritesInProgress) {
+  cache.store("key", "label", image);
+  for (const char* name : {"notes.txt", "new.kernel.1-2.tmp", "old.kernel.1-2.tmp"})
+    std::ofstream(cache.directory() / name) << image;
+  fs::last_write_time(cache.directory() / "old.kernel.1-2.tmp",
+                      fs::file_time_type::clock::now() - std::chrono::hours(2));
+  EXPECT_EQ(cache.shrink_to(0), 2);
+  EXPECT_TRUE(fs::exists(cache.directory() / "notes.txt"));
+  EXPECT_TRUE(fs::exists(cache.directory() / "new.kernel.1-2.tmp"));
+}
+
 TEST_F(Cache, WarnsOnceIfItCannotWrite) {
-  const DiskCache blocked(file_with("file", "") / "cache");
+  const DiskCache blocked({.cache_dir = file_with("file", "") / "cache"});
   testing::internal::CaptureStderr();
   blocked.store("one", "label", image);
   blocked.store("two", "label", image);

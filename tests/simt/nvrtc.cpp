@@ -1,8 +1,9 @@
 // A stand-in for NVRTC that compiles kernel text with the host's compiler.
 //
-//   STANDIN_NVRTC_VERSION  as 12040; default 13000
+//   STANDIN_NVRTC_VERSION  as 12040; default 13000, or 12040 in a copy named *.12
 //   STANDIN_NVRTC_HOLD     compiles of specialised kernels wait while this file exists
 //   STANDIN_NVRTC_PLANT    a script that may rewrite kernel.cu, in the current folder, beforehand
+#include <dlfcn.h>
 #include <nvrtc.h>
 #include <spawn.h>
 #include <sys/wait.h>
@@ -34,9 +35,15 @@ std::string variable(const char* name, const char* otherwise = "") {
   return value == nullptr ? otherwise : value;
 }
 
-int version() { return std::stoi(variable("STANDIN_NVRTC_VERSION", "13000")); }
+int version() {
+  Dl_info self{};
+  dladdr(reinterpret_cast<void*>(version), &self);
+  return std::stoi(variable("STANDIN_NVRTC_VERSION",
+                            std::string_view(self.dli_fname).ends_with(".12") ? "12040" : "13000"));
+}
 
 std::vector<int> archs() {
+  if (version() >= 12080 && version() < 13000) return {60, 70, 75, 80, 86, 89, 90, 100};
   if (version() < 13000) return {60, 70, 75, 80, 86, 89, 90};
   return {75, 80, 86, 89, 90, 100, 120};
 }

@@ -7,6 +7,7 @@
 #include <string>
 
 #include "tests/driver/control.hpp"
+#include "tests/support/place.hpp"
 
 namespace smmforge::test {
 
@@ -18,5 +19,9 @@ Function* symbol_in(const std::string& library, const char* name) {
 }
 
 #define STANDIN(function) symbol_in<decltype(function)>("libcuda.so.1", #function)
+
+inline std::string dropin_file() { return built("lib/libsmmforge_dbcsr.so"); }
+
+#define ACC(function) symbol_in<decltype(function)>(dropin_file(), #function)
 
 }  // namespace smmforge::test

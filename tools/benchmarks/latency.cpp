@@ -41,8 +41,8 @@ void measure_warm(const Settings& settings, const Device& device) {
 
   const Variant variant =
       Catalogue(settings).choose(workload.problem(), Volume::kShort, device.info()).variant;
-  Build& build = Build::of(variant, Nvrtc::get().target_for(device.info().arch),
-                           DiskCache(settings.cache_dir));
+  Build& build =
+      Build::of(variant, Nvrtc::get().target_for(device.info().arch), DiskCache(settings));
   CUmodule module = nullptr;
   CUfunction function = nullptr;
   check(cuda().load_module(&module, build.image().data()), "load a kernel");
@@ -72,7 +72,8 @@ void measure_cold(Settings settings, const Device& device) {
   const auto scratch = std::filesystem::temp_directory_path() / text("smmforge-{}", getpid());
   std::filesystem::create_directories(scratch);
   const Variant generic = smm::family().generic(smm::Shape{}.problem(), device.info());
-  Build::of(generic, Nvrtc::get().target_for(device.info().arch), DiskCache(scratch / "made"))
+  Build::of(generic, Nvrtc::get().target_for(device.info().arch),
+            DiskCache({.cache_dir = scratch / "made"}))
       .finish();
   std::filesystem::rename(scratch / "made", scratch / "found");
   settings.cache_dir = scratch / "found";

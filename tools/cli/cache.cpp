@@ -11,9 +11,9 @@ namespace smmforge::cli {
 namespace {
 
 DiskCache users_cache() {
-  const std::filesystem::path directory = Settings::from_environment().cache_dir;
-  if (directory.empty()) refuse("there is no kernel cache; set SMMFORGE_CACHE_DIR");
-  return DiskCache(directory);
+  const Settings settings = Settings::from_environment();
+  if (settings.cache_dir.empty()) refuse("there is no kernel cache; set SMMFORGE_CACHE_DIR");
+  return DiskCache(settings);
 }
 
 DeviceInfo device_for(const std::string& model, const Catalogue& catalogue) {
@@ -53,7 +53,9 @@ int run_cache_warm(const Common& common, const std::string& model) {
   });
   for (Build* build : all) {
     build->image();
-    if (!build->is_on_disk()) fail(Code::kUnavailable, "the cache is not warm");
+    if (!build->is_on_disk())
+      fail(Code::kUnavailable,
+           "the cache is not warm; it must be writable, and SMMFORGE_CACHE_MB large enough");
   }
   print_line(text("{} kernels for {} are in {}; compiled {}", all.size(), device.name,
                   cache.directory().string(), Build::compiles()));
@@ -73,16 +75,12 @@ int run_cache_list(const Common& common) {
 }
 
 int run_cache_prune(const PruneArguments& arguments) {
-  constexpr double kLongestWrite = 3600;  // a younger temporary may still have its writer
   const DiskCache cache = users_cache();
   const double most_age = arguments.age.empty() ? HUGE_VAL : seconds_in(arguments.age);
   int removed = 0;
   for (const DiskCache::Entry& entry : cache.entries()) {
-    const std::chrono::duration<double> age =
-        std::filesystem::file_time_type::clock::now() - entry.written;
-    const bool useless = entry.file.extension() == ".tmp" ? age.count() > kLongestWrite
-                                                          : !DiskCache::label_of(entry);
-    if ((useless || age.count() > most_age) && std::filesystem::remove(entry.file)) ++removed;
+    const bool useless = !entry.may_have_a_writer() && !DiskCache::label_of(entry);
+    if ((useless || entry.age() > most_age) && std::filesystem::remove(entry.file)) ++removed;
   }
   removed += cache.shrink_to(arguments.bytes);
   print_line(text("removed {} files; {} are left", removed, cache.entries().size()));

@@ -62,6 +62,9 @@ int run_cache_warm(const Common& common, const std::string& model);
 int run_cache_list(const Common& common);
 int run_cache_prune(const PruneArguments& arguments);
 
+// Fails, with the remedy, unless kernels can be made for it.
+void check_first_gpu();
+
 // Such as "90", "1.5m", "2h" or "30d".
 double seconds_in(const std::string& duration);
 

@@ -1,7 +1,7 @@
 #include "generator/core/error.hpp"
 #include "generator/core/words.hpp"
+#include "runtime/backends/cuda/versions.hpp"
 #include "runtime/backends/device.hpp"
-#include "runtime/jit/nvrtc.hpp"
 #include "tools/cli/commands.hpp"
 #include "tools/cli/output.hpp"
 
@@ -15,7 +15,7 @@ bool has_usable_gpu() {
     return false;
   }
   try {
-    Nvrtc::get();
+    check_first_gpu();
     return true;
   } catch (const Failure& failure) {
     warn_once("nvrtc", text("not using the GPU: {}", failure.what()));
@@ -24,6 +24,11 @@ bool has_usable_gpu() {
 }
 
 }  // namespace
+
+void check_first_gpu() {
+  check_versions();
+  if (count_gpus() > 0) Nvrtc::get().target_for(describe_gpu(0).arch);
+}
 
 Settings Common::settings() const {
   Settings settings = Settings::from_environment();

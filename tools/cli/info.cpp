@@ -1,6 +1,6 @@
 #include <unistd.h>
 
-#include "runtime/backends/cuda/driver.hpp"
+#include "runtime/backends/cuda/versions.hpp"
 #include "runtime/backends/device.hpp"
 #include "runtime/jit/build.hpp"
 #include "runtime/params/catalogue.hpp"
@@ -16,12 +16,18 @@ class Report {
   template <class Describe>
   void section(const std::string& name, const Describe& describe) {
     std::string line = "none";
-    try {
-      line = describe(json_[name]);
-    } catch (const Failure& failure) {
-      problems_.emplace_back(failure.what());
-    }
+    check([&] { line = describe(json_[name]); });
     lines_.push_back(text("{:<11} {}", name, line));
+  }
+
+  template <class Check>
+  void check(const Check& body) {
+    try {
+      body();
+    } catch (const Failure& failure) {
+      if (std::ranges::count(problems_, std::string(failure.what())) == 0)
+        problems_.emplace_back(failure.what());
+    }
   }
 
   void print(bool as_json) {
@@ -38,7 +44,7 @@ class Report {
 };
 
 std::string describe_cuda(Json& json) {
-  const std::string version = text("{}.{}", cuda().version / 1000, cuda().version / 10 % 100);
+  const std::string version = spelt_version(cuda().version);
   json = {{"driver", version}, {"gpus", Json::array()}};
   std::string line = "driver for CUDA " + version;
   for (int ordinal = 0; ordinal < count_gpus(); ++ordinal) {
@@ -67,7 +73,7 @@ std::string describe_cache(const std::filesystem::path& directory, Json& json) {
   if (!std::filesystem::is_directory(existing, error) || access(existing.c_str(), W_OK) != 0) {
     fail(Code::kUnavailable, "cannot write the kernel cache {}; {}", directory.string(), kRemedy);
   }
-  const size_t kernels = DiskCache(directory).entries().size();
+  const size_t kernels = DiskCache({.cache_dir = directory}).entries().size();
   json = {{"path", directory.string()}, {"kernels", kernels}};
   return text("{}, {} kernels", directory.string(), kernels);
 }
@@ -88,6 +94,7 @@ int run_info(const Common& common) {
   });
   report.section("cuda", describe_cuda);
   report.section("nvrtc", describe_nvrtc);
+  report.check(check_first_gpu);
   const Catalogue catalogue(
       Settings{.params = settings.params, .shipped_params = settings.shipped_params});
   for (const Catalogue::File& file : catalogue.files()) {

@@ -6,6 +6,7 @@
 #include "generator/core/words.hpp"
 #include "tools/cli/commands.hpp"
 #include "tools/cli/output.hpp"
+#include "tools/cli/parameter_output.hpp"
 #include "tuning/report/report.hpp"
 #include "tuning/search/tuner.hpp"
 
@@ -88,14 +89,6 @@ class Progress final : public TuneObserver {
   Clock::time_point next_draw_;
 };
 
-// Records that the file has and the database lacks are kept, so writing it again loses nothing.
-void adopt_output(const std::filesystem::path& file, Store& store) {
-  if (std::filesystem::is_regular_file(file) && !std::filesystem::is_empty(file)) {
-    store.put(read_records(file), Store::Keep::kOld);
-  }
-  write_file(file, format_records(store.records()));
-}
-
 }  // namespace
 
 int run_tune(const Common& common, const TuneArguments& arguments) {
@@ -120,14 +113,15 @@ int run_tune(const Common& common, const TuneArguments& arguments) {
       shard.count == 1 ? "smmforge.db" : text("smmforge-{}-of-{}.db", shard.index, shard.count);
   const std::string db = common.db.empty() ? own_db : common.db;
   Store store(db, Store::Mode::kWrite);
-  if (!common.output.empty()) adopt_output(common.output, store);
+  ParameterOutput output(common.output);
+  output.update(store);
   tell(text("tuning {} problems on {} for at most {}; trials go to {}", jobs.size(),
             machine.device.name, arguments.budget, db));
 
   for (const int signal : {SIGINT, SIGTERM}) std::signal(signal, [](int) { interrupted = 1; });
   Progress progress(jobs, options.end, common.json);
   const size_t reached = tune(jobs, settings, machine, options, store, progress);
-  if (!common.output.empty()) adopt_output(common.output, store);
+  output.update(store);
   if (common.json) print_json({{"device", machine.device.name}, {"results", progress.results}});
   if (reached < jobs.size() || interrupted != 0) {
     tell(text("{} after {} of {} problems; the same command goes on from here",

@@ -14,6 +14,7 @@ Limits::Limits(const Settings& settings, const Device& device)
                        .threads = settings.threads,
                        .isa = settings.isa,
                        .cache_dir = settings.cache_dir,
+                       .cache_megabytes = settings.cache_megabytes,
                        .shipped_params = false},
               device),
       bytes_per_second_(measure_copy()),

@@ -163,7 +163,7 @@ Worker::Serve compile_service(const Settings& settings, const DeviceInfo& device
                               const std::vector<Job>& jobs) {
   return [&](const Request& request) {
     Build::of({jobs[request.job].problem, request.configs[0]}, Nvrtc::get().target_for(device.arch),
-              DiskCache(settings.cache_dir))
+              DiskCache(settings))
         .image();
     return Reply{};
   };

@@ -26,6 +26,9 @@ class CpuBackend final : public Backend {
   void announce(const Problem& /*problem*/, Stream /*stream*/) override {}
   DeviceInfo device(Stream /*stream*/) override { return device_; }
 
+  uint64_t place(Stream /*stream*/) override { return 0; }
+  int64_t bytes_from(const void* /*pointer*/, Stream /*stream*/) override { return INT64_MAX; }
+
   Buffer allocate(size_t bytes, Life /*life*/, Stream /*stream*/) override {
     return {::operator new(bytes),
             {[](void* pointer, void*) { ::operator delete(pointer); }, nullptr}};

@@ -21,7 +21,7 @@ class HostDevice final : public Device {
     return {machine.freeram * machine.mem_unit, machine.totalram * machine.mem_unit};
   }
 
-  void bind() const override {}
+  uint64_t bind() const override { return 0; }
   void synchronize() const override {}
 
   void* allocate(Space /*space*/, size_t bytes) const override {

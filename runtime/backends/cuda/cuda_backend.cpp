@@ -4,6 +4,7 @@
 #include "runtime/backends/cuda/crowd.hpp"
 #include "runtime/backends/cuda/kernel.hpp"
 #include "runtime/backends/cuda/memory.hpp"
+#include "runtime/backends/cuda/versions.hpp"
 #include "runtime/backends/slot_table.hpp"
 #include "runtime/jit/background.hpp"
 #include "runtime/params/catalogue.hpp"
@@ -35,9 +36,9 @@ struct KernelSlot {
 class CudaBackend final : public Backend {
  public:
   explicit CudaBackend(const Settings& settings)
-      : settings_(settings), catalogue_(settings), cache_(settings.cache_dir) {
-    cuda();
-    Nvrtc::get();
+      : settings_(settings), catalogue_(settings), cache_(settings) {
+    refuse_if_forked();
+    check_versions();
   }
 
   ~CudaBackend() override { await_background(); }
@@ -78,6 +79,19 @@ class CudaBackend final : public Backend {
     DeviceInfo info = ContextScope(static_cast<CUstream>(stream)).device();
     info.arch = Nvrtc::get().target_for(info.arch).arch;
     return info;
+  }
+
+  uint64_t place(Stream stream) override {
+    return ContextScope(static_cast<CUstream>(stream)).id();
+  }
+
+  int64_t bytes_from(const void* pointer, Stream stream) override {
+    const ContextScope scope(static_cast<CUstream>(stream));
+    CUdeviceptr start = 0;
+    size_t bytes = 0;
+    if (cuda().address_range(&start, &bytes, device_address(pointer)) != CUDA_SUCCESS)
+      return INT64_MAX;
+    return static_cast<int64_t>(start + bytes - device_address(pointer));
   }
 
   Buffer allocate(size_t bytes, Life life, Stream stream) override {

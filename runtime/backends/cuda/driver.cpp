@@ -1,15 +1,18 @@
 #include "runtime/backends/cuda/driver.hpp"
 
 #include <dlfcn.h>
+#include <pthread.h>
 
 #include <array>
 
-#include "generator/core/error.hpp"
+#include "runtime/backends/cuda/versions.hpp"
 
 namespace smmforge {
 namespace {
 
 constexpr int kInterfaceVersion = 12000;
+
+bool forked = false;  // written only while a child has one thread
 
 const char* explain(const Driver& driver, CUresult result) {
   const char* message = nullptr;
@@ -28,8 +31,10 @@ Driver open_driver() {
   }
   const auto find =
       reinterpret_cast<decltype(&cuGetProcAddress_v2)>(dlsym(library, "cuGetProcAddress_v2"));
-  if (find == nullptr) {
-    fail(Code::kUnavailable, "the CUDA driver is older than CUDA 12.0; update it to 525 or later");
+  if (find == nullptr || installed_driver_version() < kInterfaceVersion) {
+    fail(Code::kUnavailable,
+         "the driver is for CUDA {}, but smmforge needs 12.0; update it to 525 or later",
+         spelt_version(installed_driver_version()));
   }
 
   Driver driver;
@@ -47,6 +52,7 @@ Driver open_driver() {
          explain(driver, started), static_cast<int>(started));
   }
   driver.driver_version(&driver.version);
+  pthread_atfork(nullptr, nullptr, [] { forked = true; });
   return driver;
 }
 
@@ -55,6 +61,24 @@ Driver open_driver() {
 const Driver& cuda() {
   static const Driver driver = open_driver();
   return driver;
+}
+
+bool is_forked() { return forked; }
+
+void refuse_if_forked() {
+  if (!forked) return;
+  fail(Code::kUnavailable,
+       "CUDA was in use before this process was forked, so it cannot be used here; start the "
+       "process with exec, or use the CPU back end");
+}
+
+int installed_driver_version() {
+  void* library = dlopen("libcuda.so.1", RTLD_NOW | RTLD_LOCAL);
+  if (library == nullptr) return 0;
+  const auto ask =
+      reinterpret_cast<decltype(&cuDriverGetVersion)>(dlsym(library, "cuDriverGetVersion"));
+  int version = 0;
+  return ask != nullptr && ask(&version) == CUDA_SUCCESS ? version : 0;
 }
 
 void fail_in_driver(CUresult result, const char* doing) {
@@ -78,6 +102,7 @@ DeviceInfo describe_cuda_device(CUdevice device) {
 }
 
 ContextScope::ContextScope(CUstream stream) {
+  refuse_if_forked();
   const Driver& driver = cuda();
   check(driver.current(&before_), "find the current context");
   if (stream == nullptr || stream == CU_STREAM_LEGACY || stream == CU_STREAM_PER_THREAD) {

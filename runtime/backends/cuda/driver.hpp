@@ -31,6 +31,7 @@ namespace smmforge {
   X(occupancy, cuOccupancyMaxActiveBlocksPerMultiprocessor)   \
   X(launch, cuLaunchKernelEx)                                 \
   X(memory_info, cuMemGetInfo)                                \
+  X(address_range, cuMemGetAddressRange)                      \
   X(allocate, cuMemAlloc)                                     \
   X(release, cuMemFree)                                       \
   X(create_pool, cuMemPoolCreate)                             \
@@ -72,6 +73,13 @@ struct Driver {
 
 // Opens and initialises the driver on first use, for the rest of the process. Fails if it cannot.
 const Driver& cuda();
+
+// Whether this is the child of a process that had opened the driver. It must not call the driver.
+bool is_forked();
+void refuse_if_forked();
+
+// As Driver::version, or 0 if there is none. It does not initialise the driver.
+int installed_driver_version();
 
 [[noreturn]] void fail_in_driver(CUresult result, const char* doing);
 

@@ -15,7 +15,7 @@ CUdevice gpu_at(int ordinal) {
 
 class GpuDevice final : public Device {
  public:
-  explicit GpuDevice(CUdevice device) : info_(describe_cuda_device(device)) {
+  explicit GpuDevice(CUdevice device) : device_(device), info_(describe_cuda_device(device)) {
     check(cuda_.retain_primary(&context_, device), "open the GPU");
     bind();
   }
@@ -29,10 +29,18 @@ class GpuDevice final : public Device {
   }
 
   // Other code in the process may have switched devices, so ask the driver rather than remember.
-  void bind() const override {
+  uint64_t bind() const override {
+    refuse_if_forked();
+    unsigned long long id = 0;
+    if (cuda_.context_id(context_, &id) != CUDA_SUCCESS) {
+      CUcontext same = nullptr;  // a reset keeps the handle, and this wakes it
+      check(cuda_.retain_primary(&same, device_), "open the GPU again");
+      check(cuda_.context_id(context_, &id), "open the GPU again");
+    }
     CUcontext current = nullptr;
     cuda_.current(&current);
     if (current != context_) check(cuda_.set_current(context_), "select the GPU");
+    return id;
   }
 
   void synchronize() const override { check(cuda_.context_synchronize(), "wait for the GPU"); }
@@ -123,13 +131,21 @@ class GpuDevice final : public Device {
   static CUstream native(Stream stream) { return static_cast<CUstream>(stream); }
 
   const Driver& cuda_ = cuda();
+  CUdevice device_;
   DeviceInfo info_;
   CUcontext context_ = nullptr;
 };
 
 }  // namespace
 
+std::optional<int> current_gpu() {
+  CUdevice device = 0;
+  refuse_if_forked();
+  return cuda().context_device(&device) == CUDA_SUCCESS ? std::optional(device) : std::nullopt;
+}
+
 int count_gpus() {
+  refuse_if_forked();
   int count = 0;
   check(cuda().device_count(&count), "count the GPUs");
   return count;

@@ -3,6 +3,8 @@
 #include <map>
 #include <memory>
 
+#include "runtime/backends/cuda/versions.hpp"
+
 namespace smmforge {
 
 Kernel::Kernel(const Program& program, const std::string& image, const DeviceInfo& device)
@@ -12,12 +14,8 @@ Kernel::Kernel(const Program& program, const std::string& image, const DeviceInf
   const RelaxedCapture relaxed;
   CUmodule module = nullptr;
   const CUresult loaded = cuda().load_module(&module, image.data());
-  if (loaded != CUDA_SUCCESS) {
-    const auto doing =
-        text("load code from NVRTC {} into a driver for CUDA {}.{}", Nvrtc::get().version(),
-             cuda().version / 1000, cuda().version / 10 % 100);
-    fail_in_driver(loaded, doing.c_str());
-  }
+  if (loaded == CUDA_ERROR_UNSUPPORTED_PTX_VERSION) fail_on_old_driver();
+  check(loaded, "load a kernel");
   check(cuda().module_function(&function_, module, "smmforge_kernel"), "find a kernel");
   check(cuda().set_function_attribute(function_, CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES,
                                       shared_bytes_),

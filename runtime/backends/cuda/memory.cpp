@@ -21,7 +21,22 @@ class ContextMemory {
  public:
   static ContextMemory& of(const ContextScope& scope) {
     static auto& known = *new SlotTable<ContextMemory>;
-    return known.find({{}, {}, scope.id()}, [] { return std::make_unique<ContextMemory>(); });
+    return known.find({{}, {}, scope.id()}, [&] { return std::make_unique<ContextMemory>(scope); });
+  }
+
+  explicit ContextMemory(const ContextScope& scope) : context_(scope.context()), id_(scope.id()) {}
+
+  // After a reset the memory is gone, and its address may be somebody else's.
+  void release_when_idle(void* pointer) const {
+    unsigned long long id = 0;
+    if (is_forked() || cuda().context_id(context_, &id) != CUDA_SUCCESS || id != id_) return;
+    const RelaxedCapture relaxed;
+    CUcontext before = nullptr;
+    cuda().current(&before);
+    cuda().set_current(context_);
+    cuda().context_synchronize();
+    cuda().release(device_address(pointer));
+    cuda().set_current(before);
   }
 
   CUmemoryPool pool() {
@@ -66,6 +81,8 @@ class ContextMemory {
   }
 
  private:
+  CUcontext context_;
+  uint64_t id_;
   std::mutex mutex_;
   CUmemoryPool pool_ = nullptr;
   std::deque<Page> pages_;  // oldest upload first
@@ -75,13 +92,8 @@ void release_in_order(void* pointer, void* stream) {
   cuda().release_in_order(device_address(pointer), static_cast<CUstream>(stream));
 }
 
-void release_when_idle(void* pointer, void* context) {
-  CUcontext before = nullptr;
-  cuda().current(&before);
-  cuda().set_current(static_cast<CUcontext>(context));
-  cuda().context_synchronize();
-  cuda().release(device_address(pointer));
-  cuda().set_current(before);
+void release_when_idle(void* pointer, void* memory) {
+  static_cast<ContextMemory*>(memory)->release_when_idle(pointer);
 }
 
 }  // namespace
@@ -96,7 +108,7 @@ Buffer allocate_on_gpu(size_t bytes, Life life, CUstream stream) {
     fail_in_driver(result, text("allocate {} bytes of GPU memory", bytes).c_str());
   }
   if (life == Life::kCall) return {pointer, {release_in_order, stream}};
-  return {pointer, {release_when_idle, scope.context()}};
+  return {pointer, {release_when_idle, &ContextMemory::of(scope)}};
 }
 
 void upload_to_gpu(void* to, size_t items, size_t item_bytes, const Fill& fill, CUstream stream) {

@@ -40,7 +40,7 @@ int deallocate(const char* function, Space space, void* pointer) {
     for (OpenDevice* open : open_devices()) {
       if (open->pool(space).owns(pointer)) owner = open;
     }
-    owner->device->bind();
+    owner->bind();
     owner->pool(space).release(pointer);
     active();
   });
@@ -54,7 +54,7 @@ int c_dbcsr_acc_finalize() {
   libsmm_acc_finalize();
   return status_of(__func__, [] {
     for (OpenDevice* open : open_devices()) {
-      open->device->bind();
+      open->bind();
       open->memory.trim();
       open->pinned.trim();
     }

@@ -8,7 +8,7 @@ namespace smmforge::dbcsr {
 namespace {
 
 std::array<std::atomic<OpenDevice*>, 64> opened{};
-std::atomic<int> last_chosen = 0;
+std::atomic<int> last_chosen = -1;
 thread_local OpenDevice* chosen = nullptr;
 
 OpenDevice& device_at(int ordinal) {
@@ -26,19 +26,25 @@ OpenDevice& device_at(int ordinal) {
   return *opened[ordinal];
 }
 
+int hosts_choice() {
+  return dropin::settings().backend == BackendKind::kCuda ? current_gpu().value_or(0) : 0;
+}
+
 }  // namespace
 
 int count_devices() { return dropin::settings().backend == BackendKind::kCuda ? count_gpus() : 1; }
 
 void activate(int ordinal) {
   chosen = &device_at(ordinal);
-  chosen->device->bind();
+  chosen->bind();
   if (last_chosen.load(std::memory_order_relaxed) != ordinal) last_chosen = ordinal;
 }
 
 OpenDevice& active() {
-  OpenDevice& open = chosen != nullptr ? *chosen : device_at(last_chosen);
-  open.device->bind();
+  OpenDevice& open = chosen != nullptr
+                         ? *chosen
+                         : device_at(last_chosen >= 0 ? last_chosen.load() : hosts_choice());
+  open.bind();
   return open;
 }
 
@@ -53,7 +59,7 @@ std::vector<OpenDevice*> open_devices() {
 Handle bound(const void* handle) {
   if (handle == nullptr) return {nullptr, &active()};
   const Handle& known = *static_cast<const Handle*>(handle);
-  known.owner->device->bind();
+  known.owner->bind();
   return known;
 }
 

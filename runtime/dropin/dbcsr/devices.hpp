@@ -1,6 +1,8 @@
 // The devices that DBCSR has asked for, and its handles to streams and events.
 #pragma once
 
+#include <atomic>
+
 #include "runtime/dropin/dbcsr/pool.hpp"
 
 namespace smmforge::dbcsr {
@@ -13,7 +15,20 @@ struct OpenDevice {
 
   Pool& pool(Space space) { return space == Space::kDevice ? memory : pinned; }
 
+  // A reset has freed all that the pools held.
+  void bind() {
+    const uint64_t now = device->bind();
+    if (now == life.load(std::memory_order_acquire)) return;
+    const std::lock_guard lock(renewing);
+    if (now == life) return;
+    memory.forget();
+    pinned.forget();
+    life = now;
+  }
+
   const std::unique_ptr<Device> device;
+  std::atomic<uint64_t> life = 0;
+  std::mutex renewing;
   Pool memory;
   Pool pinned;
 };
@@ -21,7 +36,8 @@ struct OpenDevice {
 int count_devices();
 void activate(int ordinal);
 
-// The calling thread's device, else the last that any thread chose, else the first. It is bound.
+// The device that the calling thread chose, else the last that any thread did, else the one that
+// the host program has made current, else the first. It is bound.
 OpenDevice& active();
 
 std::vector<OpenDevice*> open_devices();

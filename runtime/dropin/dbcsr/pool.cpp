@@ -50,6 +50,7 @@ void Pool::release(void* pointer) {
   std::unique_lock lock(mutex_);
   const auto block = in_use_.extract(pointer);
   if (!block) refuse("{} was not allocated here, or is freed twice", pointer);
+  if (block.mapped() == 0) return;
   spare_.emplace_front(pointer, block.mapped());
   spare_bytes_ += block.mapped();
   // Asking the driver is slow, and small blocks add up slowly.
@@ -76,6 +77,13 @@ bool Pool::owns(void* pointer) {
 size_t Pool::spare_bytes() {
   const std::lock_guard lock(mutex_);
   return spare_bytes_;
+}
+
+void Pool::forget() {
+  const std::lock_guard lock(mutex_);
+  for (auto& [pointer, size] : in_use_) size = 0;
+  spare_.clear();
+  spare_bytes_ = 0;
 }
 
 void Pool::trim(size_t kept) {

@@ -26,13 +26,16 @@ class Pool {
   // Gives the oldest spare blocks back until at most `kept` bytes are spare.
   void trim(size_t kept = 0);
 
+  // After a reset of the device. Blocks that were in use may still be released.
+  void forget();
+
  private:
   size_t most_spare_bytes() const;
 
   const Device& device_;
   const Space space_;
   std::mutex mutex_;
-  std::unordered_map<void*, size_t> in_use_;
+  std::unordered_map<void*, size_t> in_use_;   // with a size of 0 if it is forgotten
   std::list<std::pair<void*, size_t>> spare_;  // the newest first
   size_t spare_bytes_ = 0;
 };

@@ -1,7 +1,6 @@
 // PSBLAS's HLG matrices on top of smmforge.h, on the default stream of the caller's device.
 #include <algorithm>
 
-#include "runtime/backends/cuda/driver.hpp"
 #include "runtime/backends/device.hpp"
 #include "runtime/dropin/process.hpp"
 #include "runtime/dropin/psblas/interface.hpp"
@@ -35,9 +34,7 @@ int code_of(const char* function, const Body& body) {
 
 // As with the CUDA runtime, a thread that has chosen no device gets the first.
 smmforge_context* context() {
-  CUcontext current = nullptr;
-  if (dropin::context().on_gpu() && cuda().current(&current) == CUDA_SUCCESS && current == nullptr)
-    open_gpu(0);
+  if (dropin::context().on_gpu() && !current_gpu()) open_gpu(0);
   return &dropin::context();
 }
 
