@@ -97,10 +97,7 @@ SMMFORGE_INLINE void walk_direct(const Crew& team, Range range, Accumulator<Crew
     Entry entries[kPlan.batch];
     SMMFORGE_UNROLL
     for (int e = 0; e < kPlan.batch; ++e) entries[e] = window.at(position + e);
-    if (Crew::kGeneric &&
-        (team.rows_left(entries[0].m) <= 0 || team.cols_left(entries[0].n) <= 0)) {
-      continue;
-    }
+    if (Crew::kGeneric && team.may_skip(entries[0])) continue;
     // A batch of several entries has all of k in one chunk.
     SMMFORGE_UNROLL_BY(Crew::kUnrolledChunks)
     for (int first_k = 0; first_k < entries[0].k; first_k += Crew::kChunk) {

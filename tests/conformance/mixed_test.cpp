@@ -19,6 +19,17 @@ TEST_F(ConformanceMixed, TakesManyShapesInEveryTypeWithOneKernel) {
   }
 }
 
+TEST_F(ConformanceMixed, IsRightWhenATeamEndsOnABlockThatSomeOfItsWarpsMiss) {
+  if (place() == Place::kCpu) GTEST_SKIP() << "it is about GPUs";
+  Stack stack{.mixed = true};
+  for (int i = 0; i < 60; ++i)
+    stack.add(i % 3 == 2 ? StackEntry{3, 2, 4, i, i, 900} : StackEntry{29, 31, 4, i, i, 0});
+  const StackWorkload workload(stack);
+  const Variant base = smm::family().generic(workload.problem(), device->info());
+  const char* const teams = "tile_m=2,tile_n=2,warps_m=2,warps_n=2,teams=2,merge=1";
+  EXPECT_TRUE(is_right(workload, {base.problem, parse_config(teams, base, device->info())}));
+}
+
 TEST_F(ConformanceMixed, DecidesTheLayoutOfBForEachEntry) {
   EXPECT_TRUE(is_right(StackWorkload(mixed_stack({5, 80, 81, 3, 100}, 3e7))));
 }
