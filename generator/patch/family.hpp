@@ -40,7 +40,7 @@ struct Shape {
   }
 };
 
-// A GPU's Config by name. docs/multiply.md explains each.
+// A GPU's Config by name. docs/architecture.md explains each.
 struct Tuning {
   Math math = Math::kFma;
   int warps_m = 1;

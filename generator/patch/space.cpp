@@ -52,13 +52,13 @@ double step_cycles(const Shape& s, const Tuning& t, double a_pieces, double b_pi
   const int warps = t.workers() * t.occupancy;
   const double busy = a_pieces * b_pieces / (t.rows() * t.cols());
   const double unevenness =
-      1 + (1.0 * kernel::round_up(warps, 4) / warps - 1) * std::min(1.0, 2.2 * busy) + 1.2 / warps;
+      1 + (1.0 * kernel::round_up(warps, 4) / warps - 1) * std::min(1.0, 1.3 * busy) + 1.3 / warps;
   const double arithmetic = a_pieces * b_pieces * quads * s.units_m * s.units_n *
                                 (is_complex(s.type) ? 8 : 2) * unevenness +
-                            4 * a_pieces * b_pieces + 9 * t.workers();
+                            1.5 * a_pieces * b_pieces + 10 * t.workers();
   const double loads =
-      0.7 * quads * size_of(s.type) * (a_pieces * s.units_m + b_pieces * s.units_n);
-  const double bookkeeping = (390.0 + 25 * t.pieces_m * t.pieces_n) / t.occupancy;
+      0.65 * quads * size_of(s.type) * (a_pieces * s.units_m + b_pieces * s.units_n);
+  const double bookkeeping = (300.0 + 32 * t.pieces_m * t.pieces_n) / t.occupancy;
   return std::cbrt(std::pow(arithmetic, 3) + std::pow(loads, 3) + std::pow(bookkeeping, 3));
 }
 
@@ -112,7 +112,7 @@ Tuning gpu_heuristic(const Shape& shape, const DeviceInfo& device) {
     if (gpu_conflict(shape, t, device) != nullptr) return;
     // A ring that holds few steps leaves the workers waiting.
     const double cycles =
-        cycles_each(shape, t) * (1 + 0.43 * largest_step(shape, t) / (t.ring << 10));
+        cycles_each(shape, t) * (1 + 0.38 * largest_step(shape, t) / (t.ring << 10));
     if (cycles < best.first) best = {cycles, t};
   };
   each_up_to(kMostOccupancy, t.occupancy,

@@ -109,7 +109,8 @@ void fit_short(Draft& draft, const Shape& shape) {
   }
   if (tile >= 9) {
     const int depth = !shape.b_transposed ? 2 : (start.warps_m > 1 ? 4 : 6);
-    if (shape.k > 8) draft.attempt([&](Tuning& t) { stage(t, shape, depth); });
+    const bool two_warps = start.warps_m * start.warps_n == 2;
+    if (shape.k > 8 && !two_warps) draft.attempt([&](Tuning& t) { stage(t, shape, depth); });
   } else {
     draft.attempt_with(tile >= 6 ? 12 : 8,
                        [&](Tuning& t) { t.depth = even_piece(steps_over(shape.k, t.math), 6); });
@@ -124,8 +125,28 @@ void fit_short(Draft& draft, const Shape& shape) {
   if (!batched && !in_bulk) draft.attempt([](Tuning& t) { t.merge = 1; });
 }
 
+// Where the registers allow it, one warp takes a side of 5 or 6 units alone. Four warps that stage
+// their operands are better only if both sides have 6.
+bool widen_tile(Draft& draft, const Shape& shape) {
+  const int down = ceil_div(shape.m, 8);
+  const int across = ceil_div(shape.n, 8);
+  const bool by_rows = (down == 5 || down == 6) && (across <= 3 || (down == 5 && across > 5));
+  const bool by_cols = (across == 5 || across == 6) && (down <= 3 || (across == 5 && down > 5));
+  if (shape.type != Type::kF64 || std::min(down, across) < 2 || !(by_rows || by_cols)) return false;
+  return draft.attempt_with(8, [&](Tuning& t) {
+    (by_rows ? t.tile_m : t.tile_n) = by_rows ? down : across;
+    (by_rows ? t.warps_m : t.warps_n) = 1;
+    t.depth = even_piece(steps_over(shape.k, t.math), 5);
+  });
+}
+
 // Large teams stage their operands. A side of 32 is split, so that its twist is over two fragments.
 void fit_long(Draft& draft, const Shape& shape) {
+  if (draft.tuning().math == Math::kMma16 && widen_tile(draft, shape)) {
+    draft.attempt([](Tuning& t) { t.flush = Flush::kBulk; });
+    draft.attempt([](Tuning& t) { t.skew = 1; });
+    return;
+  }
   const Tuning start = draft.tuning();
   const int steps = steps_over(shape.k, start.math);
   const bool tensor = start.math != Math::kFma;

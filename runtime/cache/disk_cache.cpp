@@ -73,9 +73,9 @@ int DiskCache::shrink_to(uintmax_t bytes) const {
   uintmax_t total = 0;
   std::error_code ignored;
   for (const Entry& entry : entries()) {
+    if (entry.may_have_a_writer()) continue;
     total += entry.bytes;
-    if (total > bytes && !entry.may_have_a_writer() && std::filesystem::remove(entry.file, ignored))
-      ++removed;
+    if (total > bytes && std::filesystem::remove(entry.file, ignored)) ++removed;
   }
   return removed;
 }

@@ -12,7 +12,20 @@ namespace {
 using Json = nlohmann::ordered_json;
 
 constexpr size_t kLargestParameterFile = size_t{64} << 20;
-constexpr int kDeepest = 32;
+
+// Copying a value recurses, so deep nesting would overflow the stack.
+void check_depth(std::string_view json) {
+  constexpr int kDeepest = 32;
+  int depth = 0;
+  bool quoted = false;
+  for (size_t i = 0; i < json.size(); i += json[i] == '\\' ? 2 : 1) {
+    quoted = quoted != (json[i] == '"');
+    if (quoted) continue;
+    if (json[i] == ']' || json[i] == '}') --depth;
+    if ((json[i] == '[' || json[i] == '{') && ++depth > kDeepest)
+      refuse("values are nested more than {} deep", kDeepest);
+  }
+}
 
 Named named_in(const Json& record, const char* key) {
   if (!record.at(key).is_object()) refuse("{} is not an object", key);
@@ -64,12 +77,8 @@ std::vector<Record> parse_records(std::string_view json, const std::string& orig
   std::vector<Record> records;
   bool inside = false;
   try {
-    // Copying a value recurses, so deep nesting would overflow the stack.
-    const Json file =
-        Json::parse(json, [](int depth, Json::parse_event_t /*event*/, Json& /*value*/) {
-          if (depth > kDeepest) refuse("values are nested more than {} deep", kDeepest);
-          return true;
-        });
+    check_depth(json);
+    const Json file = Json::parse(json);
     if (!file.is_object()) refuse("this is not one of smmforge's parameter files");
     if (const auto format = file.at("format").get<int64_t>(); format != kParameterFormat) {
       refuse("format {} needs another smmforge; this one reads {}", format, kParameterFormat);

@@ -8,8 +8,8 @@ namespace smmforge::plan {
 
 struct Panels {
   // `pattern` lists the operand by k: A's columns, or B's rows.
-  Panels(const BlockPattern& pattern, const patch::Cut& side, const patch::Cut& depth, int units,
-         int members, int element_bytes, int header);
+  Panels(const BlockPattern& pattern, const patch::Cut& cut, const patch::Cut& depth,
+         int piece_units, int panel_members, int element_bytes, int header);
 
   int count() const { return static_cast<int>(starts.size()) - 1; }
 

@@ -69,8 +69,8 @@ class RingWriter {
 
  private:
   static SMMFORGE_INLINE void copy_by_lanes(char* to, Load load, int lane) {
-    const auto* source =
-        reinterpret_cast<const c128*>(shuffle(reinterpret_cast<Address>(load.source), lane));
+    const Address address = shuffle(reinterpret_cast<Address>(load.source), lane);
+    const auto* source = reinterpret_cast<const c128*>(address);  // NOLINT(performance-*)
     const int count = shuffle(load.bytes, lane) / static_cast<int>(sizeof(c128));
     for (int i = lane_index(); i < count; i += kWarpSize)
       copy_async(reinterpret_cast<c128*>(to) + i, source + i);

@@ -5,7 +5,8 @@ set -euo pipefail
 cd "$(dirname "$0")/../.."
 corpus=$PWD/tests/fuzz/corpus
 runs=${1:-5000}
-(($# > 1)) && readers=("${@:2}") || mapfile -t readers < <(ls "$corpus")
+readers=("${@:2}")
+(($# > 1)) || mapfile -t readers < <(ls "$corpus")
 
 tools/setup.sh clang libclang-rt-dev
 cmake -S . -B build/fuzz -G Ninja --log-level=WARNING -DCMAKE_UNITY_BUILD=ON -DCMAKE_BUILD_TYPE=None \
