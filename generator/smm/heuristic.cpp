@@ -197,6 +197,12 @@ Tuning gpu_heuristic(const Shape& shape, Volume volume, const DeviceInfo& device
   } else {
     fit_long(draft, shape);
   }
+  // Whole runs make the teams' shares uneven, and longer shares less so. Large blocks would then
+  // no longer meet in L2.
+  if (shape.by_runs && shape.m > 0) {
+    const double bytes = 1.0 * (shape.m + shape.n) * shape.k * size_of(shape.type);
+    draft.attempt([&](Tuning& t) { t.group = bytes < 1000 ? 128 : (bytes < 3000 ? 64 : 32); });
+  }
   return draft.tuning();
 }
 

@@ -112,7 +112,7 @@ std::vector<Tunable> gpu_tunables(const Shape& shape, const DeviceInfo& device) 
       {{"merge"}, up_to(shape.by_runs ? 0 : 1, shape.must_merge() ? 1 : 0)},
       {{"skew"}, up_to(sized && maths.size() > 1 ? 1 : 0, 0)},
       {{"occupancy"}, {1, 2, 4}},
-      {{"group"}, {32, 4}},
+      {{"group"}, shape.by_runs ? std::vector{32, 16, 64, 128, 256} : std::vector{32, 4}},
   };
 }
 

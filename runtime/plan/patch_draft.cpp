@@ -1,6 +1,7 @@
 #include "runtime/plan/patch_draft.hpp"
 
 #include <cmath>
+#include <future>
 
 #include "generator/chores/family.hpp"
 #include "runtime/api/boundary.hpp"
@@ -48,23 +49,45 @@ PatchDraft::PatchDraft(const Request& request, const Joiner& joiner, const Plan&
   const std::vector<patch::Shape> shapes = patch_shapes(request.a_cols, request.b, request.type);
   for (const patch::Shape& shape : shapes)
     request.backend.announce(shape.problem(), request.stream);
-  for (const patch::Shape& shape : shapes) {
-    const Variant variant = request.backend.prepare(shape.problem(), request.stream).variant;
-    const auto tuning = patch::Tuning::of(variant.config);
-    Part part{variant, &operand(false, shape.units_m, tuning.rows()),
-              &operand(true, shape.units_n, tuning.cols())};
+  std::vector<Variant> variants;
+  variants.reserve(shapes.size());
+  for (const patch::Shape& shape : shapes)
+    variants.push_back(request.backend.prepare(shape.problem(), request.stream).variant);
+  gather_operands(variants);
+  for (const Variant& variant : variants) {
+    const auto [a, b] = operands_of(variant);
+    Part part{variant, &operands_.at(a), &operands_.at(b)};
     find_patches(part);
     if (part.args.count > 0) parts_.push_back(part);
   }
 }
 
-PatchDraft::Operand& PatchDraft::operand(bool is_b, int units, int members) {
-  const OperandKey key{is_b, units, members};
-  if (const auto known = operands_.find(key); known != operands_.end()) return known->second;
-  Operand made{Panels(is_b ? request_.b : request_.a_cols, sides_.at(is_b ? 1 : 0).at(units),
-                      depth_, units, members, size_of(request_.type), header_)};
-  made.lists = {scratch_.copy_of(made.host.starts), scratch_.copy_of(made.host.depths)};
-  return operands_.emplace(key, std::move(made)).first->second;
+std::array<PatchDraft::OperandKey, 2> PatchDraft::operands_of(const Variant& variant) {
+  const patch::Shape shape = patch::Shape::of(variant.problem);
+  const auto tuning = patch::Tuning::of(variant.config);
+  return {{{false, shape.units_m, tuning.rows()}, {true, shape.units_n, tuning.cols()}}};
+}
+
+// This is most of the host's work, so each large operand gets a thread.
+void PatchDraft::gather_operands(const std::vector<Variant>& variants) {
+  constexpr int kBlocksWorthAThread = 30'000;
+  const auto gather = [this](OperandKey key) {
+    const auto [is_b, units, members] = key;
+    return Panels(is_b ? request_.b : request_.a_cols, sides_.at(is_b ? 1 : 0).at(units), depth_,
+                  units, members, size_of(request_.type), header_);
+  };
+  const bool large = request_.a.count() + request_.b.count() > 2 * kBlocksWorthAThread;
+  std::map<OperandKey, std::future<Panels>> coming;
+  for (const Variant& variant : variants) {
+    for (const OperandKey& key : operands_of(variant)) {
+      if (!coming.contains(key))
+        coming[key] = std::async(large ? std::launch::async : std::launch::deferred, gather, key);
+    }
+  }
+  for (auto& [key, panels] : coming) {
+    Operand& made = operands_.emplace(key, Operand{panels.get()}).first->second;
+    made.lists = {scratch_.copy_of(made.host.starts), scratch_.copy_of(made.host.depths)};
+  }
 }
 
 void PatchDraft::find_patches(Part& part) {

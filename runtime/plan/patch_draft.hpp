@@ -38,7 +38,8 @@ class PatchDraft {
     double cycles() const;
   };
 
-  Operand& operand(bool is_b, int units, int members);
+  static std::array<OperandKey, 2> operands_of(const Variant& variant);
+  void gather_operands(const std::vector<Variant>& variants);
   void find_patches(Part& part);
   void add_packings(PatchRoute& route);
   PatchRoute::Part finish_part(const Part& part, PatchRoute& route) const;

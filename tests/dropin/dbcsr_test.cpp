@@ -195,6 +195,13 @@ TEST(StandInDropIn, OpensOnlyTheChosenDeviceAndSwitchesOnce) {
   EXPECT_FALSE(STANDIN(standin_is_open)(0));
 }
 
+TEST(StandInDropIn, CompilesItsGenericKernelsBeforeTheyAreNeeded) {
+  ASSERT_EQ(ACC(c_dbcsr_acc_set_active_device)(0), 0);
+  ASSERT_EQ(ACC(c_dbcsr_acc_finalize)(), 0);
+  EXPECT_THAT(run("smmforge cache list").out,
+              AllOf(HasSubstr("smm *x*x* f64"), HasSubstr("transpose *x* f64")));
+}
+
 TEST(StandInDropIn, NeverSlidesToTheCpu) {
   unsetenv("SMMFORGE_BACKEND");
   STANDIN(standin_fail_next)("cuInit", CUDA_ERROR_STUB_LIBRARY);

@@ -14,6 +14,6 @@ export LD_LIBRARY_PATH=$standin SMMFORGE_NVRTC=$standin/libstandin_nvrtc.so
 export TSAN_OPTIONS=halt_on_error=1 SMMFORGE_THREADS=4
 for setting in BACKEND=cpu JIT=async JIT=sync STATS=1 CAPTURE="$scratch" DETERMINISTIC=1; do
   # The sanitizer cannot run in the widest random address spaces.
-  env SMMFORGE_BACKEND=cuda SMMFORGE_CACHE_DIR="$scratch/${setting%=*}" "SMMFORGE_$setting" \
+  env SMMFORGE_BACKEND=cuda SMMFORGE_CACHE_DIR="$(mktemp -dp "$scratch")" "SMMFORGE_$setting" \
     setarch -R build/tsan/bin/smmforge-rank threads
 done

@@ -2,6 +2,8 @@
 
 #include <atomic>
 
+#include "generator/smm/family.hpp"
+#include "generator/transpose/family.hpp"
 #include "runtime/dropin/process.hpp"
 
 namespace smmforge::dbcsr {
@@ -10,6 +12,14 @@ namespace {
 std::array<std::atomic<OpenDevice*>, 64> opened{};
 std::atomic<int> last_chosen = -1;
 thread_local OpenDevice* chosen = nullptr;
+
+// DBCSR opens its device long before it multiplies. With an empty cache, the first multiplication
+// would otherwise wait for these.
+void begin_generic_kernels() {
+  for (const Problem& problem : {smm::Shape{}.problem(), transpose::problem(0, 0, Type::kF64)}) {
+    dropin::context().backend->announce(problem, nullptr);
+  }
+}
 
 OpenDevice& device_at(int ordinal) {
   if (ordinal >= 0 && ordinal < std::ssize(opened)) {
@@ -22,6 +32,7 @@ OpenDevice& device_at(int ordinal) {
     refuse("there is no device {}; {} are visible", ordinal, count);
   if (opened[ordinal] == nullptr) {
     opened[ordinal] = new OpenDevice(open_device(dropin::settings(), ordinal));
+    guarded(begin_generic_kernels);  // a failure shows again at the first multiplication
   }
   return *opened[ordinal];
 }
