@@ -16,6 +16,8 @@ std::vector<int> read_sizes(const int32_t* sizes, int64_t count, const std::stri
   if (count > 0) check_indices(sizes, name.c_str());
   const std::string each = "one of " + name;
   for (const int size : std::span(sizes, count)) within(size, 0, smm::kLargestSide, each.c_str());
+  within(std::accumulate(sizes, sizes + count, int64_t{0}), 0, INT32_MAX,
+         ("the sum of " + name).c_str());
   return {sizes, sizes + count};
 }
 

@@ -62,6 +62,11 @@ TEST_F(Planning, RefusesAResultPast32Bits) {
               fails_with("c needs 2147483648 elements"));
 }
 
+TEST_F(Planning, RefusesASidePast32Bits) {
+  const BlockPattern wide{{4, 5}, std::vector(1 << 16, 1 << 15), {0, 0, 0}};
+  expect_refusal(b, wide, "the sum of b.col_sizes is 2147483648");
+}
+
 TEST_F(Planning, RunRefusesOverlapAndAnotherContext) {
   const Plan<double> plan(context, a, b);
   std::vector<double> values(200);

@@ -1,6 +1,7 @@
 #!/usr/bin/env bash
 # Cross-compiles for aarch64 and runs the CPU tests under qemu-user. Debian's arm64 libraries are
-# unpacked under build/, not installed. Tests that start other programs are left out.
+# unpacked under build/, not installed. Tests that start other programs are left out, and so is a
+# fork with threads, on which qemu itself aborts.
 set -euo pipefail
 cd "$(dirname "$0")/../.."
 tools/setup.sh g++-aarch64-linux-gnu qemu-user
@@ -24,5 +25,5 @@ cmake -S . -B build/aarch64 -G Ninja --log-level=WARNING -DCMAKE_UNITY_BUILD=ON 
   -DCMAKE_CROSSCOMPILING_EMULATOR="qemu-aarch64;-L;/usr/aarch64-linux-gnu"
 cmake --build build/aarch64 --target smmforge smmforge-tests
 ctest --test-dir build/aarch64 --parallel "$(nproc)" --output-on-failure \
-  -R '^(cpu\.|Each/CpuMultiply|Api|Planning|Fork|Cache|Format1|Corpus|Log|MatrixMarket|StackFile|PerfFile|Heuristic)' \
-  -E 'Tune'
+  -R '^(cpu\.|Each/CpuMultiply|Api|Planning|Cache|Format1|Corpus|Log|MatrixMarket|StackFile|PerfFile|Heuristic)' \
+  -E 'Tune|BenchReplays'
