@@ -185,6 +185,9 @@ struct Footprint {
 // It needs the GPU to itself. Each round makes and drops a stream, matrices and plans.
 TEST_F(ConformanceStress, SoakWithSixteenThreadsDoesNotGrow) {
   const std::chrono::duration<double> length(place() == Place::kGpu ? 180 : 1.5);
+  // Otherwise each thread's arena keeps megabytes of freed memory that malloc_trim leaves alone.
+  ASSERT_EQ(mallopt(M_TRIM_THRESHOLD, 0), 1);
+  ASSERT_EQ(mallopt(M_TOP_PAD, 0), 1);
   smmforge_context context(settings);
   std::atomic<int64_t> calls = 0;
   const auto soak = [&](std::chrono::duration<double> time) {
