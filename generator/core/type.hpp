@@ -17,6 +17,17 @@ constexpr std::string_view name_of(Type type) { return kTypeNames[static_cast<in
 constexpr bool is_complex(Type type) { return type == Type::kC64 || type == Type::kC128; }
 constexpr bool is_double(Type type) { return type == Type::kF64 || type == Type::kC128; }
 constexpr int size_of(Type type) { return (is_double(type) ? 8 : 4) * (is_complex(type) ? 2 : 1); }
+constexpr double multiply_add_flops(Type type) { return is_complex(type) ? 8 : 2; }
+
+// A real type drops the imaginary part.
+template <class T>
+T narrowed(std::complex<double> value) {
+  if constexpr (std::is_floating_point_v<T>) {
+    return static_cast<T>(value.real());
+  } else {
+    return T(value);
+  }
+}
 
 // Calls visit with a value of the host type that `type` names.
 template <class Visit>

@@ -26,13 +26,7 @@ void fill_row(const Arguments& args, int row) {
 template <class T>
 void multiply_row(const Arguments& args, int row) {
   const Matrix& m = args.matrix;
-  const auto scalar = [](const double(&parts)[2]) {
-    if constexpr (std::is_floating_point_v<T>) {
-      return static_cast<T>(parts[0]);
-    } else {
-      return T(std::complex(parts[0], parts[1]));
-    }
-  };
+  const auto scalar = [](const double(&parts)[2]) { return narrowed<T>({parts[0], parts[1]}); };
   T sum{};
   for (int64_t t = 0, slot = m.first_slot(row); t < m.lengths[row]; ++t, slot += m.hack_size) {
     sum +=

@@ -59,12 +59,7 @@ class Batch {
     if (args_.scaling.beta_is(1)) return;
     with_type(type_, [&]<class T>(T) {
       const std::complex<double> wide(args_.scaling.beta_re, args_.scaling.beta_im);
-      T beta;
-      if constexpr (std::is_floating_point_v<T>) {
-        beta = static_cast<T>(wide.real());
-      } else {
-        beta = T(wide);
-      }
+      const T beta = narrowed<T>(wide);
       for (T& value : std::span(static_cast<T*>(args_.c) + offset, length)) {
         value = wide == 0.0 ? T{} : beta * value;
       }

@@ -54,7 +54,7 @@ double step_cycles(const Shape& s, const Tuning& t, double a_pieces, double b_pi
   const double unevenness =
       1 + (1.0 * kernel::round_up(warps, 4) / warps - 1) * std::min(1.0, 1.3 * busy) + 1.3 / warps;
   const double arithmetic = a_pieces * b_pieces * quads * s.units_m * s.units_n *
-                                (is_complex(s.type) ? 8 : 2) * unevenness +
+                                multiply_add_flops(s.type) * unevenness +
                             1.5 * a_pieces * b_pieces + 10 * t.workers();
   const double loads =
       0.65 * quads * size_of(s.type) * (a_pieces * s.units_m + b_pieces * s.units_n);
@@ -102,11 +102,6 @@ Tuning gpu_heuristic(const Shape& shape, const DeviceInfo& device) {
            .bulk = device.arch >= 90 ? 1 : 0,
            .atomic = shape.units_m * shape.units_n < 16 ? 1 : 0};
   std::pair<double, Tuning> best{HUGE_VAL, t};
-  const auto each_up_to = [](int last, int& value, const auto& then) {
-    return [=, &value] {
-      for (value = 1; value <= last; ++value) then();
-    };
-  };
   const auto judge = [&] {
     t.ring = ring_for(t.occupancy, device);
     if (gpu_conflict(shape, t, device) != nullptr) return;
@@ -115,11 +110,11 @@ Tuning gpu_heuristic(const Shape& shape, const DeviceInfo& device) {
         cycles_each(shape, t) * (1 + 0.38 * largest_step(shape, t) / (t.ring << 10));
     if (cycles < best.first) best = {cycles, t};
   };
-  each_up_to(kMostOccupancy, t.occupancy,
-             each_up_to(kMostWarpsAlong, t.warps_n,
-                        each_up_to(kMostWarpsAlong, t.warps_m,
-                                   each_up_to(kMostPiecesAlong, t.pieces_n,
-                                              each_up_to(kMostPiecesAlong, t.pieces_m, judge)))))();
+  for (t.occupancy = 1; t.occupancy <= kMostOccupancy; ++t.occupancy)
+    for (t.warps_n = 1; t.warps_n <= kMostWarpsAlong; ++t.warps_n)
+      for (t.warps_m = 1; t.warps_m <= kMostWarpsAlong; ++t.warps_m)
+        for (t.pieces_n = 1; t.pieces_n <= kMostPiecesAlong; ++t.pieces_n)
+          for (t.pieces_m = 1; t.pieces_m <= kMostPiecesAlong; ++t.pieces_m) judge();
   return best.second;
 }
 

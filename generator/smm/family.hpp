@@ -31,7 +31,7 @@ struct Shape {
   }
   Problem problem() const;
   bool must_merge() const { return owned && !by_runs; }
-  double flops() const { return (is_complex(type) ? 8.0 : 2.0) * m * n * k; }
+  double flops() const { return multiply_add_flops(type) * m * n * k; }
 };
 
 // In a short stack a GPU's warps get one or two entries each, and latency decides.

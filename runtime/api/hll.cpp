@@ -217,6 +217,6 @@ smmforge_status smmforge_hll_multiply(smmforge_context* context, const smmforge_
     }
     const Problem problem =
         hll::problem(hll::Operation::kMultiply, type, hll::rows_of(entries, hll->shape.rows));
-    report(source, context->run(problem, &args, stream, (is_complex(type) ? 8.0 : 2.0) * entries));
+    report(source, context->run(problem, &args, stream, multiply_add_flops(type) * entries));
   });
 }

@@ -31,7 +31,7 @@ Plan plan_on_gpu(const Request& request, const std::optional<BlockPattern>& c,
                  smmforge_route wanted);
 
 inline double flops_of(const Work& work, Type type) {
-  return (is_complex(type) ? 8 : 2) * work.multiply_adds;
+  return multiply_add_flops(type) * work.multiply_adds;
 }
 
 // The patch kernels that a product needs, the one with most of the work first. There is at least

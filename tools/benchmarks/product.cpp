@@ -5,7 +5,6 @@
 #include <cmath>
 #include <cstdio>
 #include <map>
-#include <numeric>
 #include <utility>
 
 #include "generator/cpu/thread_pool.hpp"
@@ -118,11 +117,9 @@ class Comparison {
 
   // Of random dense matrices with the same sides, where those fit.
   double dense_seconds() {
-    const auto side = [](const std::vector<int>& sizes) {
-      return std::accumulate(sizes.begin(), sizes.end(), int64_t{0});
-    };
-    const auto [m, n, k] =
-        std::array{side(recipe_.row_sizes), side(recipe_.col_sizes), side(recipe_.depth_sizes)};
+    const auto m = static_cast<int64_t>(side_of(recipe_.row_sizes));
+    const auto n = static_cast<int64_t>(side_of(recipe_.col_sizes));
+    const auto k = static_cast<int64_t>(side_of(recipe_.depth_sizes));
     const size_t bytes = std::max({m * k, k * n, m * n}) * size_of(recipe_.type);
     if (bytes > runner_.free_bytes() / 16) return NAN;
     const std::array dense{allocate(bytes), allocate(bytes), allocate(bytes)};
@@ -139,7 +136,7 @@ class Comparison {
     must(cublasSetStream(handle, static_cast<cudaStream_t>(stream_)));
     const cudaDataType type = std::array{CUDA_R_64F, CUDA_R_32F, CUDA_C_32F, CUDA_C_64F}.at(
         static_cast<int>(recipe_.type));
-    const Repetition multiply = [&, m = m, n = n, k = k](int /*repetition*/) {
+    const Repetition multiply = [&](int /*repetition*/) {
       must(cublasGemmEx_64(
           handle, CUBLAS_OP_N, CUBLAS_OP_N, m, n, k, Scalar(recipe_.alpha, recipe_.type).get(),
           dense[0].get(), type, m, dense[1].get(), type, k,

@@ -2,7 +2,6 @@
 
 #include <cmath>
 #include <map>
-#include <numeric>
 
 #include "generator/core/error.hpp"
 #include "generator/core/words.hpp"
@@ -73,7 +72,7 @@ std::vector<int> read_side(Values& values, int pairs, int elements) {
 
 std::vector<ShapeUse> uses_of(const ProductRecipe& recipe) {
   const auto shares = [](const std::vector<int>& sizes) {
-    const double all = std::accumulate(sizes.begin(), sizes.end(), 0.0);
+    const double all = side_of(sizes);
     std::map<int, double> each;
     for (const int size : sizes) each[size] += size / all;
     return each;

@@ -1,7 +1,6 @@
 #include "tuning/workloads/product_cases.hpp"
 
 #include <cmath>
-#include <numeric>
 
 #include "generator/chores/family.hpp"
 #include "generator/core/error.hpp"
@@ -85,10 +84,8 @@ ProductRecipe shrunk(ProductRecipe recipe, const CaseOptions& options) {
     sizes.resize(
         static_cast<size_t>(std::ceil(static_cast<double>(sizes.size()) * std::min(factor, 1.0))));
   };
-  const auto side = [](const std::vector<int>& sizes) {
-    return std::accumulate(sizes.begin(), sizes.end(), 0.0);
-  };
-  const double c_bytes = side(recipe.row_sizes) * side(recipe.col_sizes) * size_of(recipe.type);
+  const double c_bytes =
+      side_of(recipe.row_sizes) * side_of(recipe.col_sizes) * size_of(recipe.type);
   for (auto* sizes : {&recipe.row_sizes, &recipe.col_sizes})
     shorten(*sizes, std::sqrt(options.streamed_bytes / c_bytes));
   shorten(recipe.depth_sizes, 3 * options.most_flops / recipe.flops());

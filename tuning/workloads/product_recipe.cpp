@@ -33,11 +33,12 @@ BlockPattern ProductRecipe::pattern(int which) const {
 }
 
 double ProductRecipe::flops() const {
-  const auto side = [](const std::vector<int>& sizes) {
-    return std::accumulate(sizes.begin(), sizes.end(), 0.0);
-  };
-  return (is_complex(type) ? 8 : 2) * side(row_sizes) * side(col_sizes) * side(depth_sizes) *
+  return multiply_add_flops(type) * side_of(row_sizes) * side_of(col_sizes) * side_of(depth_sizes) *
          fills[0] * fills[1] * (keeps_c ? fills[2] : 1);
+}
+
+double side_of(const std::vector<int>& sizes) {
+  return std::accumulate(sizes.begin(), sizes.end(), 0.0);
 }
 
 std::vector<int> repeated(const std::vector<int>& sizes, size_t count) {

@@ -27,6 +27,9 @@ struct ProductRecipe {
   double flops() const;
 };
 
+// The elements along blocks of these sizes.
+double side_of(const std::vector<int>& sizes);
+
 // The sizes, again and again, up to that many.
 std::vector<int> repeated(const std::vector<int>& sizes, size_t count);
 

@@ -43,13 +43,7 @@ Array SparseMatrix::values_as(Type type) const {
   if (complex && !is_complex(type)) refuse("{} is complex, and cannot be {}", name, name_of(type));
   Array converted(Role::kIndex, values.size() * size_of(type));
   with_type(type, [&]<class T>(T) {
-    std::ranges::transform(values, converted.as<T>().begin(), [](std::complex<double> value) {
-      if constexpr (std::is_floating_point_v<T>) {
-        return static_cast<T>(value.real());
-      } else {
-        return T(value);
-      }
-    });
+    std::ranges::transform(values, converted.as<T>().begin(), narrowed<T>);
   });
   return converted;
 }

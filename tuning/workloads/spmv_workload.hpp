@@ -19,7 +19,7 @@ class SpmvWorkload final : public Workload {
   Problem problem() const override;
   Type type() const override { return type_; }
   double flops() const override {
-    return (is_complex(type_) ? 8.0 : 2.0) * static_cast<double>(matrix_->count());
+    return multiply_add_flops(type_) * static_cast<double>(matrix_->count());
   }
   double bytes() const override;
   std::span<const Array> arrays() const override { return arrays_; }
