@@ -3,8 +3,8 @@
 #include "generator/core/words.hpp"
 #include "generator/hll/family.hpp"
 #include "generator/norms/family.hpp"
-#include "generator/patch/family.hpp"
 #include "generator/pencil/family.hpp"
+#include "generator/product/patch/family.hpp"
 #include "generator/smm/family.hpp"
 #include "generator/transpose/family.hpp"
 

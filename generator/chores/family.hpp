@@ -1,7 +1,7 @@
 // The small GPU kernels around a planned product. templates/chores/kernel.cuh explains each.
 #pragma once
 
-#include "chores/plan.cuh"
+#include "chores/arguments.cuh"
 #include "generator/core/step_family.hpp"
 #include "generator/core/type.hpp"
 

@@ -1,7 +1,7 @@
 // Puts coordinate entries into sorted rows on a GPU. templates/coo/kernel.cuh explains the steps.
 #pragma once
 
-#include "coo/plan.cuh"
+#include "coo/arguments.cuh"
 #include "generator/core/step_family.hpp"
 
 namespace smmforge::coo {

@@ -55,10 +55,11 @@ struct Variant {
   auto operator<=>(const Variant&) const = default;
 };
 
-// A coarse class of the work in one call. Each may have its own configuration.
-enum class Volume { kLong, kShort };
-inline constexpr std::array kVolumes{Volume::kLong, Volume::kShort};
-inline constexpr std::array<std::string_view, 2> kVolumeNames{"long", "short"};
+// Whether a call has much work or little. Each may have its own configuration. Stored records call
+// this the "volume".
+enum class CallSize { kLong, kShort };
+inline constexpr std::array kCallSizes{CallSize::kLong, CallSize::kShort};
+inline constexpr std::array<std::string_view, 2> kCallSizeNames{"long", "short"};
 
 struct Program {
   std::string source;  // a stub that instantiates a template as `smmforge_kernel`
@@ -101,15 +102,15 @@ class Family {
     return true;
   }
 
-  virtual Config heuristic(const Problem& problem, Volume volume,
+  virtual Config heuristic(const Problem& problem, CallSize call_size,
                            const DeviceInfo& device) const = 0;
 
   // The GPU kernel that serves this problem, and many others, with sizes read at run time.
   virtual Variant generic(const Problem& problem, const DeviceInfo& device) const {
-    return {problem, heuristic(problem, Volume::kLong, device)};
+    return {problem, heuristic(problem, CallSize::kLong, device)};
   }
 
-  virtual Volume volume(const void* /*args*/) const { return Volume::kLong; }
+  virtual CallSize call_size(const void* /*args*/) const { return CallSize::kLong; }
 
   // Whether the result must have the same bits every run, and so the grid be the same.
   virtual bool is_reproducible(const Problem& /*problem*/) const { return false; }

@@ -32,13 +32,14 @@ Program make_program(std::string_view folder, std::string_view function, int thr
   return {text("#include \"{0}/kernel.cuh\"\n"
                "\n"
                "using namespace smmforge::kernel;\n"
-               "using namespace smmforge::kernel::{0};\n"
+               "using namespace smmforge::kernel::{5};\n"
                "\n"
                "// Launch with {2} threads and {4} bytes of dynamic shared memory.\n"
                "SMMFORGE_KERNEL(Arguments, {2}, {3}) {{\n"
                "  {1}(args);\n"
                "}}\n",
-               folder, function, threads, blocks_per_multiprocessor, shared_bytes),
+               folder, function, threads, blocks_per_multiprocessor, shared_bytes,
+               folder.substr(folder.rfind('/') + 1)),
           threads, shared_bytes};
 }
 

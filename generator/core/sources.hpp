@@ -17,7 +17,7 @@ struct TemplateFile {
 std::span<const TemplateFile> template_files();
 
 // A program whose entry point runs `function(args)`. The header is "<folder>/kernel.cuh", and
-// `function` is looked up in the namespace kernel::<folder>.
+// `function` is looked up in the namespace that has the folder's last name.
 Program make_program(std::string_view folder, std::string_view function, int threads,
                      int shared_bytes, int blocks_per_multiprocessor = 1);
 

@@ -33,7 +33,7 @@ class StepFamily : public Family {
     return {};
   }
 
-  Config heuristic(const Problem& /*problem*/, Volume /*volume*/,
+  Config heuristic(const Problem& /*problem*/, CallSize /*call_size*/,
                    const DeviceInfo& /*device*/) const override {
     return {};
   }

@@ -15,14 +15,14 @@ int usable_cores() {
   return sched_getaffinity(0, sizeof cores, &cores) == 0 ? CPU_COUNT(&cores) : 1;
 }
 
-class ThreadPool::Crew {
+class ThreadPool::Threads {
  public:
-  // A forked child has a copy of the crew but not its threads, so it can neither use nor end it.
-  static void disown_if_inherited(std::unique_ptr<Crew>& crew) {
-    if (crew && crew->owner_ != getpid()) std::ignore = crew.release();
+  // A forked child has a copy of this object but not its threads, so it can neither use nor end it.
+  static void disown_if_inherited(std::unique_ptr<Threads>& threads) {
+    if (threads && threads->owner_ != getpid()) std::ignore = threads.release();
   }
 
-  ~Crew() {
+  ~Threads() {
     {
       const std::lock_guard lock(mutex_);
       stopping_ = true;
@@ -33,7 +33,7 @@ class ThreadPool::Crew {
 
   void run(int parts, const void* body, Call call) {
     while (std::ssize(threads_) + 1 < parts) {
-      threads_.emplace_back(&Crew::serve, this, threads_.size() + 1, round_);
+      threads_.emplace_back(&Threads::serve, this, threads_.size() + 1, round_);
     }
     std::unique_lock lock(mutex_);
     body_ = body;
@@ -78,15 +78,15 @@ class ThreadPool::Crew {
 
 ThreadPool::ThreadPool(int size) : size_(size) {}
 
-ThreadPool::~ThreadPool() { Crew::disown_if_inherited(crew_); }
+ThreadPool::~ThreadPool() { Threads::disown_if_inherited(threads_); }
 
 void ThreadPool::dispatch(double wanted, const void* body, Call call) {
   const int parts = static_cast<int>(std::min<double>(wanted, size_));
   std::unique_lock caller(caller_, std::defer_lock);
   if (parts <= 1 || !caller.try_lock()) return call(body, 0, 1);
-  Crew::disown_if_inherited(crew_);
-  if (!crew_) crew_ = std::make_unique<Crew>();
-  crew_->run(parts, body, call);
+  Threads::disown_if_inherited(threads_);
+  if (!threads_) threads_ = std::make_unique<Threads>();
+  threads_->run(parts, body, call);
 }
 
 }  // namespace smmforge

@@ -39,11 +39,11 @@ class ThreadPool {
 
   void dispatch(double wanted, const void* body, Call call);
 
-  class Crew;
+  class Threads;
 
   const int size_;
   std::mutex caller_;
-  std::unique_ptr<Crew> crew_;
+  std::unique_ptr<Threads> threads_;
 };
 
 }  // namespace smmforge

@@ -30,7 +30,7 @@ class HllFamily final : public Family {
             {{"streams"}, {0, 1}}};
   }
 
-  Config heuristic(const Problem& problem, Volume /*volume*/,
+  Config heuristic(const Problem& problem, CallSize /*call_size*/,
                    const DeviceInfo& device) const override {
     if (device.is_cpu()) return {};
     if (operation_of(problem) != Operation::kMultiply) return {128, 8, 0};

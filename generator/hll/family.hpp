@@ -3,7 +3,7 @@
 
 #include "generator/core/family.hpp"
 #include "generator/core/type.hpp"
-#include "hll/plan.cuh"
+#include "hll/arguments.cuh"
 
 namespace smmforge::hll {
 

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "generator/core/step_family.hpp"
-#include "join/plan.cuh"
+#include "join/arguments.cuh"
 
 namespace smmforge::join {
 

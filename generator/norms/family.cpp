@@ -47,7 +47,7 @@ class NormsFamily final : public Family {
     return {{{"warps"}, {4, 2, 8}}, {{"unroll"}, {8, 4, 16}}, {{"waves"}, {4, 1, 2, 8}}};
   }
 
-  Config heuristic(const Problem& problem, Volume /*volume*/,
+  Config heuristic(const Problem& problem, CallSize /*call_size*/,
                    const DeviceInfo& device) const override {
     return device.is_cpu() ? Config{} : Config{4, type_of(problem) == Type::kF32 ? 16 : 8, 4};
   }

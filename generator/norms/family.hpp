@@ -3,7 +3,7 @@
 
 #include "generator/core/family.hpp"
 #include "generator/core/type.hpp"
-#include "norms/plan.cuh"
+#include "norms/arguments.cuh"
 
 namespace smmforge::norms {
 

@@ -73,7 +73,7 @@ class PencilFamily final : public Family {
                                                       : std::nullopt;
   }
 
-  Config heuristic(const Problem& problem, Volume /*volume*/,
+  Config heuristic(const Problem& problem, CallSize /*call_size*/,
                    const DeviceInfo& device) const override {
     if (device.is_cpu()) return {};
     const Kernel kernel({problem});

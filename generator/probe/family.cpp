@@ -20,10 +20,10 @@ class ProbeFamily final : public Family {
   std::span<const Field> fields() const override { return kProbeFields; }
 
   std::vector<Tunable> tunables(const Problem& problem, const DeviceInfo& device) const override {
-    return {{{"math"}, {heuristic(problem, Volume::kLong, device)[0]}}};
+    return {{{"math"}, {heuristic(problem, CallSize::kLong, device)[0]}}};
   }
 
-  Config heuristic(const Problem& problem, Volume /*volume*/,
+  Config heuristic(const Problem& problem, CallSize /*call_size*/,
                    const DeviceInfo& device) const override {
     return {static_cast<int>(smm::fastest_math(type_in(problem), device))};
   }

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "generator/core/step_family.hpp"
-#include "scan/plan.cuh"
+#include "scan/arguments.cuh"
 
 namespace smmforge::scan {
 

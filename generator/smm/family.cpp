@@ -33,9 +33,10 @@ class SmmFamily final : public Family {
            gpu_may_be_legal(Shape::of(variant.problem), Tuning::of(variant.config), assigned);
   }
 
-  Config heuristic(const Problem& problem, Volume volume, const DeviceInfo& device) const override {
+  Config heuristic(const Problem& problem, CallSize call_size,
+                   const DeviceInfo& device) const override {
     if (device.is_cpu()) return cpu_heuristic(device);
-    return gpu_heuristic(Shape::of(problem), volume, device).config();
+    return gpu_heuristic(Shape::of(problem), call_size, device).config();
   }
 
   Variant generic(const Problem& problem, const DeviceInfo& device) const override {
@@ -45,8 +46,8 @@ class SmmFamily final : public Family {
         device);
   }
 
-  Volume volume(const void* args) const override {
-    return volume_of(static_cast<const Arguments*>(args)->count);
+  CallSize call_size(const void* args) const override {
+    return call_size_of(static_cast<const Arguments*>(args)->count);
   }
 
   bool is_reproducible(const Problem& problem) const override { return Shape::of(problem).owned; }

@@ -3,7 +3,7 @@
 
 #include "generator/core/family.hpp"
 #include "generator/core/type.hpp"
-#include "smm/plan.cuh"
+#include "smm/arguments.cuh"
 
 namespace smmforge::smm {
 
@@ -35,8 +35,8 @@ struct Shape {
 };
 
 // In a short stack a GPU's warps get one or two entries each, and latency decides.
-constexpr Volume volume_of(int64_t entries) {
-  return entries < 5000 ? Volume::kShort : Volume::kLong;
+constexpr CallSize call_size_of(int64_t entries) {
+  return entries < 5000 ? CallSize::kShort : CallSize::kLong;
 }
 
 const Family& family();

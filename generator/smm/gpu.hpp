@@ -52,14 +52,14 @@ inline int registers_with(int warps) {
   return std::min(255, 512 / kernel::ceil_div(warps, 4) / 8 * 8);
 }
 
-kernel::smm::Plan plan_of(const Shape& shape, const Tuning& tuning);
+kernel::smm::Specialisation specialisation_of(const Shape& shape, const Tuning& tuning);
 Math fastest_math(Type type, const DeviceInfo& device);
 std::vector<int> offered_maths(Type type, const DeviceInfo& device);
 std::vector<Tunable> gpu_tunables(const Shape& shape, const DeviceInfo& device);
 std::optional<std::string> gpu_conflict(const Shape& shape, const Tuning& tuning,
                                         const DeviceInfo& device);
 bool gpu_may_be_legal(const Shape& shape, const Tuning& tuning, size_t assigned);
-Tuning gpu_heuristic(const Shape& shape, Volume volume, const DeviceInfo& device);
+Tuning gpu_heuristic(const Shape& shape, CallSize call_size, const DeviceInfo& device);
 Program gpu_program(const Shape& shape, const Tuning& tuning);
 Grid gpu_grid(const Tuning& tuning, Residency residency, const Arguments& args);
 

@@ -84,7 +84,7 @@ void stage(Tuning& t, const Shape& shape, int most_steps) {
 void untangle_banks(Draft& draft, const Shape& shape) {
   draft.attempt([&](Tuning& t) {
     t.skew = 1;
-    const auto banking = banking_of(plan_of(shape, t));
+    const auto banking = banking_of(specialisation_of(shape, t));
     t.skew = banking.twist_a == 2 || banking.twist_b == 2 ? 1 : 0;
   });
 }
@@ -181,7 +181,7 @@ void fit_long(Draft& draft, const Shape& shape) {
 
 }  // namespace
 
-Tuning gpu_heuristic(const Shape& shape, Volume volume, const DeviceInfo& device) {
+Tuning gpu_heuristic(const Shape& shape, CallSize call_size, const DeviceInfo& device) {
   Draft draft(shape, device, plain_tuning(shape, device));
   if (!draft.attempt_with(16, [](Tuning& /*t*/) {})) {
     draft.attempt_with(16, [&](Tuning& t) {
@@ -192,7 +192,7 @@ Tuning gpu_heuristic(const Shape& shape, Volume volume, const DeviceInfo& device
   }
   if (shape.m == 0) {
     draft.attempt_with(16, [](Tuning& t) { t.occupancy = 4; });
-  } else if (volume == Volume::kShort) {
+  } else if (call_size == CallSize::kShort) {
     fit_short(draft, shape);
   } else {
     fit_long(draft, shape);

@@ -59,7 +59,7 @@ const char* skew_conflict(const Shape& shape, const Tuning& t) {
   if (t.skew == 0) return nullptr;
   if (t.load != Load::kDirect || t.math == Math::kFma)
     return "skew is for direct loads to tensor cores";
-  const auto [spread, twist_a, twist_b] = banking_of(plan_of(shape, t));
+  const auto [spread, twist_a, twist_b] = banking_of(specialisation_of(shape, t));
   return spread * twist_a * twist_b == 1 ? "skew changes nothing here" : nullptr;
 }
 
@@ -67,7 +67,7 @@ const char* resource_conflict(const Shape& shape, const Tuning& t, const DeviceI
   const int warps = t.warps() * t.occupancy;
   if (warps > 32) return "too many warps";
   if (t.occupancy == 2 && t.teams > 1) return "an occupancy of 2 is for one team";
-  const auto layout = layout_of(plan_of(shape, t));
+  const auto layout = layout_of(specialisation_of(shape, t));
   if (layout.shared_bytes * t.occupancy > device.shared_bytes) return "too much shared memory";
   if (warps < 8 && device.shared_bytes > 100 << 10) return "too few warps";
   if (t.flush == Flush::kBulk &&

@@ -10,23 +10,23 @@ namespace smmforge::transpose {
 namespace {
 
 using kernel::transpose::kGenericStageBytes;
-using kernel::transpose::Plan;
+using kernel::transpose::Specialisation;
 
 constexpr std::array<Field, 3> kFields{{{"m"}, {"n"}, {"type", kTypeNames}}};
 
 Type type_of(const Problem& problem) { return static_cast<Type>(problem.values[2]); }
 
 // The third tunable is not a choice: it says whether a block fits in the device's shared memory.
-Plan plan_of(const Variant& variant) {
+Specialisation specialisation_of(const Variant& variant) {
   const int rows = variant.problem.values[0];
   const int cols = variant.problem.values[1];
-  Plan plan{rows, cols, variant.config[0], variant.config[1], kGenericStageBytes};
-  if (rows == 0) return plan;
-  const int together = std::max(1, plan.threads * plan.unroll / (rows * cols));
+  Specialisation spec{rows, cols, variant.config[0], variant.config[1], kGenericStageBytes};
+  if (rows == 0) return spec;
+  const int together = std::max(1, spec.threads * spec.unroll / (rows * cols));
   const size_t bytes = together * stage_bytes(rows, cols, type_of(variant.problem));
-  plan.stage_bytes =
+  spec.stage_bytes =
       variant.config[2] != 0 ? static_cast<int>(std::min(bytes, size_t{1} << 30)) : 0;
-  return plan;
+  return spec;
 }
 
 template <class T>
@@ -70,15 +70,15 @@ class TransposeFamily final : public Family {
   std::optional<std::string> conflict(const Variant& variant,
                                       const DeviceInfo& device) const override {
     if (device.is_cpu()) return std::nullopt;
-    const Plan plan = plan_of(variant);
-    if (plan.stage_bytes > device.shared_bytes) return "too much shared memory";
-    if (plan.threads * plan.unroll * size_of(type_of(variant.problem)) > 96 << 10) {
+    const Specialisation spec = specialisation_of(variant);
+    if (spec.stage_bytes > device.shared_bytes) return "too much shared memory";
+    if (spec.threads * spec.unroll * size_of(type_of(variant.problem)) > 96 << 10) {
       return "too many registers";
     }
     return std::nullopt;
   }
 
-  Config heuristic(const Problem& problem, Volume /*volume*/,
+  Config heuristic(const Problem& problem, CallSize /*call_size*/,
                    const DeviceInfo& device) const override {
     if (device.is_cpu()) return {};
     const int bytes = size_of(type_of(problem));
@@ -92,9 +92,9 @@ class TransposeFamily final : public Family {
   }
 
   Program program(const Variant& variant) const override {
-    const Plan p = plan_of(variant);
+    const Specialisation p = specialisation_of(variant);
     const std::string function = text(
-        "transpose_blocks<{}, Plan{{.rows = {}, .cols = {}, .threads = {}, .unroll = {}, "
+        "transpose_blocks<{}, Specialisation{{.rows = {}, .cols = {}, .threads = {}, .unroll = {}, "
         ".stage_bytes = {}}}>",
         name_of(type_of(variant.problem)), p.rows, p.cols, p.threads, p.unroll, p.stage_bytes);
     return make_program("transpose", function, p.threads, p.stage_bytes);
@@ -102,8 +102,8 @@ class TransposeFamily final : public Family {
 
   Grid grid(const Variant& variant, Residency /*residency*/, const void* erased) const override {
     const auto& args = *static_cast<const Arguments*>(erased);
-    const int group =
-        blocks_per_stage(plan_of(variant), args.rows, args.cols, size_of(type_of(variant.problem)));
+    const int group = blocks_per_stage(specialisation_of(variant), args.rows, args.cols,
+                                       size_of(type_of(variant.problem)));
     return {group > 0 ? kernel::ceil_div(args.count, group) : args.spills};
   }
 

@@ -3,7 +3,7 @@
 
 #include "generator/core/family.hpp"
 #include "generator/core/type.hpp"
-#include "transpose/plan.cuh"
+#include "transpose/arguments.cuh"
 
 namespace smmforge::transpose {
 

@@ -1,6 +1,6 @@
 // The C entry points of hacked-ELLPACK matrices.
 #include "runtime/api/boundary.hpp"
-#include "runtime/hll/pattern.hpp"
+#include "runtime/ops/hll/pattern.hpp"
 
 struct smmforge_hll {
   smmforge_coo shape;  // as it was given, less the arrays

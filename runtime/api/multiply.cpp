@@ -2,11 +2,11 @@
 #include <algorithm>
 #include <cstring>
 
-#include "generator/order/family.hpp"
 #include "generator/smm/family.hpp"
+#include "generator/sort_stack/family.hpp"
 #include "runtime/api/boundary.hpp"
 #include "runtime/api/checks.hpp"
-#include "runtime/capture/capture.hpp"
+#include "runtime/core/capture/capture.hpp"
 
 namespace smmforge {
 namespace {
@@ -76,7 +76,7 @@ void check_operands(const smmforge_context& context, const smm::Arguments& args,
 Source multiply(const smmforge_context& context, const smm::Shape& shape,
                 const smm::Arguments& args, double flops, Stream stream) {
   if (!shape.owned) return context.run(shape.problem(), &args, stream, flops);
-  using namespace kernel::order;
+  using namespace kernel::sort_stack;
   const int width = args.mixed != 0 ? kTaskInts : 3;
   const int most = std::min(args.count, kTile * kMostTiles);
   const Buffer scratch = context.backend->allocate(
@@ -88,13 +88,13 @@ Source multiply(const smmforge_context& context, const smm::Shape& shape,
     piece.stack = sorted;
     piece.stride = width;
     piece.count = std::min(most, args.count - first);
-    const order::Arguments sorting{args.stack + int64_t{first} * args.stride,
-                                   sorted,
-                                   scratch.as<Bounds>(),
-                                   piece.count,
-                                   args.stride,
-                                   width};
-    for (const Problem& step : order::family().steps())
+    const sort_stack::Arguments sorting{args.stack + int64_t{first} * args.stride,
+                                        sorted,
+                                        scratch.as<Bounds>(),
+                                        piece.count,
+                                        args.stride,
+                                        width};
+    for (const Problem& step : sort_stack::family().steps())
       context.backend->launch(step, &sorting, stream);
     source = context.run(shape.problem(), &piece, stream, flops * piece.count / args.count);
   }
@@ -164,7 +164,8 @@ smmforge_status smmforge_prepare_stack(smmforge_context* context, const smmforge
     const auto shape = checked_shape(required(context, "context"), read_struct(product, "product"));
     if (shape.flops() == 0) return report(source, Source::kGeneric);
     if (shape.owned) {
-      for (const Problem& step : order::family().steps()) context->backend->prepare(step, stream);
+      for (const Problem& step : sort_stack::family().steps())
+        context->backend->prepare(step, stream);
     }
     report(source, context->backend->prepare(shape.problem(), stream).source);
   });

@@ -1,5 +1,5 @@
 // The C entry points of planned block-sparse products.
-#include "runtime/plan/plan.hpp"
+#include "runtime/ops/product/plan.hpp"
 
 #include <cmath>
 

@@ -4,7 +4,7 @@
 #include <functional>
 #include <memory>
 
-#include "runtime/params/choice.hpp"
+#include "runtime/core/params/choice.hpp"
 
 namespace smmforge {
 

@@ -14,7 +14,7 @@ namespace smmforge {
 
 struct SlotKey {
   Problem problem;
-  Volume volume;
+  CallSize call_size;
   uint64_t place;  // tells devices, and successive contexts of one device, apart
 
   bool operator==(const SlotKey&) const = default;

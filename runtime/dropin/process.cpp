@@ -5,7 +5,7 @@
 #include <atomic>
 #include <cstdio>
 
-#include "runtime/jit/background.hpp"
+#include "runtime/core/jit/background.hpp"
 
 namespace smmforge::dropin {
 namespace {

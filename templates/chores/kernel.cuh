@@ -1,7 +1,7 @@
 // The memory-bound kernels that a planned product runs before and after it multiplies.
 #pragma once
 
-#include "chores/plan.cuh"
+#include "chores/arguments.cuh"
 #include "common/warp.cuh"
 
 namespace smmforge::kernel::chores {

@@ -4,7 +4,7 @@
 #pragma once
 
 #include "common/warp.cuh"
-#include "coo/plan.cuh"
+#include "coo/arguments.cuh"
 
 namespace smmforge::kernel::coo {
 

@@ -5,7 +5,7 @@
 #pragma once
 
 #include "common/warp.cuh"
-#include "hll/plan.cuh"
+#include "hll/arguments.cuh"
 
 namespace smmforge::kernel::hll {
 

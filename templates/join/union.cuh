@@ -2,7 +2,7 @@
 // window of 65,536 keys that holds any, so empty stretches of a wide matrix cost nothing.
 #pragma once
 
-#include "join/plan.cuh"
+#include "join/arguments.cuh"
 #include "scan/kernel.cuh"
 
 namespace smmforge::kernel::join {

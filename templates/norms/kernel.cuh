@@ -5,7 +5,7 @@
 #pragma once
 
 #include "common/warp.cuh"
-#include "norms/plan.cuh"
+#include "norms/arguments.cuh"
 
 namespace smmforge::kernel::norms {
 

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "common/warp.cuh"
-#include "scan/plan.cuh"
+#include "scan/arguments.cuh"
 
 namespace smmforge::kernel::scan {
 

@@ -6,12 +6,12 @@
 
 namespace smmforge::kernel::smm {
 
-template <class Crew>
+template <class TeamType>
 class Accumulator {
-  using T = typename Crew::Value;
-  using Engine = typename Crew::Engine;
-  static constexpr Plan kPlan = Crew::kPlan;
-  static constexpr Layout kLayout = Crew::kLayout;
+  using T = typename TeamType::Value;
+  using Engine = typename TeamType::Engine;
+  static constexpr Specialisation kPlan = TeamType::kPlan;
+  static constexpr Layout kLayout = TeamType::kLayout;
 
  public:
   struct Fragments {
@@ -19,7 +19,7 @@ class Accumulator {
     T b[Engine::kFragmentsB];
   };
 
-  explicit SMMFORGE_INLINE Accumulator(const Crew& team) : team_(team) {}
+  explicit SMMFORGE_INLINE Accumulator(const TeamType& team) : team_(team) {}
 
   // Flushes the sums if the entry is for another C block than the last one.
   SMMFORGE_INLINE void aim_at(const Entry& entry) {
@@ -30,7 +30,7 @@ class Accumulator {
 
   SMMFORGE_INLINE void step(const Fragments& fragments, const Entry& entry) {
     // Only the generic kernel gains from branching around the empty part of a tile.
-    if constexpr (Crew::kGeneric) {
+    if constexpr (TeamType::kGeneric) {
       engine_.step(fragments.a, fragments.b, team_.rows_left(entry.m), team_.cols_left(entry.n));
     } else {
       engine_.step(fragments.a, fragments.b, kPlan.m, kPlan.n);
@@ -49,10 +49,10 @@ class Accumulator {
 
  private:
   static SMMFORGE_INLINE int rows_of(const Target& target) {
-    return Crew::kGeneric ? target.m : kPlan.m;
+    return TeamType::kGeneric ? target.m : kPlan.m;
   }
   static SMMFORGE_INLINE int cols_of(const Target& target) {
-    return Crew::kGeneric ? target.n : kPlan.n;
+    return TeamType::kGeneric ? target.n : kPlan.n;
   }
   static SMMFORGE_INLINE bool same(const Target& x, const Target& y) {
     return x.c == y.c && rows_of(x) == rows_of(y) && cols_of(x) == cols_of(y);
@@ -137,7 +137,7 @@ class Accumulator {
     }
   }
 
-  const Crew& team_;
+  const TeamType& team_;
   Engine engine_;
   Target target_{};
 };

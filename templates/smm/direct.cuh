@@ -55,53 +55,53 @@ SMMFORGE_INLINE void untwist(T (&fragments)[Count]) {
   }
 }
 
-template <class Crew>
+template <class TeamType>
 SMMFORGE_INLINE void load_chunk(
-    const Crew& team, const Entry& entry, int first_k,
-    typename Accumulator<Crew>::Fragments (&fragments)[Crew::kPlan.depth]) {
-  using T = typename Crew::Value;
-  using Engine = typename Crew::Engine;
-  constexpr Banking kBanking = Crew::kLayout.banking;
+    const TeamType& team, const Entry& entry, int first_k,
+    typename Accumulator<TeamType>::Fragments (&fragments)[TeamType::kPlan.depth]) {
+  using T = typename TeamType::Value;
+  using Engine = typename TeamType::Engine;
+  constexpr Banking kBanking = TeamType::kLayout.banking;
   SMMFORGE_UNROLL
   for (int group = 0; group < 2; ++group) {
     // Whole groups of `spread` steps come first, and then what is left as one group.
-    constexpr int kDepth = Crew::kPlan.depth;
+    constexpr int kDepth = TeamType::kPlan.depth;
     constexpr int kWhole = kDepth / kBanking.spread * kBanking.spread;
     const int first = group * kWhole;
     const int end = group == 0 ? kWhole : kDepth;
     if (first == end) continue;
     const int spread = group == 0 ? kBanking.spread : end - first;
-    const int lane_k = first_k + first * Crew::kLayout.k_lanes + Engine::k_lane() * spread;
+    const int lane_k = first_k + first * TeamType::kLayout.k_lanes + Engine::k_lane() * spread;
     const LaneLoader<T, 8, kBanking.twist_a> a(team.a_of(entry), team.warp_row(),
                                                Engine::row_lane(), team.rows_left(entry.m), lane_k);
     const LaneLoader<T, Engine::kColStep, kBanking.twist_b> b(
         team.b_of(entry), team.warp_col(), Engine::col_lane(), team.cols_left(entry.n), lane_k);
     SMMFORGE_UNROLL
     for (int step = 0; step < end - first; ++step) {
-      const int more_k = step / spread * spread * Crew::kLayout.k_lanes + step % spread;
+      const int more_k = step / spread * spread * TeamType::kLayout.k_lanes + step % spread;
       const bool exists =
-          (!Crew::kGeneric && entry.k % Crew::kChunk == 0) || lane_k + more_k < entry.k;
+          (!TeamType::kGeneric && entry.k % TeamType::kChunk == 0) || lane_k + more_k < entry.k;
       a.load(fragments[first + step].a, more_k, exists);
       b.load(fragments[first + step].b, more_k, exists);
     }
   }
 }
 
-template <class Crew>
-SMMFORGE_INLINE void walk_direct(const Crew& team, Range range, Accumulator<Crew>& sums) {
-  constexpr Plan kPlan = Crew::kPlan;
+template <class TeamType>
+SMMFORGE_INLINE void walk_direct(const TeamType& team, Range range, Accumulator<TeamType>& sums) {
+  constexpr Specialisation kPlan = TeamType::kPlan;
   const int count = range.end - range.begin;
-  Window<Crew> window(team, range);
+  Window<TeamType> window(team, range);
   for (int position = 0; position < count; position += kPlan.batch) {
     window.move_to(position);
     Entry entries[kPlan.batch];
     SMMFORGE_UNROLL
     for (int e = 0; e < kPlan.batch; ++e) entries[e] = window.at(position + e);
-    if (Crew::kGeneric && team.may_skip(entries[0])) continue;
+    if (TeamType::kGeneric && team.may_skip(entries[0])) continue;
     // A batch of several entries has all of k in one chunk.
-    SMMFORGE_UNROLL_BY(Crew::kUnrolledChunks)
-    for (int first_k = 0; first_k < entries[0].k; first_k += Crew::kChunk) {
-      typename Accumulator<Crew>::Fragments fragments[kPlan.batch][kPlan.depth];
+    SMMFORGE_UNROLL_BY(TeamType::kUnrolledChunks)
+    for (int first_k = 0; first_k < entries[0].k; first_k += TeamType::kChunk) {
+      typename Accumulator<TeamType>::Fragments fragments[kPlan.batch][kPlan.depth];
       SMMFORGE_UNROLL
       for (int e = 0; e < kPlan.batch; ++e) load_chunk(team, entries[e], first_k, fragments[e]);
       SMMFORGE_UNROLL
@@ -110,9 +110,10 @@ SMMFORGE_INLINE void walk_direct(const Crew& team, Range range, Accumulator<Crew
         if (first_k == 0) sums.aim_at(entries[e]);
         SMMFORGE_UNROLL
         for (int step = 0; step < kPlan.depth; ++step) {
-          if (Crew::kGeneric && first_k + step * Crew::kLayout.k_lanes >= entries[e].k) continue;
-          untwist<Crew::kLayout.banking.twist_a>(fragments[e][step].a);
-          untwist<Crew::kLayout.banking.twist_b>(fragments[e][step].b);
+          if (TeamType::kGeneric && first_k + step * TeamType::kLayout.k_lanes >= entries[e].k)
+            continue;
+          untwist<TeamType::kLayout.banking.twist_a>(fragments[e][step].a);
+          untwist<TeamType::kLayout.banking.twist_b>(fragments[e][step].b);
           sums.step(fragments[e][step], entries[e]);
         }
       }

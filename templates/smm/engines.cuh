@@ -7,7 +7,7 @@
 #pragma once
 
 #include "common/warp.cuh"
-#include "smm/plan.cuh"
+#include "smm/arguments.cuh"
 
 namespace smmforge::kernel::smm {
 

@@ -14,8 +14,8 @@
 namespace smmforge::kernel::smm {
 
 // The first position from `position` on at which a new C block starts.
-template <class Crew>
-SMMFORGE_INLINE int next_run(const Crew& team, int position) {
+template <class TeamType>
+SMMFORGE_INLINE int next_run(const TeamType& team, int position) {
   if (position == 0) return 0;
   const int c = team.read(position - 1).c;
   for (;; position += kWarpSize) {
@@ -25,7 +25,7 @@ SMMFORGE_INLINE int next_run(const Crew& team, int position) {
   }
 }
 
-template <class T, Plan P>
+template <class T, Specialisation P>
 SMMFORGE_INLINE void multiply_stack(const Arguments& args) {
   const Team<T, P> team(args);
   Range mine = share_of({0, args.count}, block_x() * P.teams + team.index, grid_x() * P.teams);

@@ -17,15 +17,15 @@ SMMFORGE_INLINE void gather(T (&fragments)[Count], int lane_row, int rows, bool 
   }
 }
 
-template <class Crew>
+template <class TeamType>
 class Ring {
-  using T = typename Crew::Value;
-  using Engine = typename Crew::Engine;
-  static constexpr Plan kPlan = Crew::kPlan;
-  static constexpr Layout kLayout = Crew::kLayout;
+  using T = typename TeamType::Value;
+  using Engine = typename TeamType::Engine;
+  static constexpr Specialisation kPlan = TeamType::kPlan;
+  static constexpr Layout kLayout = TeamType::kLayout;
 
  public:
-  explicit SMMFORGE_INLINE Ring(const Crew& team) : team_(team) {
+  explicit SMMFORGE_INLINE Ring(const TeamType& team) : team_(team) {
     if (team.thread() < kPlan.stages) {
       barrier_init(barrier(team.thread()), kLayout.team_threads);
     }
@@ -34,7 +34,7 @@ class Ring {
   }
 
   SMMFORGE_INLINE void fill(int slot, const Entry& entry, int first_k) const {
-    const int columns = smaller(Crew::kChunk, kPlan.k - first_k);
+    const int columns = smaller(TeamType::kChunk, kPlan.k - first_k);
     const Operand<T> a = from(team_.a_of(entry), first_k);
     const Operand<T> b = from(team_.b_of(entry), first_k);
     fill_by_element<kLayout.a, true>(a_of(slot), a, kPlan.m - team_.row, columns);
@@ -43,7 +43,7 @@ class Ring {
   }
 
   SMMFORGE_INLINE void multiply(int slot, int parity, const Entry& entry, int first_k,
-                                Accumulator<Crew>& sums) const {
+                                Accumulator<TeamType>& sums) const {
     const T* a =
         a_of(slot) + Engine::k_lane() * kLayout.a.pitch + (team_.warp_row() + Engine::row_lane());
     const T* b =
@@ -51,9 +51,9 @@ class Ring {
     barrier_wait(barrier(slot), parity);
     SMMFORGE_UNROLL
     for (int step = 0; step < kPlan.depth; ++step) {
-      const bool exists =
-          kPlan.k % Crew::kChunk == 0 || first_k + Engine::k_lane() * kPlan.depth + step < kPlan.k;
-      typename Accumulator<Crew>::Fragments fragments;
+      const bool exists = kPlan.k % TeamType::kChunk == 0 ||
+                          first_k + Engine::k_lane() * kPlan.depth + step < kPlan.k;
+      typename Accumulator<TeamType>::Fragments fragments;
       gather<8>(fragments.a, Engine::row_lane(), team_.rows_left(kPlan.m), exists,
                 [&](int i) { return a[step * kLayout.a.rows + i]; });
       gather<Engine::kColStep>(fragments.b, Engine::col_lane(), team_.cols_left(kPlan.n), exists,
@@ -82,23 +82,23 @@ class Ring {
   SMMFORGE_INLINE void fill_by_element(T* staged, Operand<T> source, int rows, int columns) const {
     const T* corner = settled(source.at(0, 0));
     SMMFORGE_UNROLL
-    for (int first = 0; first < L.rows * Crew::kChunk; first += kLayout.team_threads) {
+    for (int first = 0; first < L.rows * TeamType::kChunk; first += kLayout.team_threads) {
       const int e = first + team_.thread();
-      const int row = RowsFirst ? e % L.rows : e / Crew::kChunk;
-      const int column = RowsFirst ? e / L.rows : e % Crew::kChunk;
+      const int row = RowsFirst ? e % L.rows : e / TeamType::kChunk;
+      const int column = RowsFirst ? e / L.rows : e % TeamType::kChunk;
       if (row >= smaller(rows, L.rows) || column >= columns) continue;
       copy_async(staged + (column / kPlan.depth * L.pitch + column % kPlan.depth * L.rows + row),
                  corner + (row * source.down + column * source.across));
     }
   }
 
-  const Crew& team_;
+  const TeamType& team_;
 };
 
 // Steps through the chunks of a range, and through the ring's slots along with them.
-template <class Crew>
+template <class TeamType>
 struct ChunkCursor {
-  SMMFORGE_INLINE ChunkCursor(const Crew& team, Range range)
+  SMMFORGE_INLINE ChunkCursor(const TeamType& team, Range range)
       : window(team, range), count(range.end - range.begin) {
     if (count > 0) read();
   }
@@ -111,19 +111,19 @@ struct ChunkCursor {
   SMMFORGE_INLINE bool done() const { return position >= count; }
 
   SMMFORGE_INLINE void advance() {
-    if (++slot == Crew::kPlan.stages) {
+    if (++slot == TeamType::kPlan.stages) {
       slot = 0;
       parity ^= 1;
     }
-    first_k += Crew::kChunk;
-    if (Crew::kChunk >= Crew::kPlan.k || first_k >= Crew::kPlan.k) {
+    first_k += TeamType::kChunk;
+    if (TeamType::kChunk >= TeamType::kPlan.k || first_k >= TeamType::kPlan.k) {
       first_k = 0;
       ++position;
       read();
     }
   }
 
-  Window<Crew> window;
+  Window<TeamType> window;
   int count;
   Entry entry{};
   int position = 0;
@@ -132,12 +132,12 @@ struct ChunkCursor {
   int parity = 0;
 };
 
-template <class Crew>
-SMMFORGE_INLINE void walk_staged(const Crew& team, Range range, Accumulator<Crew>& sums) {
-  constexpr Plan kPlan = Crew::kPlan;
-  const Ring<Crew> ring(team);
-  ChunkCursor<Crew> ahead(team, range);
-  ChunkCursor<Crew> now(team, range);
+template <class TeamType>
+SMMFORGE_INLINE void walk_staged(const TeamType& team, Range range, Accumulator<TeamType>& sums) {
+  constexpr Specialisation kPlan = TeamType::kPlan;
+  const Ring<TeamType> ring(team);
+  ChunkCursor<TeamType> ahead(team, range);
+  ChunkCursor<TeamType> now(team, range);
   const auto fill_next = [&] {
     if (ahead.done()) return;
     ring.fill(ahead.slot, {kPlan.m, kPlan.n, kPlan.k, ahead.entry.a, ahead.entry.b, 0},

@@ -28,9 +28,9 @@ struct Operand {
   }
 };
 
-template <class T, Plan P>
+template <class T, Specialisation P>
 struct Team {
-  static constexpr Plan kPlan = P;
+  static constexpr Specialisation kPlan = P;
   static constexpr Layout kLayout = layout_of(P);
   static constexpr bool kGeneric = P.m == 0;
   static constexpr int kWarps = P.warps_m * P.warps_n;
@@ -121,10 +121,10 @@ struct Team {
 
 // Hands out a range of the stack in order. Each lane holds one of 32 consecutive entries, so a
 // warp waits for the stack once in 32 entries.
-template <class Crew>
+template <class TeamType>
 class Window {
  public:
-  SMMFORGE_INLINE Window(const Crew& team, Range range) : team_(team), range_(range) {}
+  SMMFORGE_INLINE Window(const TeamType& team, Range range) : team_(team), range_(range) {}
 
   // Positions count from 0, and the window must be moved to each multiple of 32 on the way.
   SMMFORGE_INLINE void move_to(int position) {
@@ -135,9 +135,9 @@ class Window {
   // Positions past the end repeat the last entry.
   SMMFORGE_INLINE Entry at(int position) const {
     const int lane = position % kWarpSize;
-    Entry entry{Crew::kPlan.m,          Crew::kPlan.n,          Crew::kPlan.k,
+    Entry entry{TeamType::kPlan.m,      TeamType::kPlan.n,      TeamType::kPlan.k,
                 shuffle(mine_.a, lane), shuffle(mine_.b, lane), shuffle(mine_.c, lane)};
-    if constexpr (Crew::kGeneric) {
+    if constexpr (TeamType::kGeneric) {
       entry.m = shuffle(mine_.m, lane);
       entry.n = shuffle(mine_.n, lane);
       entry.k = shuffle(mine_.k, lane);
@@ -146,7 +146,7 @@ class Window {
   }
 
  private:
-  const Crew& team_;
+  const TeamType& team_;
   Range range_;
   Entry mine_{};
 };

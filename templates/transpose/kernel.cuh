@@ -6,11 +6,11 @@
 #pragma once
 
 #include "common/warp.cuh"
-#include "transpose/plan.cuh"
+#include "transpose/arguments.cuh"
 
 namespace smmforge::kernel::transpose {
 
-template <class T, Plan P>
+template <class T, Specialisation P>
 SMMFORGE_INLINE void through_stage(const Arguments& args, T* stage, int group) {
   const unsigned rows = P.rows > 0 ? P.rows : args.rows;
   const unsigned cols = P.rows > 0 ? P.cols : args.cols;
@@ -46,7 +46,7 @@ SMMFORGE_INLINE void through_stage(const Arguments& args, T* stage, int group) {
   }
 }
 
-template <class T, Plan P>
+template <class T, Specialisation P>
 SMMFORGE_INLINE void transpose_blocks(const Arguments& args) {
   const int rows = P.rows > 0 ? P.rows : args.rows;
   const int cols = P.rows > 0 ? P.cols : args.cols;

@@ -6,7 +6,7 @@
 
 #include "generator/smm/family.hpp"
 #include "runtime/backends/device.hpp"
-#include "runtime/jit/build.hpp"
+#include "runtime/core/jit/build.hpp"
 #include "smmforge.hpp"
 #include "tests/support/device_vector.hpp"
 
@@ -53,7 +53,7 @@ void play(const std::string& scenario) {
   if (scenario == "leave-real-compiles") {
     for (int side = 30; side < 40; ++side) {
       const Problem problem = smm::Shape{side, side, side}.problem();
-      const Config config = smm::family().heuristic(problem, Volume::kLong, gpu_of_arch(80));
+      const Config config = smm::family().heuristic(problem, CallSize::kLong, gpu_of_arch(80));
       Build::of({problem, config}, {80}, DiskCache(settings)).finish_later();
     }
     while (Build::compiles() == 0) std::this_thread::yield();

@@ -1,7 +1,7 @@
 // Whole processes on a kernel cache that fails them.
 #include <fstream>
 
-#include "runtime/cache/disk_cache.hpp"
+#include "runtime/core/cache/disk_cache.hpp"
 #include "tests/support/helpers.hpp"
 
 namespace smmforge::test {

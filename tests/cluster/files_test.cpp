@@ -2,7 +2,7 @@
 // each format that has been released. Those are never changed.
 #include <regex>
 
-#include "runtime/cache/disk_cache.hpp"
+#include "runtime/core/cache/disk_cache.hpp"
 #include "tests/support/helpers.hpp"
 #include "tuning/readers/input.hpp"
 #include "tuning/store/store.hpp"

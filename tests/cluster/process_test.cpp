@@ -4,7 +4,7 @@
 
 #include <future>
 
-#include "runtime/jit/build.hpp"
+#include "runtime/core/jit/build.hpp"
 #include "tests/support/on_device.hpp"
 #include "tuning/bench/bench.hpp"
 #include "tuning/workloads/product_workload.hpp"

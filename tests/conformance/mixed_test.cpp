@@ -1,4 +1,4 @@
-#include "runtime/jit/build.hpp"
+#include "runtime/core/jit/build.hpp"
 #include "tests/support/on_device.hpp"
 #include "tuning/timing/operands.hpp"
 #include "tuning/workloads/stack_workload.hpp"

@@ -5,8 +5,8 @@
 #include <fstream>
 
 #include "generator/core/error.hpp"
-#include "runtime/cache/disk_cache.hpp"
-#include "runtime/params/catalogue.hpp"
+#include "runtime/core/cache/disk_cache.hpp"
+#include "runtime/core/params/catalogue.hpp"
 #include "tuning/readers/input.hpp"
 
 namespace smmforge::test {

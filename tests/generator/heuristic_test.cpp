@@ -29,8 +29,8 @@ TEST(Heuristic, IsLegalForAnyShapeOnAnyDevice) {
         const DeviceInfo device = arch == 0 ? host_cpu() : gpu_of_arch(arch);
         RC_LOG() << describe(problem) << " on " << device.name << "\n";
         RC_ASSERT(objection(problem.family->generic(problem, device), device).value_or("") == "");
-        for (const Volume volume : kVolumes) {
-          const Variant variant{problem, problem.family->heuristic(problem, volume, device)};
+        for (const CallSize call_size : kCallSizes) {
+          const Variant variant{problem, problem.family->heuristic(problem, call_size, device)};
           RC_ASSERT(objection(variant, device).value_or("") == "");
         }
       }
@@ -41,7 +41,7 @@ TEST(Heuristic, IsLegalForAnyShapeOnAnyDevice) {
 struct Parameters : testing::Test {
   DeviceInfo device = gpu_of_arch(90);
   Problem problem = smm::Shape{23, 23, 23}.problem();
-  Variant variant{problem, smm::family().heuristic(problem, Volume::kLong, device)};
+  Variant variant{problem, smm::family().heuristic(problem, CallSize::kLong, device)};
 };
 
 TEST_F(Parameters, ReadBackAsTheyAreSpelt) {

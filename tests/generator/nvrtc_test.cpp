@@ -1,5 +1,5 @@
 // The real NVRTC, which needs no GPU, compiles every template.
-#include "runtime/jit/nvrtc.hpp"
+#include "runtime/core/jit/nvrtc.hpp"
 
 #include <set>
 
@@ -10,11 +10,11 @@
 #include "generator/hll/family.hpp"
 #include "generator/join/family.hpp"
 #include "generator/norms/family.hpp"
-#include "generator/order/family.hpp"
-#include "generator/patch/family.hpp"
 #include "generator/probe/family.hpp"
+#include "generator/product/patch/family.hpp"
 #include "generator/scan/family.hpp"
 #include "generator/smm/gpu.hpp"
+#include "generator/sort_stack/family.hpp"
 #include "generator/transpose/family.hpp"
 #include "tests/support/helpers.hpp"
 #include "tuning/workloads/pencil_workload.hpp"
@@ -34,8 +34,8 @@ std::vector<Problem> sample_problems() {
                                 probe::problem(Type::kF64),
                                 patch::Shape{3, 3, 6}.problem(),
                                 patch::Shape{1, 2, 0, Type::kC64}.problem()};
-  for (const StepFamily* family :
-       {&order::family(), &scan::family(), &coo::family(), &join::family(), &chores::family()}) {
+  for (const StepFamily* family : {&sort_stack::family(), &scan::family(), &coo::family(),
+                                   &join::family(), &chores::family()}) {
     std::ranges::copy(family->steps(), std::back_inserter(problems));
   }
   for (const char* task : {"x2yz", "sum_yz", "axpby", "dot_z", "halo_x"}) {
@@ -51,7 +51,7 @@ std::vector<Problem> sample_problems() {
 
 Program heuristic_program(const Problem& problem, int arch) {
   return problem.family->program(
-      {problem, problem.family->heuristic(problem, Volume::kLong, gpu_of_arch(arch))});
+      {problem, problem.family->heuristic(problem, CallSize::kLong, gpu_of_arch(arch))});
 }
 
 using EveryTemplate = testing::TestWithParam<int>;

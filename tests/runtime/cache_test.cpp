@@ -2,7 +2,7 @@
 
 #include <fstream>
 
-#include "runtime/cache/disk_cache.hpp"
+#include "runtime/core/cache/disk_cache.hpp"
 #include "tests/support/helpers.hpp"
 
 namespace smmforge::test {

@@ -3,7 +3,7 @@
 #include <thread>
 
 #include "runtime/backends/cuda/driver.hpp"
-#include "runtime/jit/build.hpp"
+#include "runtime/core/jit/build.hpp"
 #include "tests/support/on_device.hpp"
 #include "tests/support/standin.hpp"
 #include "tuning/bench/bench.hpp"
@@ -93,7 +93,7 @@ TEST_F(StandInJit, LaunchErrorNamesTheShape) {
 TEST_F(StandInJit, ShimCatchesAMissingBarrier) {
   setenv("STANDIN_NVRTC_PLANT", "sed -i 's/^    sync_block();$//' smm/accumulator.cuh", 1);
   const Problem problem = workload.problem();
-  const Variant base{problem, problem.family->heuristic(problem, Volume::kLong, device->info())};
+  const Variant base{problem, problem.family->heuristic(problem, CallSize::kLong, device->info())};
   EXPECT_FALSE(is_right(workload, {problem, parse_config("merge=1", base, device->info())}));
 }
 

@@ -1,5 +1,5 @@
 #include "generator/smm/gpu.hpp"
-#include "runtime/params/catalogue.hpp"
+#include "runtime/core/params/catalogue.hpp"
 #include "tests/support/helpers.hpp"
 
 namespace smmforge::test {
@@ -12,9 +12,9 @@ struct Lookup : testing::Test {
 
   // Marked by its number of teams.
   Record record(const smm::Shape& of, int teams = 8) const {
-    smm::Tuning tuning = smm::gpu_heuristic(of, Volume::kLong, device);
+    smm::Tuning tuning = smm::gpu_heuristic(of, CallSize::kLong, device);
     tuning.teams = teams;
-    return record_of({of.problem(), tuning.config()}, Volume::kLong, device);
+    return record_of({of.problem(), tuning.config()}, CallSize::kLong, device);
   }
 
   void add_file(const std::vector<Record>& records) {
@@ -22,7 +22,7 @@ struct Lookup : testing::Test {
   }
 
   std::pair<Source, int> chosen() const {
-    const Choice choice = Catalogue(settings).choose(shape.problem(), Volume::kLong, device);
+    const Choice choice = Catalogue(settings).choose(shape.problem(), CallSize::kLong, device);
     return {choice.source, smm::Tuning::of(choice.variant.config).teams};
   }
 
@@ -85,8 +85,8 @@ TEST(ShippedParameters, AreAllLegalAndMeasuredWithTodaysTemplates) {
   const std::vector<Record> records = read_records(SMMFORGE_SOURCE_DIR "/params/h100.json");
   ASSERT_EQ(catalogue.files().at(0).records, records.size());
   for (const Record& record : records) {
-    const Volume volume = record.volume == "short" ? Volume::kShort : Volume::kLong;
-    EXPECT_EQ(catalogue.choose(problem_in(record), volume, device).source, Source::kExact)
+    const CallSize call_size = record.call_size == "short" ? CallSize::kShort : CallSize::kLong;
+    EXPECT_EQ(catalogue.choose(problem_in(record), call_size, device).source, Source::kExact)
         << spelt(record.problem);
   }
 }

@@ -1,8 +1,8 @@
 // What planning refuses, and the parts of it that need no device.
 #include <utility>
 
-#include "generator/patch/cut.hpp"
-#include "runtime/plan/patch_draft.hpp"
+#include "generator/product/patch/cut.hpp"
+#include "runtime/ops/product/patch_draft.hpp"
 #include "smmforge.hpp"
 #include "tests/support/helpers.hpp"
 

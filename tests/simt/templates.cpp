@@ -4,25 +4,26 @@
 #include "hll/kernel.cuh"
 #include "join/kernel.cuh"
 #include "norms/kernel.cuh"
-#include "order/kernel.cuh"
-#include "patch/kernel.cuh"
 #include "pencil/kernel.cuh"
 #include "probe/kernel.cuh"
+#include "product/patch/kernel.cuh"
 #include "scan/kernel.cuh"
 #include "smm/kernel.cuh"
+#include "sort_stack/kernel.cuh"
 #include "transpose/kernel.cuh"
 
 namespace smmforge::kernel {
 namespace smm {
-template void multiply_stack<f64, Plan{8, 32, 22, 23, true, false, Math::kMma16, 4, 3, 1, 1, 4, 3,
-                                       1, Load::kDirect, 1, Flush::kBulk, false, true}>(
-    const Arguments&);
-template void multiply_stack<c64, Plan{8, 9, 9, 9, false, true, Math::kFma, 1, 2, 2, 1, 4, 3, 1,
-                                       Load::kAsync, 2, Flush::kAtomic, true, false}>(
-    const Arguments&);
+template void
+multiply_stack<f64, Specialisation{8, 32, 22, 23, true, false, Math::kMma16, 4, 3, 1, 1, 4, 3, 1,
+                                   Load::kDirect, 1, Flush::kBulk, false, true}>(const Arguments&);
+template void
+multiply_stack<c64, Specialisation{8, 9, 9, 9, false, true, Math::kFma, 1, 2, 2, 1, 4, 3, 1,
+                                   Load::kAsync, 2, Flush::kAtomic, true, false}>(const Arguments&);
 }  // namespace smm
-template void patch::multiply_patches<f64, patch::Plan{3, 3, 6, smm::Math::kMma16, 5, 3, 1, 2,
-                                                       1 << 16, true, true}>(const Arguments&);
+template void patch::multiply_patches<f64, patch::Specialisation{3, 3, 6, smm::Math::kMma16, 5, 3,
+                                                                 1, 2, 1 << 16, true, true}>(
+    const Arguments&);
 template void chores::pack<c64>(const Arguments&);
 template void chores::combine<c64>(const Arguments&);
 template void chores::scale<c64>(const Arguments&);
@@ -33,6 +34,6 @@ template void norms::block_norms<f32, 4, 8>(const Arguments&);
 template void pencil::move_tile<f32, true, pencil::Route{}, pencil::kDotTile>(const Arguments&);
 template void pencil::move_tile<f32, false, pencil::Route{}, pencil::kDotTile>(const Arguments&);
 template void pencil::dot_tiles<f32, pencil::Route{}, 8>(const Arguments&);
-template void transpose::transpose_blocks<f32, transpose::Plan{0, 0, 128, 4, 1024}>(
+template void transpose::transpose_blocks<f32, transpose::Specialisation{0, 0, 128, 4, 1024}>(
     const Arguments&);
 }  // namespace smmforge::kernel

@@ -5,7 +5,7 @@
 #include <fstream>
 
 #include "generator/core/error.hpp"
-#include "runtime/cache/files.hpp"
+#include "runtime/core/cache/files.hpp"
 
 namespace smmforge::test {
 

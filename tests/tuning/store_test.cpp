@@ -15,7 +15,7 @@ using Mode = Store::Mode;
 
 Record record_for(int m, double seconds) {
   const Problem problem = smm::Shape{m, 5, 5}.problem();
-  Record record = record_of({problem, {3, 4}}, Volume::kLong, host_cpu(Isa::kPortable));
+  Record record = record_of({problem, {3, 4}}, CallSize::kLong, host_cpu(Isa::kPortable));
   record.seconds = seconds;
   return record;
 }

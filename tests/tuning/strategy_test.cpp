@@ -10,7 +10,7 @@ namespace {
 Sweep made_up_sweep() {
   const Problem problem = smm::Shape{23, 23, 23}.problem();
   const DeviceInfo device = gpu_of_arch(90);
-  Sweep sweep{{}, smm::family().heuristic(problem, Volume::kLong, device)};
+  Sweep sweep{{}, smm::family().heuristic(problem, CallSize::kLong, device)};
   const Config best =
       parse_config("teams=8,depth=3,flush=atomic,merge=1", {problem, sweep.start}, device);
   for (const Config& config : legal_configs(problem, device)) {

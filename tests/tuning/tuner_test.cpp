@@ -30,7 +30,7 @@ struct Doubling {
 };
 
 struct PlantedFamily final : Family {
-  Config heuristic(const Problem& /*problem*/, Volume /*volume*/,
+  Config heuristic(const Problem& /*problem*/, CallSize /*call_size*/,
                    const DeviceInfo& /*device*/) const override {
     return {kPlain};
   }
@@ -150,7 +150,7 @@ TEST(Jobs, GoByWeightAndShardsPartitionThem) {
   std::vector<Case> cases;
   for (const int size : {1, 2, 3, 4, 5, 1, 1}) {
     cases.push_back(
-        {"case", {&planted_family, {size}}, nullptr, Volume::kLong, size == 1 ? 1.5 : size});
+        {"case", {&planted_family, {size}}, nullptr, CallSize::kLong, size == 1 ? 1.5 : size});
   }
   const auto sizes_in = [&](Shard shard) {
     std::vector<int> sizes;

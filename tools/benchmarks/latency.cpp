@@ -5,8 +5,8 @@
 
 #include "runtime/api/boundary.hpp"
 #include "runtime/backends/cuda/driver.hpp"
-#include "runtime/jit/build.hpp"
-#include "runtime/params/catalogue.hpp"
+#include "runtime/core/jit/build.hpp"
+#include "runtime/core/params/catalogue.hpp"
 #include "tuning/timing/operands.hpp"
 #include "tuning/timing/timer.hpp"
 #include "tuning/workloads/stack_workload.hpp"
@@ -40,7 +40,7 @@ void measure_warm(const Settings& settings, const Device& device) {
   runner.context().backend->prepare(workload.problem(), runner.cuda_stream());
 
   const Variant variant =
-      Catalogue(settings).choose(workload.problem(), Volume::kShort, device.info()).variant;
+      Catalogue(settings).choose(workload.problem(), CallSize::kShort, device.info()).variant;
   Build& build =
       Build::of(variant, Nvrtc::get().target_for(device.info().arch), DiskCache(settings));
   CUmodule module = nullptr;

@@ -1,4 +1,4 @@
-#include "runtime/jit/build.hpp"
+#include "runtime/core/jit/build.hpp"
 #include "tools/cli/bench_report.hpp"
 #include "tools/cli/commands.hpp"
 

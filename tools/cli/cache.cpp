@@ -2,8 +2,8 @@
 #include <set>
 
 #include "generator/cpu/thread_pool.hpp"
-#include "runtime/jit/build.hpp"
-#include "runtime/params/catalogue.hpp"
+#include "runtime/core/jit/build.hpp"
+#include "runtime/core/params/catalogue.hpp"
 #include "tools/cli/commands.hpp"
 #include "tools/cli/output.hpp"
 
@@ -41,8 +41,9 @@ int run_cache_warm(const Common& common, const std::string& model) {
     problems.push_back(each.problem);
     for (const Problem& problem : problems) {
       builds.insert(&Build::of(problem.family->generic(problem, device), target, cache));
-      for (const Volume volume : kVolumes) {
-        builds.insert(&Build::of(catalogue.choose(problem, volume, device).variant, target, cache));
+      for (const CallSize call_size : kCallSizes) {
+        builds.insert(
+            &Build::of(catalogue.choose(problem, call_size, device).variant, target, cache));
       }
     }
   }

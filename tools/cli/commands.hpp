@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "runtime/settings.hpp"
+#include "runtime/core/settings.hpp"
 #include "tuning/workloads/registry.hpp"
 
 namespace smmforge::cli {

@@ -1,7 +1,7 @@
 #include "generator/core/error.hpp"
 #include "generator/core/sources.hpp"
-#include "runtime/jit/nvrtc.hpp"
-#include "runtime/params/catalogue.hpp"
+#include "runtime/core/jit/nvrtc.hpp"
+#include "runtime/core/params/catalogue.hpp"
 #include "tools/cli/commands.hpp"
 #include "tools/cli/output.hpp"
 
@@ -27,7 +27,7 @@ int run_emit(const Common& common, const std::string& arch, const std::string& f
   const Problem problem = common.cases(common.case_options(settings)).front().problem;
   if (!arch_in(arch)) refuse("'{}' is not an architecture such as sm_90", arch);
   const DeviceInfo device = gpu_of_arch(*arch_in(arch));
-  Variant variant = Catalogue(settings).choose(problem, Volume::kLong, device).variant;
+  Variant variant = Catalogue(settings).choose(problem, CallSize::kLong, device).variant;
   variant.config = parse_config(common.params, variant, device);
 
   const std::string source = problem.family->program(variant).source;

@@ -2,8 +2,8 @@
 
 #include "runtime/backends/cuda/versions.hpp"
 #include "runtime/backends/device.hpp"
-#include "runtime/jit/build.hpp"
-#include "runtime/params/catalogue.hpp"
+#include "runtime/core/jit/build.hpp"
+#include "runtime/core/params/catalogue.hpp"
 #include "tools/cli/commands.hpp"
 #include "tools/cli/output.hpp"
 

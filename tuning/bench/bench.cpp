@@ -1,6 +1,6 @@
 #include "tuning/bench/bench.hpp"
 
-#include "runtime/params/catalogue.hpp"
+#include "runtime/core/params/catalogue.hpp"
 #include "tuning/timing/operands.hpp"
 
 namespace smmforge {
@@ -56,7 +56,7 @@ BenchResult Bench::run(const Case& which) {
   if (settings.jit == Jit::kAsync) settings.jit = Jit::kSync;
   settings.capture_dir.clear();
   if (!params_.empty()) {
-    const Variant base = Catalogue(settings).choose(problem, Volume::kLong, device()).variant;
+    const Variant base = Catalogue(settings).choose(problem, CallSize::kLong, device()).variant;
     settings.pinned.push_back({problem, parse_config(params_, base, device())});
   }
   OwnRunner runner(settings, *device_);

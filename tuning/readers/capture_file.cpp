@@ -6,7 +6,7 @@
 
 #include "generator/core/error.hpp"
 #include "generator/core/words.hpp"
-#include "runtime/capture/capture.hpp"
+#include "runtime/core/capture/capture.hpp"
 #include "tuning/readers/entries.hpp"
 
 namespace smmforge {
@@ -67,7 +67,7 @@ class CaptureReader {
                 use.m == 0};
     read_entries(lines, count, {use.m, use.n, use.k, 0, 0, 0}, {INT32_MAX, INT32_MAX, INT32_MAX},
                  stack);
-    if (std::ranges::count(use.stacks, stack.volume(), &Stack::volume) > 0) return;
+    if (std::ranges::count(use.stacks, stack.call_size(), &Stack::call_size) > 0) return;
     use.stacks.push_back(compacted(std::move(stack)));
   }
 

@@ -5,7 +5,7 @@
 
 #include "generator/core/error.hpp"
 #include "generator/core/words.hpp"
-#include "runtime/cache/files.hpp"
+#include "runtime/core/cache/files.hpp"
 #include "tuning/readers/lines.hpp"
 
 namespace smmforge {

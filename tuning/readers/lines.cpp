@@ -5,7 +5,7 @@
 #include "generator/core/error.hpp"
 #include "generator/core/words.hpp"
 #include "generator/smm/family.hpp"
-#include "runtime/cache/files.hpp"
+#include "runtime/core/cache/files.hpp"
 
 namespace smmforge {
 

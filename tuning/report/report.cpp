@@ -58,7 +58,7 @@ std::string roofline(const Records& all, std::optional<Roofs> roofs) {
     plot.legend(3, "measured limit in f64");
   }
   for (const Record& r : records) {
-    plot.dot({intensity(r), gflops(r)}, r.volume == "short" ? 1 : 0,
+    plot.dot({intensity(r), gflops(r)}, r.call_size == "short" ? 1 : 0,
              text("{}: {:.0f} GFLOP/s", title_of(r), gflops(r)));
   }
   plot.legend(0, "long calls");
@@ -157,7 +157,7 @@ std::string progress(const Searches& searches) {
   if (lines.empty()) return "";
   Plot plot({"trials", 1, far.x, true}, {"best so far, over the first right trial", 0.99, far.y});
   for (const auto& [subject, line] : lines)
-    plot.line(line, subject->volume == "short" ? 1 : 0, title_of(*subject));
+    plot.line(line, subject->call_size == "short" ? 1 : 0, title_of(*subject));
   plot.legend(0, "long calls");
   plot.legend(1, "short calls");
   return "<h3>Search progress</h3>\n" + plot.svg();
@@ -196,7 +196,7 @@ std::string title_of(const Record& record) {
   } catch (const Failure&) {
     problem = text("{} {}", record.family, spelt(record.problem));
   }
-  return record.volume.empty() ? problem : text("{}, {}", problem, record.volume);
+  return record.call_size.empty() ? problem : text("{}, {}", problem, record.call_size);
 }
 
 std::string html_report(const Store& store) {

@@ -15,8 +15,8 @@ std::string label_of(const Case& each) {
 }
 
 void add_case(Job& job, const Case& each) {
-  auto part = std::ranges::find(job.parts, each.volume, &JobPart::volume);
-  if (part == job.parts.end()) part = job.parts.insert(part, {each.volume, {}});
+  auto part = std::ranges::find(job.parts, each.call_size, &JobPart::call_size);
+  if (part == job.parts.end()) part = job.parts.insert(part, {each.call_size, {}});
   const bool known = std::ranges::count(part->cases, label_of(each), label_of) > 0;
   if (!known && part->cases.size() < kMostCasesInPart) part->cases.push_back(each);
   job.weight += each.weight;

@@ -7,7 +7,7 @@ namespace smmforge {
 
 // The cases that one record is to serve. A candidate's time is the geometric mean over them.
 struct JobPart {
-  Volume volume;
+  CallSize call_size;
   std::vector<Case> cases;
 
   // Names the cases, for a record.

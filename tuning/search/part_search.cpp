@@ -24,8 +24,8 @@ PartSearch::PartSearch(Store& store, const Catalogue& catalogue, const Machine& 
       machine_(machine),
       problem_(problem),
       part_(part),
-      heuristic_(problem.family->heuristic(problem, part.volume, machine.device)),
-      incumbent_(catalogue.choose(problem, part.volume, machine.device).variant.config),
+      heuristic_(problem.family->heuristic(problem, part.call_size, machine.device)),
+      incumbent_(catalogue.choose(problem, part.call_size, machine.device).variant.config),
       search_(),
       most_trials_(most_trials) {
   Record subject = described(heuristic_);
@@ -33,7 +33,7 @@ PartSearch::PartSearch(Store& store, const Catalogue& catalogue, const Machine& 
   search_ = store.open_search(subject);
   std::vector<Config> starts{heuristic_, incumbent_};
   for (const Choice& choice :
-       catalogue.alike(problem, part.volume, machine.device, kNeighbourStarts)) {
+       catalogue.alike(problem, part.call_size, machine.device, kNeighbourStarts)) {
     starts.push_back(choice.variant.config);
   }
   std::vector<Config> space = legal_configs(problem, machine.device);
@@ -53,7 +53,7 @@ PartSearch::PartSearch(Store& store, const Catalogue& catalogue, const Machine& 
 }
 
 Record PartSearch::described(const Config& config) const {
-  Record record = record_of({problem_, config}, part_.volume, machine_.device);
+  Record record = record_of({problem_, config}, part_.call_size, machine_.device);
   record.workload = part_.workload();
   record.compiler = machine_.compiler;
   return record;

@@ -3,7 +3,7 @@
 
 #include <map>
 
-#include "runtime/params/catalogue.hpp"
+#include "runtime/core/params/catalogue.hpp"
 #include "tuning/search/strategy.hpp"
 #include "tuning/workers/services.hpp"
 

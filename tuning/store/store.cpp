@@ -173,10 +173,10 @@ void Store::insert_record(const Record& record, Keep keep) {
               old.seconds > 0 && old.seconds < record.seconds);
   };
   query(*db_, "SELECT record FROM records WHERE (family, problem, device, volume) = (?, ?, ?, ?)",
-        compare, record.family, problem, record.device, record.volume);
+        compare, record.family, problem, record.device, record.call_size);
   if (keep != Keep::kNew && beaten) return;
   change(*db_, "INSERT OR REPLACE INTO records VALUES (?, ?, ?, ?, ?)", record.family, problem,
-         record.device, record.volume, packed(record));
+         record.device, record.call_size, packed(record));
 }
 
 void Store::put(std::span<const Record> records, Keep keep) {

@@ -3,7 +3,7 @@
 
 #include <memory>
 
-#include "runtime/params/record.hpp"
+#include "runtime/core/params/record.hpp"
 
 namespace SQLite {
 class Database;

@@ -3,7 +3,7 @@
 #include <cmath>
 #include <deque>
 
-#include "runtime/jit/build.hpp"
+#include "runtime/core/jit/build.hpp"
 #include "tuning/bench/limits.hpp"
 #include "tuning/timing/operands.hpp"
 #include "tuning/timing/timer.hpp"

@@ -40,7 +40,7 @@ std::vector<Case> block_cases(const Input& input, const CaseOptions& options, Ma
       return make(rows, cols, type, std::vector<int32_t>(count, rows * cols));
     };
     cases.push_back({text("{}x{}", std::get<0>(key), std::get<1>(key)), std::apply(problem, key),
-                     made, Volume::kLong, weight});
+                     made, CallSize::kLong, weight});
   }
   return cases;
 }

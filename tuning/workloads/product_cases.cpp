@@ -7,9 +7,9 @@
 #include "generator/core/words.hpp"
 #include "generator/join/family.hpp"
 #include "generator/norms/family.hpp"
-#include "generator/patch/cut.hpp"
+#include "generator/product/patch/cut.hpp"
 #include "generator/scan/family.hpp"
-#include "runtime/plan/stack_route.hpp"
+#include "runtime/ops/product/stack_route.hpp"
 #include "tuning/workloads/product_workload.hpp"
 
 namespace smmforge {
@@ -66,7 +66,7 @@ Case case_of(const ProductRecipe& recipe, smmforge_route route, double weight) {
   return {recipe.name,
           problems.front(),
           [=] { return std::make_unique<ProductWorkload>(recipe, route); },
-          Volume::kLong,
+          CallSize::kLong,
           weight,
           text("{:.3g}", recipe.flops()),
           helpers_of(recipe, problems)};

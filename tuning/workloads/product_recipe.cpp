@@ -3,7 +3,7 @@
 #include <cmath>
 #include <numeric>
 
-#include "runtime/plan/block_pattern.hpp"
+#include "runtime/ops/product/block_pattern.hpp"
 #include "tuning/workloads/array.hpp"
 
 namespace smmforge {

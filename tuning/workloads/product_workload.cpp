@@ -4,7 +4,7 @@
 
 #include "generator/cpu/thread_pool.hpp"
 #include "runtime/api/boundary.hpp"
-#include "runtime/plan/plan.hpp"
+#include "runtime/ops/product/plan.hpp"
 #include "tuning/workloads/stack_reference.hpp"
 
 namespace smmforge {

@@ -39,7 +39,7 @@ struct Stack {
     return entry.n <= transpose_limit && entry.k <= transpose_limit;
   }
 
-  Volume volume() const { return smm::volume_of(std::ssize(entries)); }
+  CallSize call_size() const { return smm::call_size_of(std::ssize(entries)); }
 
   smm::Shape shape() const {
     if (mixed) return {.type = type, .owned = ordered};

@@ -2,9 +2,9 @@
 
 #include "generator/core/error.hpp"
 #include "generator/core/words.hpp"
-#include "generator/order/family.hpp"
+#include "generator/sort_stack/family.hpp"
 #include "generator/transpose/family.hpp"
-#include "runtime/cache/disk_cache.hpp"
+#include "runtime/core/cache/disk_cache.hpp"
 #include "tuning/workloads/stack_workload.hpp"
 #include "tuning/workloads/synthetic.hpp"
 
@@ -40,7 +40,8 @@ std::vector<Pattern> patterns_in(const CaseOptions& options) {
 Case with_helpers(Case each) {
   const smm::Shape shape = smm::Shape::of(each.problem);
   if (shape.b_transposed) each.helpers.push_back(transpose::problem(shape.k, shape.n, shape.type));
-  if (shape.owned) std::ranges::copy(order::family().steps(), std::back_inserter(each.helpers));
+  if (shape.owned)
+    std::ranges::copy(sort_stack::family().steps(), std::back_inserter(each.helpers));
   return each;
 }
 
@@ -52,7 +53,7 @@ Case case_of(Stack given, const CaseOptions& options, double weight) {
   return {stack->name,
           stack->shape().problem(),
           [stack] { return std::make_unique<StackWorkload>(*stack); },
-          stack->volume(),
+          stack->call_size(),
           weight,
           digest(bytes).substr(0, 8)};
 }
@@ -70,7 +71,8 @@ Case case_of(const ShapeUse& use, Pattern pattern, const CaseOptions& options) {
   const int length = synthetic_length(use.m, use.n, use.k, pattern, options.most_flops);
   return {text("{}x{}x{} {}", use.m, use.n, use.k, kPatternNames.at(static_cast<int>(pattern))),
           dressed({.entries = {{use.m, use.n, use.k, 0, 0, 0}}}).shape().problem(), make,
-          smm::volume_of(options.first > 0 ? std::min(options.first, length) : length), use.flops};
+          smm::call_size_of(options.first > 0 ? std::min(options.first, length) : length),
+          use.flops};
 }
 
 }  // namespace

@@ -59,7 +59,7 @@ struct Case {
   std::string name;
   Problem problem;
   std::function<std::unique_ptr<Workload>()> make;
-  Volume volume = Volume::kLong;
+  CallSize call_size = CallSize::kLong;
   double weight = 0;             // the flops that it stands for in the user's run; 0 if unknown
   std::string fingerprint = {};  // tells apart cases that have one name
   std::vector<Problem> helpers = {};  // what else a run with this case launches

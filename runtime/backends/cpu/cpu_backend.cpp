@@ -3,7 +3,7 @@
 #include "generator/cpu/thread_pool.hpp"
 #include "runtime/backends/backend.hpp"
 #include "runtime/backends/slot_table.hpp"
-#include "runtime/params/catalogue.hpp"
+#include "runtime/core/params/catalogue.hpp"
 
 namespace smmforge {
 namespace {
@@ -14,13 +14,13 @@ class CpuBackend final : public Backend {
       : catalogue_(settings), device_(host_cpu(settings.isa)), pool_(settings.threads) {}
 
   Source launch(const Problem& problem, const void* args, Stream /*stream*/) override {
-    const Choice& choice = choice_for(problem, problem.family->volume(args));
+    const Choice& choice = choice_for(problem, problem.family->call_size(args));
     problem.family->run_on_cpu(choice.variant, device_, args, pool_);
     return choice.source;
   }
 
   Choice prepare(const Problem& problem, Stream /*stream*/) override {
-    return choice_for(problem, Volume::kLong);
+    return choice_for(problem, CallSize::kLong);
   }
 
   void announce(const Problem& /*problem*/, Stream /*stream*/) override {}
@@ -50,9 +50,9 @@ class CpuBackend final : public Backend {
   bool is_capturing(Stream /*stream*/) override { return false; }
 
  private:
-  const Choice& choice_for(const Problem& problem, Volume volume) {
-    return choices_.find({problem, volume, 0}, [&] {
-      return std::make_unique<Choice>(catalogue_.choose(problem, volume, device_));
+  const Choice& choice_for(const Problem& problem, CallSize call_size) {
+    return choices_.find({problem, call_size, 0}, [&] {
+      return std::make_unique<Choice>(catalogue_.choose(problem, call_size, device_));
     });
   }
 

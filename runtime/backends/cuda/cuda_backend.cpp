@@ -1,13 +1,13 @@
 // Picks the kernel for each call: the problem's own once it is ready, and the generic one until
 // then.
 #include "runtime/backends/backend.hpp"
-#include "runtime/backends/cuda/crowd.hpp"
+#include "runtime/backends/cuda/busy_streams.hpp"
 #include "runtime/backends/cuda/kernel.hpp"
 #include "runtime/backends/cuda/memory.hpp"
 #include "runtime/backends/cuda/versions.hpp"
 #include "runtime/backends/slot_table.hpp"
-#include "runtime/jit/background.hpp"
-#include "runtime/params/catalogue.hpp"
+#include "runtime/core/jit/background.hpp"
+#include "runtime/core/params/catalogue.hpp"
 
 namespace smmforge {
 namespace {
@@ -47,11 +47,11 @@ class CudaBackend final : public Backend {
     const ContextScope scope(static_cast<CUstream>(stream));
     // A short call spreads thinly over the whole GPU to end soon. Where many streams keep it busy,
     // more gets done if each call works as a long one does, on a part of the GPU.
-    const Volume volume = problem.family->volume(args);
-    const int sharers = volume == Volume::kShort && !problem.family->is_reproducible(problem)
-                            ? crowd_.join(stream)
+    const CallSize call_size = problem.family->call_size(args);
+    const int sharers = call_size == CallSize::kShort && !problem.family->is_reproducible(problem)
+                            ? busy_streams_.note_launch(stream)
                             : 1;
-    KernelSlot& slot = slot_for(problem, sharers > 1 ? Volume::kLong : volume, scope);
+    KernelSlot& slot = slot_for(problem, sharers > 1 ? CallSize::kLong : call_size, scope);
     Candidate& chosen = own_is_ready(slot, scope) ? slot.own : slot.generic;
     chosen.load(scope).launch(chosen.variant, args, static_cast<CUstream>(stream),
                               slot.overlap && sharers == 1, sharers);
@@ -61,8 +61,8 @@ class CudaBackend final : public Backend {
   Choice prepare(const Problem& problem, Stream stream) override {
     const ContextScope scope(static_cast<CUstream>(stream));
     std::vector<Candidate*> wanted;
-    for (const Volume volume : kVolumes) {
-      KernelSlot& slot = slot_for(problem, volume, scope);
+    for (const CallSize call_size : kCallSizes) {
+      KernelSlot& slot = slot_for(problem, call_size, scope);
       wanted.push_back(slot.own.build != nullptr ? &slot.own : &slot.generic);
     }
     for (Candidate* candidate : wanted) candidate->load(scope);
@@ -71,7 +71,7 @@ class CudaBackend final : public Backend {
 
   void announce(const Problem& problem, Stream stream) override {
     const KernelSlot& slot =
-        slot_for(problem, Volume::kLong, ContextScope(static_cast<CUstream>(stream)));
+        slot_for(problem, CallSize::kLong, ContextScope(static_cast<CUstream>(stream)));
     (slot.own.build != nullptr ? slot.own : slot.generic).build->finish_later();
   }
 
@@ -123,12 +123,12 @@ class CudaBackend final : public Backend {
   }
 
  private:
-  KernelSlot& slot_for(const Problem& problem, Volume volume, const ContextScope& scope) {
-    return slots_.find({problem, volume, scope.id()},
-                       [&] { return make_slot(problem, volume, scope.device()); });
+  KernelSlot& slot_for(const Problem& problem, CallSize call_size, const ContextScope& scope) {
+    return slots_.find({problem, call_size, scope.id()},
+                       [&] { return make_slot(problem, call_size, scope.device()); });
   }
 
-  std::unique_ptr<KernelSlot> make_slot(const Problem& problem, Volume volume,
+  std::unique_ptr<KernelSlot> make_slot(const Problem& problem, CallSize call_size,
                                         DeviceInfo device) const {
     const Target target = Nvrtc::get().target_for(device.arch);
     device.arch = target.arch;
@@ -138,7 +138,7 @@ class CudaBackend final : public Backend {
     slot->generic.variant = problem.family->generic(problem, device);
     slot->generic.build = &Build::of(slot->generic.variant, target, cache_);
 
-    const Choice choice = catalogue_.choose(problem, volume, device);
+    const Choice choice = catalogue_.choose(problem, call_size, device);
     slot->only_generic = settings_.jit == Jit::kOff || choice.variant == slot->generic.variant;
     if (choice.variant == slot->generic.variant &&
         (choice.source != Source::kHeuristic || has_sizes(problem))) {
@@ -172,7 +172,7 @@ class CudaBackend final : public Backend {
   const Catalogue catalogue_;
   const DiskCache cache_;
   SlotTable<KernelSlot> slots_;
-  Crowd crowd_;
+  BusyStreams busy_streams_;
 };
 
 }  // namespace

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "runtime/backends/cuda/driver.hpp"
-#include "runtime/jit/build.hpp"
+#include "runtime/core/jit/build.hpp"
 
 namespace smmforge {
 

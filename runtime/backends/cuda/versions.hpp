@@ -3,7 +3,7 @@
 
 #include "generator/core/error.hpp"
 #include "runtime/backends/cuda/driver.hpp"
-#include "runtime/jit/nvrtc.hpp"
+#include "runtime/core/jit/nvrtc.hpp"
 
 namespace smmforge {
 

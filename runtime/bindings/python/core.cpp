@@ -11,7 +11,7 @@
 #include "runtime/api/boundary.hpp"
 #include "runtime/backends/cuda/driver.hpp"
 #include "runtime/backends/device.hpp"
-#include "runtime/jit/background.hpp"
+#include "runtime/core/jit/background.hpp"
 
 namespace smmforge::python {
 namespace {

@@ -1,0 +1,54 @@
+#include "generator/product/patch/cut.hpp"
+
+#include <algorithm>
+#include <numeric>
+
+namespace smmforge::patch {
+namespace {
+
+using kernel::ceil_div;
+
+// Calls take(piece) for as few pieces as may be, of nearly equal numbers of grains. A warp's
+// registers do not hold the largest piece in c128.
+template <class Take>
+void cut_blocks(std::span<const int> sizes, int grain, Type type, const Take& take) {
+  const int most = 8 * (kernel::patch::kMostUnits - (type == Type::kC128 ? 1 : 0));
+  for (int block = 0; block < std::ssize(sizes); ++block) {
+    const int size = sizes[block];
+    for (int left = ceil_div(size, most), first = 0; left > 0; --left) {
+      const int length =
+          std::min(grain * ceil_div(ceil_div(size - first, grain), left), size - first);
+      take(Piece{block, first, length, size});
+      first += length;
+    }
+  }
+}
+
+void find_firsts(Cut& cut, size_t blocks) {
+  cut.firsts.resize(blocks + 1);
+  for (const Piece& piece : cut.pieces) ++cut.firsts[piece.block + 1];
+  std::partial_sum(cut.firsts.begin(), cut.firsts.end(), cut.firsts.begin());
+}
+
+}  // namespace
+
+std::map<int, Cut> cut_side(std::span<const int> sizes, Type type) {
+  std::map<int, Cut> cuts;
+  cut_blocks(sizes, 8, type,
+             [&](Piece piece) { cuts[ceil_div(piece.length, 8)].pieces.push_back(piece); });
+  for (auto& [units, cut] : cuts) find_firsts(cut, sizes.size());
+  return cuts;
+}
+
+DepthCut cut_depth(std::span<const int> sizes, Type type) {
+  DepthCut cut;
+  cut_blocks(sizes, 4, type, [&](Piece piece) {
+    const int quads = ceil_div(piece.length, 4);
+    cut.quads = cut.pieces.empty() || cut.quads == quads ? quads : 0;
+    cut.pieces.push_back(piece);
+  });
+  find_firsts(cut, sizes.size());
+  return cut;
+}
+
+}  // namespace smmforge::patch

@@ -1,0 +1,95 @@
+#include "generator/product/patch/family.hpp"
+
+#include <cmath>
+
+#include "generator/core/error.hpp"
+#include "generator/core/sources.hpp"
+#include "generator/product/patch/cpu.hpp"
+#include "generator/smm/cpu.hpp"
+#include "generator/smm/gpu.hpp"
+
+namespace smmforge::patch {
+namespace {
+
+constexpr std::array<std::string_view, 3> kFillNames{"low", "half", "high"};
+constexpr std::array<Field, 5> kFields{
+    {{"m"}, {"n"}, {"k"}, {"type", kTypeNames}, {"fill", kFillNames}}};
+
+class PatchFamily final : public Family {
+ public:
+  std::string_view name() const override { return "patch"; }
+  std::span<const Field> fields() const override { return kFields; }
+
+  std::vector<Tunable> tunables(const Problem& problem, const DeviceInfo& device) const override {
+    return device.is_cpu() ? smm::cpu_tunables(device) : gpu_tunables(Shape::of(problem), device);
+  }
+
+  std::optional<std::string> conflict(const Variant& variant,
+                                      const DeviceInfo& device) const override {
+    if (device.is_cpu()) return std::nullopt;
+    const char* reason =
+        gpu_conflict(Shape::of(variant.problem), Tuning::of(variant.config), device);
+    return reason == nullptr ? std::nullopt : std::optional(reason);
+  }
+
+  Config heuristic(const Problem& problem, CallSize /*call_size*/,
+                   const DeviceInfo& device) const override {
+    return device.is_cpu() ? smm::cpu_heuristic(device)
+                           : gpu_heuristic(Shape::of(problem), device).config();
+  }
+
+  Program program(const Variant& variant) const override {
+    const Shape s = Shape::of(variant.problem);
+    const Tuning t = Tuning::of(variant.config);
+    const std::string function = text(
+        "multiply_patches<{}, Specialisation{{\n"
+        "      .units_m = {}, .units_n = {}, .quads = {}, .math = Math::{},\n"
+        "      .warps_m = {}, .warps_n = {}, .pieces_m = {}, .pieces_n = {},\n"
+        "      .ring_bytes = {}, .bulk = {}, .atomic = {}}}>",
+        name_of(s.type), s.units_m, s.units_n, s.quads,
+        smm::kMathsInSource.at(static_cast<int>(t.math)), t.warps_m, t.warps_n, t.pieces_m,
+        t.pieces_n, t.ring << 10, t.bulk != 0, t.atomic != 0);
+    return make_program("product/patch", function, (t.workers() + 1) * kernel::kWarpSize,
+                        kernel::patch::kRingOffset + (t.ring << 10), t.occupancy);
+  }
+
+  Grid grid(const Variant& variant, Residency residency, const void* args) const override {
+    return {std::min(static_cast<const Arguments*>(args)->jobs.count(),
+                     residency.multiprocessors * Tuning::of(variant.config).occupancy)};
+  }
+
+  // What suits one width of piece says little of another, but k hardly matters.
+  double distance(const Problem& x, const Problem& y) const override {
+    Problem at_same_k = y;
+    at_same_k.values[2] = x.values[2];
+    return x == at_same_k ? std::abs(x.values[2] - y.values[2]) / 100.0 : HUGE_VAL;
+  }
+
+  bool may_be_legal(const Variant& variant, size_t assigned,
+                    const DeviceInfo& device) const override {
+    Tuning t = Tuning::of(variant.config);
+    t.bulk = 1;
+    return device.is_cpu() || assigned != 1 + offsetof(Tuning, ring) / sizeof(int) ||
+           gpu_conflict(Shape::of(variant.problem), t, device) == nullptr;
+  }
+
+  void run_on_cpu(const Variant& variant, const DeviceInfo& device, const void* args,
+                  ThreadPool& pool) const override {
+    cpu_product(Shape::of(variant.problem).type, variant.config, device.isa,
+                *static_cast<const CpuArguments*>(args), pool);
+  }
+};
+
+}  // namespace
+
+Problem Shape::problem() const {
+  return {&family(),
+          {8 * units_m, 8 * units_n, 4 * quads, static_cast<int>(type), static_cast<int>(fill)}};
+}
+
+const Family& family() {
+  static const auto& instance = *new PatchFamily;
+  return instance;
+}
+
+}  // namespace smmforge::patch

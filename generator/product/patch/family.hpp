@@ -1,0 +1,76 @@
+// A whole block-sparse product: on a GPU by patches of C, and on a CPU by its blocks.
+#pragma once
+
+#include <bit>
+
+#include "generator/core/family.hpp"
+#include "generator/core/type.hpp"
+#include "product/patch/arguments.cuh"
+
+namespace smmforge::patch {
+
+using kernel::patch::Arguments;
+using kernel::patch::Math;
+
+// How often a block's neighbour is present too.
+enum class Fill { kLow, kHalf, kHigh };
+
+constexpr Fill fill_near(double share) {
+  return share < 0.3 ? Fill::kLow : (share < 0.65 ? Fill::kHalf : Fill::kHigh);
+}
+
+// A problem of this family, by name. Its fields m, n and k are the padded sides of a piece.
+struct Shape {
+  int units_m = 1;
+  int units_n = 1;
+  int quads = 0;  // 0 if they vary
+  Type type = Type::kF64;
+  Fill fill = Fill::kHalf;
+
+  static Shape of(const Problem& problem) {
+    const auto& v = problem.values;
+    return {v[0] / 8, v[1] / 8, v[2] / 4, static_cast<Type>(v[3]), static_cast<Fill>(v[4])};
+  }
+  Problem problem() const;
+
+  // Of the largest packed piece.
+  int piece_bytes(int units) const {
+    return kernel::patch::piece_bytes(units, quads > 0 ? quads : 2 * kernel::patch::kMostUnits,
+                                      size_of(type), kernel::patch::kHeaderBytes);
+  }
+};
+
+// A GPU's Config by name. docs/architecture.md explains each.
+struct Tuning {
+  Math math = Math::kFma;
+  int warps_m = 1;
+  int warps_n = 1;
+  int pieces_m = 1;
+  int pieces_n = 1;
+  int occupancy = 1;
+  int ring = 0;  // KiB
+  int bulk = 0;
+  int atomic = 0;
+  std::array<int, 7> unused{};  // fills the rest of a Config
+
+  static Tuning of(const Config& config) { return std::bit_cast<Tuning>(config); }
+  Config config() const { return std::bit_cast<Config>(*this); }
+  int workers() const { return warps_m * warps_n; }
+  int rows() const { return warps_m * pieces_m; }
+  int cols() const { return warps_n * pieces_n; }
+};
+
+// The kernel needs the copy barriers of sm_80.
+inline bool runs_on(const DeviceInfo& gpu) { return gpu.arch >= 80; }
+
+std::vector<Tunable> gpu_tunables(const Shape& shape, const DeviceInfo& device);
+const char* gpu_conflict(const Shape& shape, const Tuning& tuning, const DeviceInfo& device);
+Tuning gpu_heuristic(const Shape& shape, const DeviceInfo& device);
+
+// Roughly what a step with that many pieces costs a multiprocessor.
+double step_cycles(const Shape& shape, const Tuning& tuning, double a_pieces, double b_pieces,
+                   double quads);
+
+const Family& family();
+
+}  // namespace smmforge::patch

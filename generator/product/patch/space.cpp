@@ -1,0 +1,121 @@
+// Which configurations of the patch kernel a GPU is offered, and the one for an untuned problem.
+#include <algorithm>
+#include <cmath>
+
+#include "generator/product/patch/family.hpp"
+#include "generator/smm/gpu.hpp"
+
+namespace smmforge::patch {
+namespace {
+
+constexpr int kMostWarpsAlong = 6;
+constexpr int kMostPiecesAlong = 4;
+constexpr int kMostOccupancy = 4;
+
+// The driver keeps 1 KiB for each thread block, and counts one of them out of shared_bytes.
+int ring_for(int occupancy, const DeviceInfo& device) {
+  return ((device.shared_bytes >> 10) + 1) / occupancy - 1 - (kernel::patch::kRingOffset >> 10);
+}
+
+int spare_registers(const Shape& s, const Tuning& t) {
+  const int sums = 2 * s.units_m * s.units_n * t.pieces_m * t.pieces_n;
+  const int fragments = (s.units_m + s.units_n * (t.math == Math::kFma ? 2 : 1)) *
+                        (t.math == Math::kFma ? 4 : size_of(s.type) / 4);
+  return smm::registers_with((t.workers() + 1) * t.occupancy) - sums * size_of(s.type) / 4 -
+         fragments;
+}
+
+int largest_step(const Shape& s, const Tuning& t) {
+  return t.rows() * s.piece_bytes(s.units_m) + t.cols() * s.piece_bytes(s.units_n);
+}
+
+// For one product of two pieces, on a random pattern.
+double cycles_each(const Shape& s, const Tuning& t) {
+  constexpr std::array kShares{0.15, 0.5, 0.8};
+  const double share = kShares.at(static_cast<int>(s.fill));
+  const auto in_bundle = [&](int members) {
+    return members * share / (1 - std::pow(1 - share, members));
+  };
+  const double a = in_bundle(t.rows());
+  const double b = in_bundle(t.cols());
+  return step_cycles(s, t, a, b, s.quads > 0 ? s.quads : 4) / (a * b);
+}
+
+}  // namespace
+
+// Fitted to an H100. The tensor cores, the path from L2 and the warps' bookkeeping overlap, but not
+// perfectly.
+double step_cycles(const Shape& s, const Tuning& t, double a_pieces, double b_pieces,
+                   double quads) {
+  // The busiest of the four schedulers sets the pace. Where few pieces are present, chance decides
+  // which that is.
+  const int warps = t.workers() * t.occupancy;
+  const double busy = a_pieces * b_pieces / (t.rows() * t.cols());
+  const double unevenness =
+      1 + (1.0 * kernel::round_up(warps, 4) / warps - 1) * std::min(1.0, 1.3 * busy) + 1.3 / warps;
+  const double arithmetic = a_pieces * b_pieces * quads * s.units_m * s.units_n *
+                                multiply_add_flops(s.type) * unevenness +
+                            1.5 * a_pieces * b_pieces + 10 * t.workers();
+  const double loads =
+      0.65 * quads * size_of(s.type) * (a_pieces * s.units_m + b_pieces * s.units_n);
+  const double bookkeeping = (300.0 + 32 * t.pieces_m * t.pieces_n) / t.occupancy;
+  return std::cbrt(std::pow(arithmetic, 3) + std::pow(loads, 3) + std::pow(bookkeeping, 3));
+}
+
+std::vector<Tunable> gpu_tunables(const Shape& shape, const DeviceInfo& device) {
+  std::vector<int> rings = up_to(kMostOccupancy);
+  for (int& ring : rings) ring = ring_for(ring, device);
+  return {{{"math", smm::kMathNames}, smm::offered_maths(shape.type, device)},
+          {{"warps_m"}, up_to(kMostWarpsAlong)},
+          {{"warps_n"}, up_to(kMostWarpsAlong)},
+          {{"pieces_m"}, up_to(kMostPiecesAlong)},
+          {{"pieces_n"}, up_to(kMostPiecesAlong)},
+          {{"occupancy"}, up_to(kMostOccupancy)},
+          {{"ring"}, rings},
+          {{"bulk"}, up_to(device.arch >= 90 ? 1 : 0, 0)},
+          {{"atomic"}, {0, 1}}};
+}
+
+const char* gpu_conflict(const Shape& shape, const Tuning& t, const DeviceInfo& device) {
+  constexpr int kForAddresses = 24;
+  const int warps = (t.workers() + 1) * t.occupancy;
+  if (warps > 32 || t.workers() * t.occupancy < 4) return "too many warps, or too few";
+  if (t.ring != ring_for(t.occupancy, device)) return "the ring does not go with the occupancy";
+  if (largest_step(shape, t) > t.ring << 10) return "a step does not fit in the ring";
+  if (spare_registers(shape, t) < kForAddresses) return "too many registers";
+  if (std::max(t.rows() * shape.units_m, t.cols() * shape.units_n) >
+      4 * std::min(t.rows() * shape.units_m, t.cols() * shape.units_n)) {
+    return "the patch is too narrow";
+  }
+  // Where faster ways exist, the slower ones stay as a check on them, with one piece a warp.
+  const bool slow = (t.bulk == 0 && device.arch >= 90) ||
+                    (t.math == Math::kFma && smm::fastest_math(shape.type, device) != Math::kFma);
+  if (slow &&
+      (t.pieces_m * t.pieces_n * t.occupancy > 1 || t.warps_m != t.warps_n || t.atomic != 0)) {
+    return "beside faster ways, fma and the lanes' copies are offered in their plainest form only";
+  }
+  return nullptr;
+}
+
+Tuning gpu_heuristic(const Shape& shape, const DeviceInfo& device) {
+  Tuning t{.math = smm::fastest_math(shape.type, device),
+           .bulk = device.arch >= 90 ? 1 : 0,
+           .atomic = shape.units_m * shape.units_n < 16 ? 1 : 0};
+  std::pair<double, Tuning> best{HUGE_VAL, t};
+  const auto judge = [&] {
+    t.ring = ring_for(t.occupancy, device);
+    if (gpu_conflict(shape, t, device) != nullptr) return;
+    // A ring that holds few steps leaves the workers waiting.
+    const double cycles =
+        cycles_each(shape, t) * (1 + 0.38 * largest_step(shape, t) / (t.ring << 10));
+    if (cycles < best.first) best = {cycles, t};
+  };
+  for (t.occupancy = 1; t.occupancy <= kMostOccupancy; ++t.occupancy)
+    for (t.warps_n = 1; t.warps_n <= kMostWarpsAlong; ++t.warps_n)
+      for (t.warps_m = 1; t.warps_m <= kMostWarpsAlong; ++t.warps_m)
+        for (t.pieces_n = 1; t.pieces_n <= kMostPiecesAlong; ++t.pieces_n)
+          for (t.pieces_m = 1; t.pieces_m <= kMostPiecesAlong; ++t.pieces_m) judge();
+  return best.second;
+}
+
+}  // namespace smmforge::patch

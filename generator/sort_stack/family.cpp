@@ -1,0 +1,25 @@
+#include "generator/sort_stack/family.hpp"
+
+namespace smmforge::sort_stack {
+namespace {
+
+using namespace kernel::sort_stack;
+
+constexpr auto kSteps = std::to_array<std::string_view>({"find_bounds", "place_entries"});
+
+struct Steps final : StepFamily {
+  Steps() : StepFamily("sort_stack", kSteps, kTile, kTile * sizeof(int)) {}
+
+  int blocks(int /*step*/, const void* args) const override {
+    return kernel::ceil_div(static_cast<const Arguments*>(args)->count, kTile);
+  }
+};
+
+}  // namespace
+
+const StepFamily& family() {
+  static const auto& instance = *new Steps;
+  return instance;
+}
+
+}  // namespace smmforge::sort_stack

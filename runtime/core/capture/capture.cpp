@@ -1,0 +1,113 @@
+#include "runtime/core/capture/capture.hpp"
+
+#include <unistd.h>
+
+#include <algorithm>
+#include <utility>
+
+#include "generator/core/error.hpp"
+#include "runtime/core/cache/files.hpp"
+
+namespace smmforge {
+namespace {
+
+constexpr int kLongestSample = 32768;
+constexpr size_t kMostSampledInts = 1'000'000;
+constexpr std::chrono::seconds kWritePeriod(60);  // a job that is killed still leaves a file
+
+// Packed, with offsets from 1.
+std::vector<int> sample_of(const smm::Arguments& args, const int* stack, int count) {
+  const int width = args.mixed != 0 ? 6 : 3;
+  std::vector<int> sample;
+  for (; count > 0; --count, stack += args.stride) {
+    if (args.mixed != 0 && std::min({stack[0], stack[1], stack[2]}) == 0) continue;
+    for (int i = 0; i < width; ++i) {
+      sample.push_back(stack[i] + (i < width - 3 ? 0 : 1 - args.index_base));
+    }
+  }
+  return sample;
+}
+
+}  // namespace
+
+Capture::Capture(const std::filesystem::path& folder) {
+  std::random_device random;
+  file_ = std::filesystem::absolute(folder) /
+          text("{}-{:08x}{:08x}.capture", getpid(), random(), random());
+}
+
+void Capture::add(Type type, const smm::Arguments& args, const int* host_stack, Backend& backend,
+                  Stream stream) {
+  const CallSize call_size = smm::call_size_of(args.count);
+  std::unique_lock lock(mutex_);
+  Key key{0, 0, 0, type, args.transpose_limit, false};
+  if (args.mixed == 0) key = {args.m, args.n, args.k, type, args.transpose_limit, false};
+  Use& use = uses_[key];
+  use.flops += args.mixed != 0 ? count_mixed(key, args, host_stack)
+                               : smm::Shape{args.m, args.n, args.k, type}.flops() * args.count;
+  // Each call so far is the sample with equal chance.
+  const bool picked = random_() % ++use.calls.at(static_cast<int>(call_size)) == 0;
+  const bool due = std::chrono::steady_clock::now() > written_ + kWritePeriod;
+  lock.unlock();
+
+  if (picked && !backend.is_capturing(stream)) {
+    const int count = std::min(args.count, kLongestSample);
+    std::vector<int> copy(host_stack == nullptr ? count * args.stride : 0);
+    if (!copy.empty()) backend.download(copy.data(), args.stack, copy.size() * sizeof(int), stream);
+    keep(use, call_size, sample_of(args, copy.empty() ? host_stack : copy.data(), count));
+  }
+  if (due) write();
+}
+
+double Capture::count_mixed(Key key, const smm::Arguments& args, const int* stack) {
+  double total = 0;
+  for (int i = 0; i < args.count; ++i, stack += args.stride) {
+    const double flops = smm::Shape{stack[0], stack[1], stack[2], key.type}.flops();
+    if (flops == 0) continue;
+    uses_[{stack[0], stack[1], stack[2], key.type, key.transpose_limit, true}].flops += flops;
+    total += flops;
+  }
+  return total;
+}
+
+void Capture::keep(Use& use, CallSize call_size, std::vector<int> sample) {
+  const std::lock_guard lock(mutex_);
+  sampled_ints_ += sample.size();
+  sampled_ints_ -=
+      std::exchange(use.samples.at(static_cast<int>(call_size)), std::move(sample)).size();
+  while (sampled_ints_ > kMostSampledInts) {
+    const auto lightest = std::ranges::min_element(uses_, {}, [](const auto& each) {
+      const auto& [flops, calls, samples] = each.second;
+      return std::pair(samples[0].empty() && samples[1].empty(), flops);
+    });
+    for (auto& dropped : lightest->second.samples)
+      sampled_ints_ -= std::exchange(dropped, {}).size();
+  }
+}
+
+void Capture::write() {
+  const std::lock_guard lock(mutex_);
+  written_ = std::chrono::steady_clock::now();
+  if (uses_.empty()) return;
+  std::string bytes = text("smmforge capture {}\n", kCaptureFormat);
+  for (const auto& [key, use] : uses_) {
+    bytes += text("{} {} {} {} {} {} {:.0f}\n", key.in_mixed ? "within" : "shape", key.m, key.n,
+                  key.k, name_of(key.type), key.transpose_limit, use.flops);
+    const size_t width = key.m == 0 ? 6 : 3;
+    for (const std::vector<int>& sample : use.samples) {
+      if (!sample.empty()) bytes += text("stack {}\n", sample.size() / width);
+      for (size_t i = 0; i < sample.size(); ++i) {
+        bytes.append(std::to_string(sample[i])).push_back((i + 1) % width == 0 ? '\n' : ' ');
+      }
+    }
+  }
+  try {
+    std::error_code shows_below;
+    std::filesystem::create_directories(file_.parent_path(), shows_below);
+    publish_file(file_, bytes + "end\n", 0644);
+  } catch (const Failure& failure) {
+    warn_once("capture", text("the capture is lost: {}", failure.what()));
+  }
+}
+
+}  // namespace smmforge

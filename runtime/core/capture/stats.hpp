@@ -1,0 +1,28 @@
+// The table that SMMFORGE_STATS prints.
+#pragma once
+
+#include <map>
+#include <mutex>
+
+#include "runtime/core/params/choice.hpp"
+
+namespace smmforge {
+
+class Stats {
+ public:
+  void add(const Problem& problem, Source source, double flops);
+
+  // The calls so far, heaviest problem first. They are then forgotten.
+  std::string take_table(std::string_view backend);
+
+ private:
+  struct Row {
+    double flops = 0;
+    std::array<int64_t, 4> calls{};  // by source
+  };
+
+  std::mutex mutex_;
+  std::map<Problem, Row> rows_;
+};
+
+}  // namespace smmforge

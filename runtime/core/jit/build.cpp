@@ -1,0 +1,87 @@
+#include "runtime/core/jit/build.hpp"
+
+#include <map>
+#include <memory>
+
+#include "generator/core/sources.hpp"
+#include "runtime/core/jit/background.hpp"
+
+namespace smmforge {
+namespace {
+
+std::atomic<int> compile_count = 0;
+
+const std::string& templates_digest() {
+  static const auto& value = *new std::string([] {
+    std::string all;
+    for (const TemplateFile& file : template_files()) all.append(file.name).append(file.text);
+    return digest(all);
+  }());
+  return value;
+}
+
+std::string cache_key(const Program& program, Target target) {
+  const Nvrtc& nvrtc = Nvrtc::get();
+  std::string everything = text("{} {} {}", templates_digest(), nvrtc.version(), program.source);
+  for (const std::string& option : nvrtc.options(target)) everything += " " + option;
+  return digest(everything);
+}
+
+}  // namespace
+
+Build::Build(Program program, Target target, DiskCache cache, std::string key, std::string label)
+    : program_(std::move(program)),
+      target_(target),
+      cache_(std::move(cache)),
+      key_(std::move(key)),
+      label_(std::move(label)) {
+  if (auto image = cache_.load(key_)) {
+    image_ = std::move(*image);
+    done_ = true;
+  }
+}
+
+Build& Build::of(const Variant& variant, Target target, const DiskCache& cache) {
+  struct Known {
+    std::mutex mutex;
+    std::map<std::filesystem::path, std::unique_ptr<Build>> builds;
+  };
+  static auto& known = *new Known;
+
+  Program program = variant.problem.family->program(variant);
+  const std::string key = cache_key(program, target);
+  const std::lock_guard lock(known.mutex);
+  std::unique_ptr<Build>& build = known.builds[cache.directory() / key];
+  if (!build) {
+    const std::string label = text("{} for sm_{}", describe(variant.problem), target.arch);
+    build.reset(new Build(std::move(program), target, cache, key, label));
+  }
+  return *build;
+}
+
+int Build::compiles() { return compile_count; }
+
+void Build::finish() noexcept {
+  const std::lock_guard lock(compiling_);
+  if (done()) return;
+  try {
+    ++compile_count;
+    image_ = Nvrtc::get().compile(program_.source, target_);
+    cache_.store(key_, label_, image_);
+  } catch (const std::exception& error) {
+    failure_.emplace(Code::kCompileFailed, text("cannot compile {}: {}", label_, error.what()));
+  }
+  done_.store(true, std::memory_order_release);
+}
+
+void Build::finish_later() {
+  if (!done()) run_in_background([this] { finish(); });
+}
+
+const std::string& Build::image() {
+  if (!done()) finish();
+  if (failure_) throw Failure(*failure_);
+  return image_;
+}
+
+}  // namespace smmforge

@@ -1,0 +1,132 @@
+#include "runtime/core/jit/nvrtc.hpp"
+
+#include <dlfcn.h>
+
+#include <algorithm>
+#include <filesystem>
+#include <memory>
+
+#include "generator/core/error.hpp"
+#include "generator/core/sources.hpp"
+#include "runtime/backends/cuda/driver.hpp"
+#include "runtime/core/settings.hpp"
+
+namespace smmforge {
+namespace {
+
+template <class Function>
+Function* nvrtc_symbol(void* library, const char* name) {
+  void* symbol = dlsym(library, name);
+  if (symbol == nullptr) fail(Code::kUnavailable, "the NVRTC library has no {}", name);
+  return reinterpret_cast<Function*>(symbol);
+}
+
+}  // namespace
+
+#define SMMFORGE_NVRTC(name) nvrtc_symbol<decltype(name)>(library_, #name)
+
+const Nvrtc& Nvrtc::get() {
+  static const auto& instance = *new Nvrtc;
+  return instance;
+}
+
+Nvrtc::Nvrtc() {
+  std::string first_error;
+  // The first that the driver can load code from, or failing that the first at all.
+  const int driver = installed_driver_version() / 1000;
+  for (const std::string& candidate : nvrtc_candidates()) {
+    void* library = dlopen(candidate.c_str(), RTLD_NOW | RTLD_LOCAL);
+    if (library == nullptr) {
+      if (first_error.empty()) first_error = dlerror();
+      continue;
+    }
+    nvrtc_symbol<decltype(nvrtcVersion)>(library, "nvrtcVersion")(&major_, &minor_);
+    const bool suits = driver == 0 || major_ <= driver;
+    if (suits || library_ == nullptr) library_ = library;
+    if (suits) break;
+  }
+  if (library_ == nullptr) {
+    fail(Code::kUnavailable,
+         "NVRTC was not found ({}); install the CUDA toolkit or the nvidia-cuda-nvrtc wheel, and "
+         "set SMMFORGE_NVRTC to its libnvrtc.so",
+         first_error);
+  }
+  auto* const version = SMMFORGE_NVRTC(nvrtcVersion);
+  version(&major_, &minor_);
+  Dl_info where{};
+  dladdr(reinterpret_cast<void*>(version), &where);
+  path_ = where.dli_fname;
+
+  // NVRTC asks for its built-ins by bare name, and does not look beside itself.
+  const auto builtins = text("libnvrtc-builtins.so.{}.{}", major_, minor_);
+  dlopen(std::filesystem::path(path_).replace_filename(builtins).c_str(), RTLD_NOW | RTLD_LOCAL);
+
+  int count = 0;
+  SMMFORGE_NVRTC(nvrtcGetNumSupportedArchs)(&count);
+  archs_.resize(count);
+  SMMFORGE_NVRTC(nvrtcGetSupportedArchs)(archs_.data());
+  std::ranges::sort(archs_);
+}
+
+std::string Nvrtc::version() const { return text("{}.{}", major_, minor_); }
+
+Target Nvrtc::target_for(int arch) const {
+  const auto above = std::ranges::upper_bound(archs_, arch);
+  if (above == archs_.begin()) {
+    fail(Code::kUnavailable,
+         "NVRTC {} compiles for sm_{} and later, but the GPU is sm_{}; set SMMFORGE_NVRTC to the "
+         "libnvrtc.so of CUDA 12",
+         version(), archs_.front(), arch);
+  }
+  // A cubin runs on later GPUs of its own generation only.
+  const int nearest = *std::prev(above);
+  return {nearest, nearest / 10 != arch / 10};
+}
+
+std::vector<std::string> Nvrtc::options(Target target) const {
+  std::vector<std::string> options{
+      text("--gpu-architecture={}_{}", target.ptx ? "compute" : "sm", target.arch), "--std=c++20"};
+  // NVRTC's own cache would initialise the driver, and we have ours.
+  if (std::pair(major_, minor_) >= std::pair(12, 9)) options.emplace_back("--no-cache");
+  return options;
+}
+
+std::string Nvrtc::compile(const std::string& source, Target target) const {
+  std::vector<const char*> names;
+  std::vector<const char*> texts;
+  for (const TemplateFile& file : template_files()) {
+    names.push_back(file.name);
+    texts.push_back(file.text);
+  }
+  nvrtcProgram program = nullptr;
+  nvrtcResult result = SMMFORGE_NVRTC(nvrtcCreateProgram)(&program, source.c_str(), "kernel.cu",
+                                                          static_cast<int>(names.size()),
+                                                          texts.data(), names.data());
+  const auto describe = SMMFORGE_NVRTC(nvrtcGetErrorString);
+  if (result != NVRTC_SUCCESS) fail(Code::kCompileFailed, "{}", describe(result));
+  const std::unique_ptr<nvrtcProgram, nvrtcResult (*)(nvrtcProgram*)> owner(
+      &program, SMMFORGE_NVRTC(nvrtcDestroyProgram));
+
+  const auto fetch = [&](auto get_size, auto get_bytes) {
+    size_t size = 0;
+    get_size(program, &size);
+    std::string bytes(size, '\0');
+    get_bytes(program, bytes.data());
+    return bytes;
+  };
+
+  const std::vector<std::string> words = options(target);
+  std::vector<const char*> flags(words.size());
+  std::ranges::transform(words, flags.begin(), &std::string::c_str);
+  result =
+      SMMFORGE_NVRTC(nvrtcCompileProgram)(program, static_cast<int>(flags.size()), flags.data());
+  if (result != NVRTC_SUCCESS) {
+    const std::string log =
+        fetch(SMMFORGE_NVRTC(nvrtcGetProgramLogSize), SMMFORGE_NVRTC(nvrtcGetProgramLog));
+    fail(Code::kCompileFailed, "{} from NVRTC {}:\n{}", describe(result), version(), log.c_str());
+  }
+  return target.ptx ? fetch(SMMFORGE_NVRTC(nvrtcGetPTXSize), SMMFORGE_NVRTC(nvrtcGetPTX))
+                    : fetch(SMMFORGE_NVRTC(nvrtcGetCUBINSize), SMMFORGE_NVRTC(nvrtcGetCUBIN));
+}
+
+}  // namespace smmforge

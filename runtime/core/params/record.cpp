@@ -1,0 +1,79 @@
+#include "runtime/core/params/record.hpp"
+
+#include <algorithm>
+
+#include "generator/core/error.hpp"
+#include "generator/core/sources.hpp"
+#include "generator/core/words.hpp"
+#include "generator/families.hpp"
+#include "runtime/core/cache/disk_cache.hpp"
+
+namespace smmforge {
+namespace {
+
+std::optional<int> value_of(const Field& field, const Named& values) {
+  const auto found = std::ranges::find(values, field.name, &Named::value_type::first);
+  if (found == values.end()) return std::nullopt;
+  const auto value = field.parse(found->second);
+  if (!value) refuse("'{}' is no value for {}", found->second, field.name);
+  return value;
+}
+
+}  // namespace
+
+Record record_of(const Variant& variant, CallSize call_size, const DeviceInfo& device) {
+  const Family& family = *variant.problem.family;
+  Record record;
+  record.family = family.name();
+  for (const Field& field : family.fields()) {
+    record.problem.emplace_back(field.name,
+                                field.spell(variant.problem.values[record.problem.size()]));
+  }
+  record.device = device.name;
+  record.arch = device.arch;
+  record.call_size = kCallSizeNames.at(static_cast<int>(call_size));
+  for (const auto& [field, values] : family.tunables(variant.problem, device)) {
+    record.params.emplace_back(field.name, field.spell(variant.config[record.params.size()]));
+  }
+  record.templates = template_hash(family);
+  return record;
+}
+
+Problem problem_in(const Record& record) {
+  Problem problem{family_named(record.family)};
+  if (problem.family == nullptr) refuse("there is no family '{}'", record.family);
+  size_t i = 0;
+  for (const Field& field : problem.family->fields()) {
+    const int value = value_of(field, record.problem).value_or(field.labels.empty() ? -1 : 0);
+    if (value < 0) refuse("the problem has no {}", field.name);
+    problem.values[i++] = value;
+  }
+  return problem;
+}
+
+Config config_in(const Record& record, const Problem& problem, const DeviceInfo& device) {
+  Variant defaults{problem};
+  size_t i = 0;
+  for (const Tunable& tunable : problem.family->tunables(problem, device)) {
+    defaults.config[i++] = tunable.values.front();
+  }
+  return parse_config(spelt(record.params), defaults, device);
+}
+
+std::string template_hash(const Family& family) {
+  const std::string folder = text("{}/", family.name());
+  std::string all;
+  for (const TemplateFile& file : template_files()) {
+    if (std::string_view(file.name).find(folder) != std::string_view::npos) all += file.text;
+  }
+  return digest(all).substr(0, 12);
+}
+
+std::string spelt(const Named& values) {
+  std::string all;
+  for (const auto& [name, value] : values)
+    all += text("{}{}={}", all.empty() ? "" : ",", name, value);
+  return all;
+}
+
+}  // namespace smmforge

@@ -1,0 +1,88 @@
+#include "runtime/core/settings.hpp"
+
+#include <cstdlib>
+
+#include "generator/core/error.hpp"
+#include "generator/core/words.hpp"
+#include "generator/cpu/thread_pool.hpp"
+
+namespace smmforge {
+namespace {
+
+std::string variable(const char* name) {
+  const char* value = std::getenv(name);
+  return value == nullptr ? "" : value;
+}
+
+template <class Enum>
+std::optional<Enum> choice(const char* name, std::span<const std::string_view> words) {
+  const std::string value = variable(name);
+  if (value.empty()) return std::nullopt;
+  const auto index = index_of(value, words);
+  if (!index) refuse("{} is '{}', but must be one of: {}", name, value, joined(words, ", "));
+  return static_cast<Enum>(*index);
+}
+
+bool flag(const char* name, bool otherwise) {
+  constexpr std::array<std::string_view, 2> kWords{"0", "1"};
+  return choice<bool>(name, kWords).value_or(otherwise);
+}
+
+int number(const char* name, int most, int otherwise) {
+  const std::string value = variable(name);
+  if (value.empty()) return otherwise;
+  const int given = parse_number<int>(value).value_or(0);
+  if (given < 1 || given > most) refuse("{} is '{}', but must be from 1 to {}", name, value, most);
+  return given;
+}
+
+std::filesystem::path cache_directory() {
+  if (auto dir = variable("SMMFORGE_CACHE_DIR"); !dir.empty()) return dir;
+  if (auto dir = variable("XDG_CACHE_HOME"); !dir.empty()) return dir + "/smmforge";
+  if (auto dir = variable("HOME"); !dir.empty()) return dir + "/.cache/smmforge";
+  return {};
+}
+
+}  // namespace
+
+Settings Settings::from_environment() {
+  constexpr std::array<std::string_view, 3> kJitNames{"async", "sync", "off"};
+  constexpr std::array<std::string_view, 3> kIsaNames{"portable", "avx2", "avx512"};
+  Settings settings;
+  settings.backend = choice<BackendKind>("SMMFORGE_BACKEND", kBackendNames);
+  settings.jit = choice<Jit>("SMMFORGE_JIT", kJitNames).value_or(Jit::kAsync);
+  settings.overlap = flag("SMMFORGE_OVERLAP", true);
+  settings.deterministic = flag("SMMFORGE_DETERMINISTIC", false);
+  settings.check = flag("SMMFORGE_CHECK", false);
+  settings.stats = flag("SMMFORGE_STATS", false);
+  settings.dbcsr_thread_safe = flag("SMMFORGE_DBCSR_THREAD_SAFE", true);
+  settings.dbcsr_marks_untuned = flag("SMMFORGE_DBCSR_MARK_UNTUNED", false);
+  settings.capture_dir = variable("SMMFORGE_CAPTURE");
+  const std::string params = variable("SMMFORGE_PARAMS");
+  for (const std::string_view path : split(params, ":")) settings.params.emplace_back(path);
+  settings.shipped_params = flag("SMMFORGE_SHIPPED_PARAMS", true);
+  settings.threads = number("SMMFORGE_THREADS", kMostThreads, usable_cores());
+  settings.isa = choice<Isa>("SMMFORGE_CPU_ISA", kIsaNames).value_or(Isa::kAvx512);
+  settings.cache_dir = cache_directory();
+  settings.cache_megabytes = number("SMMFORGE_CACHE_MB", 1 << 30, settings.cache_megabytes);
+  return settings;
+}
+
+std::vector<std::string> nvrtc_candidates() {
+  if (auto file = variable("SMMFORGE_NVRTC"); !file.empty()) return {file};
+  std::vector<std::string> folders{""};
+  for (const char* name : {"CUDA_HOME", "CUDA_PATH"}) {
+    if (auto root = variable(name); !root.empty())
+      folders.insert(folders.end(), {root + "/lib64/", root + "/lib/"});
+  }
+  if (const std::string built = SMMFORGE_BUILD_NVRTC_DIR; built.starts_with('/'))
+    folders.push_back(built + "/");
+  folders.emplace_back("/usr/local/cuda/lib64/");
+  std::vector<std::string> files;
+  for (const std::string& folder : folders) {
+    for (const char* name : {"libnvrtc.so.13", "libnvrtc.so.12"}) files.push_back(folder + name);
+  }
+  return files;
+}
+
+}  // namespace smmforge

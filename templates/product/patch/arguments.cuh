@@ -1,0 +1,121 @@
+// What the host and the patch kernel agree on.
+//
+// Blocks are cut into pieces of at most 32 a side. A panel is a few rows of A's pieces, or columns
+// of B's, and a patch is the pieces of C where two panels cross. A bundle is the pieces that a
+// panel has at one k, packed side by side. A step multiplies a bundle of A by one of B.
+#pragma once
+
+#include "smm/arguments.cuh"
+
+namespace smmforge::kernel::patch {
+
+using smm::Math;
+
+inline constexpr int kMostUnits = 4;     // of 8 rows or columns, in a piece
+inline constexpr int kMostMembers = 24;  // of a panel
+inline constexpr int kPlaceBytes = 32;
+
+// Under a filter a packed piece starts with its weight, a double. Two pieces are not multiplied if
+// the product of their weights is less than 1.
+inline constexpr int kHeaderBytes = 32;
+
+// A packed piece is padded with zeros to whole units, and to whole quads of 4 values of k. A piece
+// of B is stored as its transpose. Each quad of each unit is one tensor-core fragment.
+SMMFORGE_INLINE constexpr int packed_index(int row, int k, int units) {
+  return (k / 4 * units * 8 + row) * 4 + k % 4;
+}
+
+SMMFORGE_INLINE constexpr int piece_bytes(int units, int quads, int element_bytes, int header) {
+  return header + units * quads * kWarpSize * element_bytes;
+}
+
+struct Bundle {
+  unsigned place;     // in the packed operand, in units of kPlaceBytes
+  unsigned contents;  // a bit for each member that is present, and above those the quads
+
+  SMMFORGE_INLINE constexpr unsigned members() const { return contents % (1U << kMostMembers); }
+  SMMFORGE_INLINE constexpr int quads() const { return static_cast<int>(contents >> kMostMembers); }
+};
+
+struct alignas(16) Step {
+  Bundle a;
+  Bundle b;
+};
+
+// A part of a block, along one of its sides.
+struct Piece {
+  int block;  // the block row or column
+  int first;
+  int length;
+  int whole;
+};
+
+// Where a piece of C is. One that C lacks has no rows.
+struct alignas(8) Target {
+  int offset;
+  unsigned short stride;
+  unsigned char rows;
+  unsigned char cols;
+};
+
+// A patch's targets are column-major, and padded to 16 bytes.
+SMMFORGE_INLINE constexpr int targets_in(int rows, int cols) { return round_up(rows * cols, 2); }
+
+// The first `whole` patches are a job each. So that the GPU stays full to the end, the others are
+// cut over k into `parts` jobs, whose sums go to memory and are combined by a later kernel.
+struct Jobs {
+  int whole;
+  int cut;
+  int parts;
+
+  SMMFORGE_INLINE constexpr int count() const { return whole + cut * parts; }
+};
+
+struct Scaling {
+  double alpha_re;
+  double alpha_im;
+  double beta_re;
+  double beta_im;
+
+  SMMFORGE_INLINE constexpr bool beta_is(double value) const {
+    return beta_re == value && beta_im == 0;
+  }
+};
+
+struct Arguments {
+  const char* a;  // packed
+  const char* b;
+  void* c;
+  const int* starts;  // of each patch's steps
+  const Step* steps;
+  const Target* targets;
+  int* tickets;    // 0 at the launch
+  void* partials;  // for each job of a cut patch, its pieces, column-major and padded
+  Scaling scaling;
+  Jobs jobs;
+  int header;  // 0 or kHeaderBytes
+};
+
+struct Specialisation {
+  int units_m;
+  int units_n;
+  int quads;  // 0 if they vary from step to step
+  Math math;
+  int warps_m;
+  int warps_n;
+  int pieces_m;  // of one warp
+  int pieces_n;
+  int ring_bytes;
+  bool bulk;  // the ring is filled by the bulk engine, and not by asynchronous copies of the lanes
+  bool atomic;  // with a beta of 1 the sums are added in L2, and C is never loaded
+
+  SMMFORGE_INLINE constexpr int workers() const { return warps_m * warps_n; }
+  SMMFORGE_INLINE constexpr int rows() const { return warps_m * pieces_m; }
+  SMMFORGE_INLINE constexpr int cols() const { return warps_n * pieces_n; }
+};
+
+// Shared memory holds the barriers and notices of this many slots, and then the ring.
+inline constexpr int kSlots = kWarpSize;
+inline constexpr int kRingOffset = 1024;
+
+}  // namespace smmforge::kernel::patch

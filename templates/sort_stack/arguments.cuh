@@ -1,0 +1,28 @@
+// What the host and the kernels that sort a stack agree on.
+#pragma once
+
+#include "common/scalar.cuh"
+
+namespace smmforge::kernel::sort_stack {
+
+struct Bounds {
+  int least;
+  int most;
+};
+
+// An entry is `width` ints, of which the last is the key. They lie `stride` apart in the input.
+struct Arguments {
+  const int* input;
+  int* output;
+  Bounds* bounds;  // one for each tile
+  int count;
+  int stride;
+  int width;
+};
+
+inline constexpr int kTile = 256;
+
+// At worst the time grows with the square of the count.
+inline constexpr int kMostTiles = 256;
+
+}  // namespace smmforge::kernel::sort_stack
