@@ -6,10 +6,10 @@
 #include "tests/support/on_device.hpp"
 #include "tests/support/standin.hpp"
 #include "tuning/bench/bench.hpp"
+#include "tuning/data/synthetic.hpp"
 #include "tuning/timing/operands.hpp"
 #include "tuning/workloads/product_workload.hpp"
 #include "tuning/workloads/stack_workload.hpp"
-#include "tuning/workloads/synthetic.hpp"
 
 namespace smmforge::test {
 namespace {

@@ -1,8 +1,8 @@
 #include "runtime/core/jit/build.hpp"
 #include "tests/support/on_device.hpp"
+#include "tuning/data/synthetic.hpp"
 #include "tuning/timing/operands.hpp"
 #include "tuning/workloads/stack_workload.hpp"
-#include "tuning/workloads/synthetic.hpp"
 
 namespace smmforge::test {
 namespace {

@@ -8,13 +8,13 @@
 #include "generator/core/error.hpp"
 #include "tests/support/on_device.hpp"
 #include "tuning/bench/bench.hpp"
+#include "tuning/data/synthetic.hpp"
 #include "tuning/timing/operands.hpp"
 #include "tuning/workloads/block_workloads.hpp"
 #include "tuning/workloads/pencil_workload.hpp"
 #include "tuning/workloads/product_workload.hpp"
 #include "tuning/workloads/spmv_workload.hpp"
 #include "tuning/workloads/stack_workload.hpp"
-#include "tuning/workloads/synthetic.hpp"
 
 namespace smmforge::test {
 namespace {

@@ -1,7 +1,7 @@
 #include "tests/support/on_device.hpp"
+#include "tuning/data/synthetic.hpp"
 #include "tuning/readers/input.hpp"
 #include "tuning/workloads/stack_workload.hpp"
-#include "tuning/workloads/synthetic.hpp"
 
 namespace smmforge::test {
 namespace {

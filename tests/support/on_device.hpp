@@ -2,8 +2,8 @@
 #pragma once
 
 #include "tests/support/helpers.hpp"
+#include "tuning/data/stack.hpp"
 #include "tuning/timing/runner.hpp"
-#include "tuning/workloads/stack.hpp"
 
 namespace smmforge::test {
 

@@ -32,6 +32,12 @@ TEST(Bench, TimesAPeerInEachOfDbcsrsFamilies) {
   }
 }
 
+TEST(Command, TakesProductAndPatchAsOneFamily) {
+  const Outcome product = run("smmforge emit --family product 8x8x8");
+  ASSERT_EQ(product.status, 0) << product.err;
+  EXPECT_EQ(product.out, run("smmforge emit --family patch 8x8x8").out);
+}
+
 TEST(Command, ExitsWithTwoAndTheCauseOnBadInput) {
   const auto file = file_with("bad.stack", "2 2 2 1 4 4 4\n1 1 2\n").string();
   const std::vector<std::pair<std::string, std::string>> cases{

@@ -1,5 +1,5 @@
 // smmforge-product INPUT[@PATTERN]...: planned products, beside the same products as plain stacks
-// and as a dense product in cuBLAS. Inputs and patterns are those of `bench --family patch`.
+// and as a dense product in cuBLAS. Inputs and patterns are those of `bench --family product`.
 #include <cublas_v2.h>
 
 #include <cmath>

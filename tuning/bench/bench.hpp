@@ -3,8 +3,8 @@
 
 #include <optional>
 
-#include "tuning/bench/limits.hpp"
 #include "tuning/bench/peer.hpp"
+#include "tuning/timing/limits.hpp"
 #include "tuning/timing/timer.hpp"
 
 namespace smmforge {

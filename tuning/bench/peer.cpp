@@ -5,7 +5,7 @@
 #include <filesystem>
 
 #include "generator/core/error.hpp"
-#include "tuning/workloads/stack.hpp"
+#include "tuning/data/stack.hpp"
 
 // The bench stands in for DBCSR, and keeps no timers.
 void c_dbcsr_timeset(const char** /*name*/, const int* /*length*/, int* handle) { *handle = 0; }

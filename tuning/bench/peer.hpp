@@ -1,13 +1,13 @@
 // A library with DBCSR's accelerator interface, driven as DBCSR drives it.
 #pragma once
 
-#include "generator/smm/family.hpp"
 #include "runtime/dropin/dbcsr/interface.hpp"
 #include "tuning/timing/runner.hpp"
+#include "tuning/workloads/peer_calls.hpp"
 
 namespace smmforge {
 
-class Peer final : public Runner {
+class Peer final : public Runner, public PeerCalls {
  public:
   // `on_gpu` says that the library's stream handles point to CUDA streams.
   Peer(const std::string& file, bool on_gpu);
@@ -29,13 +29,12 @@ class Peer final : public Runner {
     return workload.call(*this, arrays);
   }
 
-  // Each is false if the library declines.
   bool process(std::span<const int32_t> host_stack, const int32_t* stack, const smm::Shape& shape,
-               bool uniform, const void* a, const void* b, void* c) const;
+               bool uniform, const void* a, const void* b, void* c) const override;
   bool transpose(const int32_t* offsets, int count, void* data, Type type, int rows,
-                 int cols) const;
+                 int cols) const override;
   bool norms(const void* data, Type type, int count, const int32_t* offsets, const int32_t* lengths,
-             float* norms) const;
+             float* norms) const override;
 
  private:
   void* symbol(const char* name) const;

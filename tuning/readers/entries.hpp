@@ -1,8 +1,8 @@
 // The lines of a stack, as stack files and captures hold them.
 #pragma once
 
+#include "tuning/data/stack.hpp"
 #include "tuning/readers/lines.hpp"
-#include "tuning/workloads/stack.hpp"
 
 namespace smmforge {
 

@@ -5,9 +5,9 @@
 #include <string>
 #include <vector>
 
-#include "tuning/workloads/product_recipe.hpp"
-#include "tuning/workloads/sparse_matrix.hpp"
-#include "tuning/workloads/stack.hpp"
+#include "tuning/data/product_recipe.hpp"
+#include "tuning/data/sparse_matrix.hpp"
+#include "tuning/data/stack.hpp"
 
 namespace smmforge {
 

@@ -3,7 +3,7 @@
 
 #include <filesystem>
 
-#include "tuning/workloads/sparse_matrix.hpp"
+#include "tuning/data/sparse_matrix.hpp"
 
 namespace smmforge {
 

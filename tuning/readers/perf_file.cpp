@@ -136,7 +136,7 @@ Input read_perf_file(const std::filesystem::path& file) {
   Input input;
   input.uses = uses_of(recipe);
   input.product = std::move(recipe);
-  input.family = "patch";
+  input.family = "product";
   if (special > 0) {
     input.hints.push_back(
         text("{} asks for a transpose, a symmetry or a part of the product; the plain whole "

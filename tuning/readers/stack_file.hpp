@@ -3,7 +3,7 @@
 
 #include <filesystem>
 
-#include "tuning/workloads/stack.hpp"
+#include "tuning/data/stack.hpp"
 
 namespace smmforge {
 

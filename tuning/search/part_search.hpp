@@ -5,6 +5,7 @@
 
 #include "runtime/core/params/catalogue.hpp"
 #include "tuning/search/strategy.hpp"
+#include "tuning/store/store.hpp"
 #include "tuning/workers/services.hpp"
 
 namespace smmforge {

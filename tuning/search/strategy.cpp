@@ -2,7 +2,7 @@
 
 #include <set>
 
-#include "tuning/workloads/array.hpp"
+#include "tuning/data/array.hpp"
 
 namespace smmforge {
 namespace {

@@ -4,26 +4,13 @@
 #include <memory>
 
 #include "runtime/core/params/record.hpp"
+#include "tuning/workers/status.hpp"
 
 namespace SQLite {
 class Database;
 }
 
 namespace smmforge {
-
-// Only kOk can win. A kSlow candidate was right as far as it was run, and its time is an estimate.
-enum class Status {
-  kOk,
-  kSlow,
-  kCompileError,
-  kLaunchError,
-  kWrongAnswer,
-  kCrash,
-  kTimeout,
-  kBadTime
-};
-inline constexpr std::array<std::string_view, 8> kStatusNames{
-    "ok", "slow", "compile error", "launch error", "wrong answer", "crash", "time-out", "bad time"};
 
 struct Trial {
   std::string params;

@@ -4,7 +4,7 @@
 #include <deque>
 
 #include "runtime/core/jit/build.hpp"
-#include "tuning/bench/limits.hpp"
+#include "tuning/timing/limits.hpp"
 #include "tuning/timing/operands.hpp"
 #include "tuning/timing/timer.hpp"
 

@@ -1,7 +1,7 @@
 // What the tuner's workers do.
 #pragma once
 
-#include "tuning/search/job.hpp"
+#include "tuning/workers/job.hpp"
 #include "tuning/workers/worker.hpp"
 
 namespace smmforge {

@@ -8,8 +8,11 @@
 
 #include <chrono>
 #include <functional>
+#include <optional>
+#include <span>
 
-#include "tuning/store/store.hpp"
+#include "generator/core/family.hpp"
+#include "tuning/workers/status.hpp"
 
 namespace smmforge {
 

@@ -7,7 +7,7 @@
 #include "generator/norms/family.hpp"
 #include "generator/transpose/family.hpp"
 #include "runtime/api/boundary.hpp"
-#include "tuning/bench/peer.hpp"
+#include "tuning/workloads/peer_calls.hpp"
 
 namespace smmforge {
 namespace {
@@ -82,7 +82,7 @@ smmforge_source TransposeWorkload::call(smmforge_context& context, Pointers arra
   return source;
 }
 
-bool TransposeWorkload::call(const Peer& peer, Pointers arrays) const {
+bool TransposeWorkload::call(const PeerCalls& peer, Pointers arrays) const {
   return peer.transpose(indices(arrays[0]), count_, arrays[1], type_, rows_, cols_);
 }
 
@@ -117,7 +117,7 @@ smmforge_source NormsWorkload::call(smmforge_context& context, Pointers arrays,
   return source;
 }
 
-bool NormsWorkload::call(const Peer& peer, Pointers arrays) const {
+bool NormsWorkload::call(const PeerCalls& peer, Pointers arrays) const {
   return peer.norms(arrays[2], type_, count_, indices(arrays[0]), indices(arrays[1]),
                     static_cast<float*>(arrays[3]));
 }

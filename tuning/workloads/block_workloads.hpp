@@ -15,7 +15,7 @@ class TransposeWorkload final : public Workload {
   double bytes() const override { return 2.0 * count_ * rows_ * cols_ * size_of(type_); }
   std::span<const Array> arrays() const override { return arrays_; }
   smmforge_source call(smmforge_context& context, Pointers arrays, Stream stream) const override;
-  bool call(const Peer& peer, Pointers arrays) const override;
+  bool call(const PeerCalls& peer, Pointers arrays) const override;
   double error(std::span<const Array> outputs) const override;
   double tolerance() const override { return 0; }
 
@@ -39,7 +39,7 @@ class NormsWorkload final : public Workload {
   double bytes() const override { return static_cast<double>(arrays_[2].bytes()); }
   std::span<const Array> arrays() const override { return arrays_; }
   smmforge_source call(smmforge_context& context, Pointers arrays, Stream stream) const override;
-  bool call(const Peer& peer, Pointers arrays) const override;
+  bool call(const PeerCalls& peer, Pointers arrays) const override;
   double error(std::span<const Array> outputs) const override;
   double tolerance() const override { return 2e-7; }
 

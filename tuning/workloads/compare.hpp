@@ -3,7 +3,7 @@
 
 #include <limits>
 
-#include "tuning/workloads/array.hpp"
+#include "tuning/data/array.hpp"
 
 namespace smmforge {
 

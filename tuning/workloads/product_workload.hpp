@@ -1,8 +1,8 @@
 // A planned block-sparse product with random values.
 #pragma once
 
-#include "tuning/workloads/product_recipe.hpp"
-#include "tuning/workloads/stack.hpp"
+#include "tuning/data/product_recipe.hpp"
+#include "tuning/data/stack.hpp"
 #include "tuning/workloads/workload.hpp"
 
 namespace smmforge {

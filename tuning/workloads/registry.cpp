@@ -15,7 +15,7 @@ std::span<const Suite> suites() {
       Suite{"smm", stack_cases},           Suite{"mixed", mixed_cases},
       Suite{"transpose", transpose_cases}, Suite{"norms", norms_cases},
       Suite{"pencil", pencil_cases},       Suite{"hll", spmv_cases},
-      Suite{"patch", product_cases},
+      Suite{"product", product_cases},     Suite{"patch", product_cases},
   };
   return kSuites;
 }

@@ -3,8 +3,8 @@
 
 #include <optional>
 
+#include "tuning/data/synthetic.hpp"
 #include "tuning/readers/input.hpp"
-#include "tuning/workloads/synthetic.hpp"
 #include "tuning/workloads/workload.hpp"
 
 namespace smmforge {

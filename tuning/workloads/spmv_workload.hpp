@@ -1,8 +1,8 @@
 // A sparse matrix times a random vector.
 #pragma once
 
+#include "tuning/data/sparse_matrix.hpp"
 #include "tuning/workloads/registry.hpp"
-#include "tuning/workloads/sparse_matrix.hpp"
 
 namespace smmforge {
 

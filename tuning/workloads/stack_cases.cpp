@@ -5,8 +5,8 @@
 #include "generator/sort_stack/family.hpp"
 #include "generator/transpose/family.hpp"
 #include "runtime/core/cache/disk_cache.hpp"
+#include "tuning/data/synthetic.hpp"
 #include "tuning/workloads/stack_workload.hpp"
-#include "tuning/workloads/synthetic.hpp"
 
 namespace smmforge {
 namespace {

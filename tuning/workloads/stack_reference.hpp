@@ -2,8 +2,8 @@
 // any back end.
 #pragma once
 
+#include "tuning/data/stack.hpp"
 #include "tuning/workloads/compare.hpp"
-#include "tuning/workloads/stack.hpp"
 
 namespace smmforge {
 

@@ -3,7 +3,8 @@
 #include <map>
 
 #include "runtime/api/boundary.hpp"
-#include "tuning/bench/peer.hpp"
+#include "runtime/dropin/dbcsr/interface.hpp"
+#include "tuning/workloads/peer_calls.hpp"
 
 namespace smmforge {
 namespace {
@@ -84,7 +85,7 @@ smmforge_source StackWorkload::call(smmforge_context& context, Pointers arrays,
   return source;
 }
 
-bool StackWorkload::call(const Peer& peer, Pointers arrays) const {
+bool StackWorkload::call(const PeerCalls& peer, Pointers arrays) const {
   const bool as_dbcsr =
       stack_.mixed
           ? stack_.transpose_limit == kDbcsrTransposeLimit

@@ -9,7 +9,7 @@
 
 namespace smmforge {
 
-class Peer;
+class PeerCalls;
 
 // Where each of a workload's arrays is, in the memory of whoever runs it.
 using Pointers = std::span<void* const>;
@@ -45,7 +45,7 @@ class Workload {
   virtual smmforge_source call(smmforge_context& context, Pointers arrays, Stream stream) const = 0;
 
   // False if the peer cannot do this work.
-  virtual bool call(const Peer& /*peer*/, Pointers /*arrays*/) const { return false; }
+  virtual bool call(const PeerCalls& /*peer*/, Pointers /*arrays*/) const { return false; }
 
   // After one call: the largest difference from the reference, over the reference's largest
   // element. It is infinite for a NaN, or for a change to an element that was not to be written.

@@ -1,4 +1,4 @@
-#include "tuning/workloads/array.hpp"
+#include "tuning/data/array.hpp"
 
 #include "generator/core/error.hpp"
 #include "generator/cpu/thread_pool.hpp"

@@ -1,4 +1,4 @@
-#include "tuning/search/job.hpp"
+#include "tuning/workers/job.hpp"
 
 #include <algorithm>
 

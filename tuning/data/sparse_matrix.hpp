@@ -2,7 +2,7 @@
 #pragma once
 
 #include "smmforge.h"
-#include "tuning/workloads/array.hpp"
+#include "tuning/data/array.hpp"
 
 namespace smmforge {
 

@@ -1,10 +1,10 @@
-#include "tuning/workloads/synthetic.hpp"
+#include "tuning/data/synthetic.hpp"
 
 #include <algorithm>
 #include <cmath>
 #include <map>
 
-#include "tuning/workloads/array.hpp"
+#include "tuning/data/array.hpp"
 
 namespace smmforge {
 namespace {

@@ -1,4 +1,4 @@
-#include "tuning/workloads/stack.hpp"
+#include "tuning/data/stack.hpp"
 
 #include <algorithm>
 #include <map>

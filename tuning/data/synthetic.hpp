@@ -1,7 +1,7 @@
 // The synthetic stacks of docs/performance.md. They are the same on every machine.
 #pragma once
 
-#include "tuning/workloads/stack.hpp"
+#include "tuning/data/stack.hpp"
 
 namespace smmforge {
 

@@ -1,4 +1,4 @@
-#include "tuning/workloads/sparse_matrix.hpp"
+#include "tuning/data/sparse_matrix.hpp"
 
 #include <cmath>
 

@@ -1,4 +1,4 @@
-#include "tuning/bench/limits.hpp"
+#include "tuning/timing/limits.hpp"
 
 #include <algorithm>
 

@@ -1,10 +1,10 @@
-#include "tuning/workloads/product_recipe.hpp"
+#include "tuning/data/product_recipe.hpp"
 
 #include <cmath>
 #include <numeric>
 
 #include "runtime/ops/product/block_pattern.hpp"
-#include "tuning/workloads/array.hpp"
+#include "tuning/data/array.hpp"
 
 namespace smmforge {
 
