@@ -11,8 +11,9 @@
 namespace smmforge {
 
 const Family* family_named(std::string_view name) {
-  for (const Family* family : {&smm::family(), &transpose::family(), &norms::family(),
-                               &pencil::family(), &hll::family(), &patch::family()}) {
+  for (const Family* family :
+       std::initializer_list<const Family*>{&smm::family(), &transpose::family(), &norms::family(),
+                                            &pencil::family(), &hll::family(), &patch::family()}) {
     if (same_word(family->name(), name)) return family;
   }
   return nullptr;

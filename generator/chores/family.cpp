@@ -10,19 +10,18 @@ constexpr auto kSteps = std::to_array<std::string_view>(
      "combine<c64>", "combine<c128>", "scale<f64>", "scale<f32>", "scale<c64>", "scale<c128>",
      "sift"});
 
-struct Steps final : StepFamily {
+struct Steps final : StepFamily<Arguments> {
   Steps() : StepFamily("chores", kSteps, kThreads) {}
 
-  int blocks(int number, const void* args) const override {
+  int blocks(int number, const Arguments& args) const override {
     constexpr std::array kEach{1, 1, kThreads / kernel::kWarpSize, kThreads};
-    return kernel::ceil_div(static_cast<const Arguments*>(args)->count,
-                            kEach.at(number / kTypes.size()));
+    return kernel::ceil_div(args.count, kEach.at(number / kTypes.size()));
   }
 };
 
 }  // namespace
 
-const StepFamily& family() {
+const StepFamily<Arguments>& family() {
   static const auto& instance = *new Steps;
   return instance;
 }

@@ -11,10 +11,10 @@ using kernel::chores::Arguments;
 
 enum class Chore { kPack, kCombine, kScale, kSift };
 
-const StepFamily& family();
+const StepFamily<Arguments>& family();
 
 // Sifting is the same for every type.
-inline Problem problem(Chore chore, Type type) {
+inline TypedProblem<Arguments> problem(Chore chore, Type type) {
   return family().step(static_cast<int>(chore) * kTypes.size() +
                        (chore == Chore::kSift ? 0 : static_cast<int>(type)));
 }

@@ -9,11 +9,10 @@ constexpr auto kSteps = std::to_array<std::string_view>(
     {"count_rows", "scatter", "sort_runs", "merge_runs", "mark_firsts", "list_firsts",
      "find_widths", "count_pieces", "list_pieces"});
 
-struct Steps final : StepFamily {
+struct Steps final : StepFamily<Arguments> {
   Steps() : StepFamily("coo", kSteps, kThreads) {}
 
-  int blocks(int number, const void* erased) const override {
-    const auto& args = *static_cast<const Arguments*>(erased);
+  int blocks(int number, const Arguments& args) const override {
     const auto which = static_cast<Step>(number);
     int items = which < Step::kFindWidths ? args.count : args.rows;
     if (which == Step::kCountRows) items /= kCountedEach;
@@ -24,7 +23,7 @@ struct Steps final : StepFamily {
 
 }  // namespace
 
-const StepFamily& family() {
+const StepFamily<Arguments>& family() {
   static const auto& instance = *new Steps;
   return instance;
 }

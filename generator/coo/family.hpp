@@ -20,6 +20,6 @@ enum class Step {
   kListPieces
 };
 
-const StepFamily& family();
+const StepFamily<Arguments>& family();
 
 }  // namespace smmforge::coo

@@ -45,6 +45,10 @@ struct Problem {
   auto operator<=>(const Problem&) const = default;
 };
 
+// A problem that can be launched, with the struct that its family shares with its template.
+template <class Arguments>
+struct TypedProblem : Problem {};
+
 // One value for each of the family's tunables.
 using Config = std::array<int, 16>;
 
@@ -79,7 +83,7 @@ struct Grid {
   int z = 1;
 };
 
-// `args` below points to the family's launch argument, a struct shared with its template.
+// A family derives from FamilyOf, below.
 class Family {
  public:
   virtual ~Family() = default;
@@ -110,23 +114,52 @@ class Family {
     return {problem, heuristic(problem, CallSize::kLong, device)};
   }
 
-  virtual CallSize call_size(const void* /*args*/) const { return CallSize::kLong; }
-
   // Whether the result must have the same bits every run, and so the grid be the same.
   virtual bool is_reproducible(const Problem& /*problem*/) const { return false; }
 
   virtual Program program(const Variant& variant) const = 0;
-
-  // Runs on every launch, so it must not allocate.
-  virtual Grid grid(const Variant& variant, Residency residency, const void* args) const = 0;
 
   // 0 for the same problem, larger for less alike ones, and infinite where what is learnt on one
   // says nothing of the other. By default unlabelled fields are sizes and compare by ratio, and
   // labelled ones must be equal.
   virtual double distance(const Problem& x, const Problem& y) const;
 
-  virtual void run_on_cpu(const Variant& variant, const DeviceInfo& device, const void* args,
+  // For the back ends, which know no family's arguments.
+  virtual CallSize erased_call_size(const void* /*args*/) const { return CallSize::kLong; }
+  virtual Grid erased_grid(const Variant& variant, Residency residency, const void* args) const = 0;
+  virtual void erased_run_on_cpu(const Variant& variant, const DeviceInfo& device, const void* args,
+                                 ThreadPool& pool) const = 0;
+};
+
+// `Arguments` is what a launch passes: counts and pointers.
+template <class Arguments>
+class FamilyOf : public Family {
+ public:
+  virtual CallSize call_size(const Arguments& /*args*/) const { return CallSize::kLong; }
+
+  // Runs on every launch, so it must not allocate.
+  virtual Grid grid(const Variant& variant, Residency residency, const Arguments& args) const = 0;
+
+  virtual void run_on_cpu(const Variant& variant, const DeviceInfo& device, const Arguments& args,
                           ThreadPool& pool) const = 0;
+
+  TypedProblem<Arguments> problem_with(const std::array<int, 8>& values) const {
+    return {{this, values}};
+  }
+
+  CallSize erased_call_size(const void* args) const final { return call_size(typed(args)); }
+
+  Grid erased_grid(const Variant& variant, Residency residency, const void* args) const final {
+    return grid(variant, residency, typed(args));
+  }
+
+  void erased_run_on_cpu(const Variant& variant, const DeviceInfo& device, const void* args,
+                         ThreadPool& pool) const final {
+    run_on_cpu(variant, device, typed(args), pool);
+  }
+
+ private:
+  static const Arguments& typed(const void* args) { return *static_cast<const Arguments*>(args); }
 };
 
 // Why the variant is illegal on the device, or nothing if it is legal.

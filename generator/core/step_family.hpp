@@ -8,7 +8,8 @@
 
 namespace smmforge {
 
-class StepFamily : public Family {
+template <class Arguments>
+class StepFamily : public FamilyOf<Arguments> {
  public:
   // `steps` are the names of functions in the template folder `name`.
   StepFamily(std::string_view name, std::span<const std::string_view> steps, int threads,
@@ -19,11 +20,11 @@ class StepFamily : public Family {
   StepFamily(const StepFamily&) = delete;
 
   template <class Step>
-  Problem step(Step which) const {
-    return {this, {static_cast<int>(which)}};
+  TypedProblem<Arguments> step(Step which) const {
+    return this->problem_with({static_cast<int>(which)});
   }
 
-  std::span<const Problem> steps() const { return steps_; }
+  std::span<const TypedProblem<Arguments>> steps() const { return steps_; }
 
   std::string_view name() const override { return name_; }
   std::span<const Field> fields() const override { return fields_; }
@@ -43,24 +44,29 @@ class StepFamily : public Family {
                         shared_bytes_);
   }
 
-  Grid grid(const Variant& variant, Residency /*residency*/, const void* args) const override {
+  Grid grid(const Variant& variant, Residency /*residency*/, const Arguments& args) const override {
     return {blocks(variant.problem.values[0], args)};
   }
 
-  void run_on_cpu(const Variant& variant, const DeviceInfo& /*device*/, const void* /*args*/,
+  void run_on_cpu(const Variant& variant, const DeviceInfo& /*device*/, const Arguments& /*args*/,
                   ThreadPool& /*pool*/) const override {
     fail(Code::kInternal, "{} is for GPUs only", describe(variant.problem));
   }
 
  protected:
-  virtual int blocks(int step, const void* args) const = 0;
+  virtual int blocks(int step, const Arguments& args) const = 0;
 
  private:
   std::string_view name_;
   std::array<Field, 1> fields_;
   int threads_;
   int shared_bytes_;
-  std::vector<Problem> steps_;
+  std::vector<TypedProblem<Arguments>> steps_;
 };
+
+template <class... Families>
+void append_steps(std::vector<Problem>& problems, const Families&... families) {
+  (problems.insert(problems.end(), families.steps().begin(), families.steps().end()), ...);
+}
 
 }  // namespace smmforge

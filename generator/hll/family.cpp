@@ -17,7 +17,7 @@ constexpr std::array<Field, 3> kHllFields{
 Operation operation_of(const Problem& problem) { return static_cast<Operation>(problem.values[0]); }
 Type type_of(const Problem& problem) { return static_cast<Type>(problem.values[1]); }
 
-class HllFamily final : public Family {
+class HllFamily final : public FamilyOf<Arguments> {
  public:
   std::string_view name() const override { return "hll"; }
   std::span<const Field> fields() const override { return kHllFields; }
@@ -51,8 +51,8 @@ class HllFamily final : public Family {
     return make_program("hll", function, c[0], 0);
   }
 
-  Grid grid(const Variant& variant, Residency /*residency*/, const void* args) const override {
-    const Matrix& m = static_cast<const Arguments*>(args)->matrix;
+  Grid grid(const Variant& variant, Residency /*residency*/, const Arguments& args) const override {
+    const Matrix& m = args.matrix;
     const int threads = variant.config[0];
     const Operation operation = operation_of(variant.problem);
     if (operation == Operation::kSumPieces)
@@ -63,16 +63,15 @@ class HllFamily final : public Family {
             std::clamp(m.longest_row / 4096, 1, 16)};
   }
 
-  void run_on_cpu(const Variant& variant, const DeviceInfo& /*device*/, const void* args,
+  void run_on_cpu(const Variant& variant, const DeviceInfo& /*device*/, const Arguments& args,
                   ThreadPool& pool) const override {
-    hll::run_on_cpu(operation_of(variant.problem), type_of(variant.problem),
-                    *static_cast<const Arguments*>(args), pool);
+    hll::run_on_cpu(operation_of(variant.problem), type_of(variant.problem), args, pool);
   }
 };
 
 }  // namespace
 
-const Family& family() {
+const FamilyOf<Arguments>& family() {
   static const auto& instance = *new HllFamily;
   return instance;
 }

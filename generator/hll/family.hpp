@@ -19,10 +19,11 @@ constexpr Rows rows_of(int64_t entries, int64_t rows) {
   return entries <= 8 * rows ? Rows::kShort : (entries <= 32 * rows ? Rows::kMedium : Rows::kLong);
 }
 
-const Family& family();
+const FamilyOf<Arguments>& family();
 
-inline Problem problem(Operation operation, Type type, Rows rows = Rows::kAny) {
-  return {&family(), {static_cast<int>(operation), static_cast<int>(type), static_cast<int>(rows)}};
+inline TypedProblem<Arguments> problem(Operation operation, Type type, Rows rows = Rows::kAny) {
+  return family().problem_with(
+      {static_cast<int>(operation), static_cast<int>(type), static_cast<int>(rows)});
 }
 
 // On a CPU a thread takes whole rows, and there are no pieces.

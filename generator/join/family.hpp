@@ -18,6 +18,6 @@ enum class Step {
   kListSteps
 };
 
-const StepFamily& family();
+const StepFamily<Arguments>& family();
 
 }  // namespace smmforge::join

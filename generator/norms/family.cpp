@@ -36,7 +36,7 @@ void norms_on_cpu(const Arguments& args, int64_t parts, ThreadPool& pool) {
   });
 }
 
-class NormsFamily final : public Family {
+class NormsFamily final : public FamilyOf<Arguments> {
  public:
   std::string_view name() const override { return "norms"; }
   std::span<const Field> fields() const override { return kFields; }
@@ -60,8 +60,8 @@ class NormsFamily final : public Family {
   }
 
   // A warp gets a power of two of blocks, which its lanes share out with none left idle.
-  Grid grid(const Variant& variant, Residency residency, const void* args) const override {
-    const int count = static_cast<const Arguments*>(args)->count;
+  Grid grid(const Variant& variant, Residency residency, const Arguments& args) const override {
+    const int count = args.count;
     const int warps = variant.config[0];
     const int wanted =
         residency.multiprocessors * residency.blocks_each * warps * variant.config[2];
@@ -69,17 +69,17 @@ class NormsFamily final : public Family {
     return {kernel::ceil_div(count, each * warps)};
   }
 
-  void run_on_cpu(const Variant& variant, const DeviceInfo& /*device*/, const void* erased,
+  void run_on_cpu(const Variant& variant, const DeviceInfo& /*device*/, const Arguments& args,
                   ThreadPool& pool) const override {
     const Type type = type_of(variant.problem);
     const auto run = is_double(type) ? norms_on_cpu<double> : norms_on_cpu<float>;
-    run(*static_cast<const Arguments*>(erased), is_complex(type) ? 2 : 1, pool);
+    run(args, is_complex(type) ? 2 : 1, pool);
   }
 };
 
 }  // namespace
 
-const Family& family() {
+const FamilyOf<Arguments>& family() {
   static const auto& instance = *new NormsFamily;
   return instance;
 }

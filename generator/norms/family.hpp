@@ -9,8 +9,10 @@ namespace smmforge::norms {
 
 using kernel::norms::Arguments;
 
-const Family& family();
+const FamilyOf<Arguments>& family();
 
-inline Problem problem(Type type) { return {&family(), {static_cast<int>(type)}}; }
+inline TypedProblem<Arguments> problem(Type type) {
+  return family().problem_with({static_cast<int>(type)});
+}
 
 }  // namespace smmforge::norms

@@ -41,7 +41,7 @@ struct Kernel {
   Tile tile;
 };
 
-class PencilFamily final : public Family {
+class PencilFamily final : public FamilyOf<Arguments> {
  public:
   std::string_view name() const override { return "pencil"; }
   std::span<const Field> fields() const override { return kPencilFields; }
@@ -106,8 +106,7 @@ class PencilFamily final : public Family {
         kernel.moves() ? kernel.stage_bytes() : kernel::kWarpSize * int{sizeof(double)});
   }
 
-  Grid grid(const Variant& variant, Residency /*residency*/, const void* erased) const override {
-    const auto& args = *static_cast<const Arguments*>(erased);
+  Grid grid(const Variant& variant, Residency /*residency*/, const Arguments& args) const override {
     const Kernel kernel(variant);
     const int64_t each = int64_t{kernel.tile.threads} * kernel.tile.k;
     int64_t blocks = 1;
@@ -126,28 +125,26 @@ class PencilFamily final : public Family {
     return Family::distance(x, y) / 2;
   }
 
-  void run_on_cpu(const Variant& variant, const DeviceInfo& /*device*/, const void* args,
+  void run_on_cpu(const Variant& variant, const DeviceInfo& /*device*/, const Arguments& args,
                   ThreadPool& pool) const override {
     const Kernel kernel(variant);
-    pencil::run_on_cpu(kernel.operation(), kernel.type(), *static_cast<const Arguments*>(args),
-                       pool);
+    pencil::run_on_cpu(kernel.operation(), kernel.type(), args, pool);
   }
 };
 
 }  // namespace
 
-const Family& family() {
+const FamilyOf<Arguments>& family() {
   static const auto& instance = *new PencilFamily;
   return instance;
 }
 
-Problem problem(Operation operation, const Route& route, Type type) {
+TypedProblem<Arguments> problem(Operation operation, const Route& route, Type type) {
   const Route kept = operation <= Operation::kAdd || operation == Operation::kDot ? route : Route{};
   const auto number = [](auto value) { return static_cast<int>(value); };
-  return {
-      &family(),
-      {number(operation), number(kept.home), number(kept.others[0]), number(kept.others[1]),
-       number(kept.order), kept.width, number(operation == Operation::kTotal ? Type::kF64 : type)}};
+  return family().problem_with({number(operation), number(kept.home), number(kept.others[0]),
+                                number(kept.others[1]), number(kept.order), kept.width,
+                                number(operation == Operation::kTotal ? Type::kF64 : type)});
 }
 
 }  // namespace smmforge::pencil

@@ -19,10 +19,10 @@ inline constexpr std::array<std::string_view, 2> kOrderNames{"gpu", "cpu"};
 // A scalar product is kDot and then kTotal.
 enum class Operation { kCopy, kAdd, kAxpby, kHalo, kDot, kTotal };
 
-const Family& family();
+const FamilyOf<Arguments>& family();
 
 // It leaves out what the operation's kernel does not depend on.
-Problem problem(Operation operation, const Route& route, Type type);
+TypedProblem<Arguments> problem(Operation operation, const Route& route, Type type);
 
 void run_on_cpu(Operation operation, Type type, const Arguments& args, ThreadPool& pool);
 

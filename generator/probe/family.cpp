@@ -14,7 +14,7 @@ constexpr int kBlocksEach = 2;
 
 Type type_in(const Problem& problem) { return static_cast<Type>(problem.values[0]); }
 
-class ProbeFamily final : public Family {
+class ProbeFamily final : public FamilyOf<Arguments> {
  public:
   std::string_view name() const override { return "probe"; }
   std::span<const Field> fields() const override { return kProbeFields; }
@@ -34,23 +34,22 @@ class ProbeFamily final : public Family {
     return make_program("probe", function, kernel::probe::kThreads, 0, kBlocksEach);
   }
 
-  Grid grid(const Variant& /*variant*/, Residency residency, const void* args) const override {
-    const bool idle = static_cast<const Arguments*>(args)->rounds == 0;
+  Grid grid(const Variant& /*variant*/, Residency residency, const Arguments& args) const override {
+    const bool idle = args.rounds == 0;
     return {idle ? 1 : residency.multiprocessors * kBlocksEach};
   }
 
-  void run_on_cpu(const Variant& variant, const DeviceInfo& device, const void* args,
+  void run_on_cpu(const Variant& variant, const DeviceInfo& device, const Arguments& args,
                   ThreadPool& pool) const override {
-    const auto& arguments = *static_cast<const Arguments*>(args);
-    pool.run(arguments.rounds == 0 ? 1 : pool.size(), [&](int /*part*/, int /*parts*/) {
-      with_isa(device.isa, [&](auto isa) { cpu_spin<isa()>(type_in(variant.problem), arguments); });
+    pool.run(args.rounds == 0 ? 1 : pool.size(), [&](int /*part*/, int /*parts*/) {
+      with_isa(device.isa, [&](auto isa) { cpu_spin<isa()>(type_in(variant.problem), args); });
     });
   }
 };
 
 }  // namespace
 
-const Family& family() {
+const FamilyOf<Arguments>& family() {
   static const auto& instance = *new ProbeFamily;
   return instance;
 }

@@ -9,11 +9,11 @@ namespace smmforge::probe {
 
 using kernel::probe::Arguments;
 
-const Family& family();
+const FamilyOf<Arguments>& family();
 
 // Complex types have the peak of their real part.
-inline Problem problem(Type type) {
-  return {&family(), {static_cast<int>(is_double(type) ? Type::kF64 : Type::kF32)}};
+inline TypedProblem<Arguments> problem(Type type) {
+  return family().problem_with({static_cast<int>(is_double(type) ? Type::kF64 : Type::kF32)});
 }
 
 // `threads` is the size of the CPU back end's pool.

@@ -8,6 +8,6 @@ namespace smmforge::scan {
 
 using kernel::scan::Arguments;
 
-const StepFamily& family();
+const StepFamily<Arguments>& family();
 
 }  // namespace smmforge::scan

@@ -11,7 +11,7 @@ constexpr std::array<std::string_view, 3> kSumNames{"atomic", "ordered", "runs"}
 constexpr std::array<Field, 6> kSmmFields{
     {{"m"}, {"n"}, {"k"}, {"type", kTypeNames}, {"b_layout", kLayoutNames}, {"sum", kSumNames}}};
 
-class SmmFamily final : public Family {
+class SmmFamily final : public FamilyOf<Arguments> {
  public:
   std::string_view name() const override { return "smm"; }
   std::span<const Field> fields() const override { return kSmmFields; }
@@ -46,9 +46,7 @@ class SmmFamily final : public Family {
         device);
   }
 
-  CallSize call_size(const void* args) const override {
-    return call_size_of(static_cast<const Arguments*>(args)->count);
-  }
+  CallSize call_size(const Arguments& args) const override { return call_size_of(args.count); }
 
   bool is_reproducible(const Problem& problem) const override { return Shape::of(problem).owned; }
 
@@ -56,25 +54,24 @@ class SmmFamily final : public Family {
     return gpu_program(Shape::of(variant.problem), Tuning::of(variant.config));
   }
 
-  Grid grid(const Variant& variant, Residency residency, const void* args) const override {
-    return gpu_grid(Tuning::of(variant.config), residency, *static_cast<const Arguments*>(args));
+  Grid grid(const Variant& variant, Residency residency, const Arguments& args) const override {
+    return gpu_grid(Tuning::of(variant.config), residency, args);
   }
 
-  void run_on_cpu(const Variant& variant, const DeviceInfo& device, const void* args,
+  void run_on_cpu(const Variant& variant, const DeviceInfo& device, const Arguments& args,
                   ThreadPool& pool) const override {
-    cpu_multiply(Shape::of(variant.problem).type, variant.config, device.isa,
-                 *static_cast<const Arguments*>(args), pool);
+    cpu_multiply(Shape::of(variant.problem).type, variant.config, device.isa, args, pool);
   }
 };
 
 }  // namespace
 
-Problem Shape::problem() const {
-  return {&family(),
-          {m, n, k, static_cast<int>(type), b_transposed ? 1 : 0, by_runs ? 2 : (owned ? 1 : 0)}};
+TypedProblem<Arguments> Shape::problem() const {
+  return family().problem_with(
+      {m, n, k, static_cast<int>(type), b_transposed ? 1 : 0, by_runs ? 2 : (owned ? 1 : 0)});
 }
 
-const Family& family() {
+const FamilyOf<Arguments>& family() {
   static const auto& instance = *new SmmFamily;
   return instance;
 }

@@ -29,7 +29,7 @@ struct Shape {
     const auto& v = problem.values;
     return {v[0], v[1], v[2], static_cast<Type>(v[3]), v[4] != 0, v[5] != 0, v[5] == 2};
   }
-  Problem problem() const;
+  TypedProblem<Arguments> problem() const;
   bool must_merge() const { return owned && !by_runs; }
   double flops() const { return multiply_add_flops(type) * m * n * k; }
 };
@@ -39,6 +39,6 @@ constexpr CallSize call_size_of(int64_t entries) {
   return entries < 5000 ? CallSize::kShort : CallSize::kLong;
 }
 
-const Family& family();
+const FamilyOf<Arguments>& family();
 
 }  // namespace smmforge::smm

@@ -7,17 +7,17 @@ using namespace kernel::sort_stack;
 
 constexpr auto kSteps = std::to_array<std::string_view>({"find_bounds", "place_entries"});
 
-struct Steps final : StepFamily {
+struct Steps final : StepFamily<Arguments> {
   Steps() : StepFamily("sort_stack", kSteps, kTile, kTile * sizeof(int)) {}
 
-  int blocks(int /*step*/, const void* args) const override {
-    return kernel::ceil_div(static_cast<const Arguments*>(args)->count, kTile);
+  int blocks(int /*step*/, const Arguments& args) const override {
+    return kernel::ceil_div(args.count, kTile);
   }
 };
 
 }  // namespace
 
-const StepFamily& family() {
+const StepFamily<Arguments>& family() {
   static const auto& instance = *new Steps;
   return instance;
 }

@@ -8,6 +8,6 @@ namespace smmforge::sort_stack {
 
 using kernel::sort_stack::Arguments;
 
-const StepFamily& family();
+const StepFamily<Arguments>& family();
 
 }  // namespace smmforge::sort_stack

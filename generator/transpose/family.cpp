@@ -55,7 +55,7 @@ void transpose_on_cpu(const Arguments& args, ThreadPool& pool) {
   });
 }
 
-class TransposeFamily final : public Family {
+class TransposeFamily final : public FamilyOf<Arguments> {
  public:
   std::string_view name() const override { return "transpose"; }
   std::span<const Field> fields() const override { return kFields; }
@@ -100,17 +100,15 @@ class TransposeFamily final : public Family {
     return make_program("transpose", function, p.threads, p.stage_bytes);
   }
 
-  Grid grid(const Variant& variant, Residency /*residency*/, const void* erased) const override {
-    const auto& args = *static_cast<const Arguments*>(erased);
+  Grid grid(const Variant& variant, Residency /*residency*/, const Arguments& args) const override {
     const int group = blocks_per_stage(specialisation_of(variant), args.rows, args.cols,
                                        size_of(type_of(variant.problem)));
     return {group > 0 ? kernel::ceil_div(args.count, group) : args.spills};
   }
 
-  void run_on_cpu(const Variant& variant, const DeviceInfo& /*device*/, const void* args,
+  void run_on_cpu(const Variant& variant, const DeviceInfo& /*device*/, const Arguments& args,
                   ThreadPool& pool) const override {
-    with_type(type_of(variant.problem),
-              [&]<class T>(T) { transpose_on_cpu<T>(*static_cast<const Arguments*>(args), pool); });
+    with_type(type_of(variant.problem), [&]<class T>(T) { transpose_on_cpu<T>(args, pool); });
   }
 
  private:
@@ -122,7 +120,7 @@ class TransposeFamily final : public Family {
 
 }  // namespace
 
-const Family& family() {
+const FamilyOf<Arguments>& family() {
   static const auto& instance = *new TransposeFamily;
   return instance;
 }

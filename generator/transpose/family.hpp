@@ -9,11 +9,11 @@ namespace smmforge::transpose {
 
 using kernel::transpose::Arguments;
 
-const Family& family();
+const FamilyOf<Arguments>& family();
 
 // Sizes of 0 mean the generic kernel.
-inline Problem problem(int rows, int cols, Type type) {
-  return {&family(), {rows, cols, static_cast<int>(type)}};
+inline TypedProblem<Arguments> problem(int rows, int cols, Type type) {
+  return family().problem_with({rows, cols, static_cast<int>(type)});
 }
 
 inline size_t stage_bytes(int rows, int cols, Type type) {

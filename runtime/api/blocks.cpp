@@ -23,9 +23,9 @@ Source transpose_shape(const smmforge_context& context, Type type, transpose::Ar
     spill = context.backend->allocate(stage * args.spills, Life::kCall, stream);
     args.spill = spill.as();
   }
-  const Problem problem =
+  const auto problem =
       specialise ? transpose::problem(args.rows, args.cols, type) : transpose::problem(0, 0, type);
-  return context.run(problem, &args, stream, 0);
+  return context.run(problem, args, stream, 0);
 }
 
 Source sum_squares(const smmforge_context& context, Type type, const norms::Arguments& args,
@@ -35,7 +35,7 @@ Source sum_squares(const smmforge_context& context, Type type, const norms::Argu
   check_indices(args.lengths, "lengths");
   check_indices(args.norms, "norms");
   check_array(context, args.data, type, "data");
-  return context.run(norms::problem(type), &args, stream, 0);
+  return context.run(norms::problem(type), args, stream, 0);
 }
 
 // Calls visit(rows, cols, offset) for each block, with an offset from 0, or -1 if it is absent.

@@ -81,7 +81,7 @@ void fill(const smmforge_context& context, const smmforge_hll& hll, const int* c
                 hll.pattern.firsts.as<int>(),
                 hll.shape.index_base,
                 hll.shape.duplicates == SMMFORGE_DUPLICATES_ADD ? 1 : 0};
-  context.run(hll::problem(hll::Operation::kFill, hll.type()), &args, stream, 0);
+  context.run(hll::problem(hll::Operation::kFill, hll.type()), args, stream, 0);
 }
 
 void check_pattern(Backend& backend, const smmforge_hll& hll, const hll::Coordinates& input,
@@ -213,10 +213,10 @@ smmforge_status smmforge_hll_multiply(smmforge_context* context, const smmforge_
       piece_sums = context->backend->allocate(size_t{1} * args.matrix.pieces * size_of(type),
                                               Life::kCall, stream);
       args.piece_sums = piece_sums.as();
-      context->backend->launch(hll::problem(hll::Operation::kSumPieces, type), &args, stream);
+      context->backend->launch(hll::problem(hll::Operation::kSumPieces, type), args, stream);
     }
-    const Problem problem =
+    const auto problem =
         hll::problem(hll::Operation::kMultiply, type, hll::rows_of(entries, hll->shape.rows));
-    report(source, context->run(problem, &args, stream, multiply_add_flops(type) * entries));
+    report(source, context->run(problem, args, stream, multiply_add_flops(type) * entries));
   });
 }

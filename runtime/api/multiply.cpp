@@ -75,7 +75,7 @@ void check_operands(const smmforge_context& context, const smm::Arguments& args,
 // An owned shape needs its stack sorted by C, which is done here a piece at a time.
 Source multiply(const smmforge_context& context, const smm::Shape& shape,
                 const smm::Arguments& args, double flops, Stream stream) {
-  if (!shape.owned) return context.run(shape.problem(), &args, stream, flops);
+  if (!shape.owned) return context.run(shape.problem(), args, stream, flops);
   using namespace kernel::sort_stack;
   const int width = args.mixed != 0 ? kTaskInts : 3;
   const int most = std::min(args.count, kTile * kMostTiles);
@@ -94,9 +94,9 @@ Source multiply(const smmforge_context& context, const smm::Shape& shape,
                                         piece.count,
                                         args.stride,
                                         width};
-    for (const Problem& step : sort_stack::family().steps())
-      context.backend->launch(step, &sorting, stream);
-    source = context.run(shape.problem(), &piece, stream, flops * piece.count / args.count);
+    for (const auto& step : sort_stack::family().steps())
+      context.backend->launch(step, sorting, stream);
+    source = context.run(shape.problem(), piece, stream, flops * piece.count / args.count);
   }
   return source;
 }
@@ -164,8 +164,7 @@ smmforge_status smmforge_prepare_stack(smmforge_context* context, const smmforge
     const auto shape = checked_shape(required(context, "context"), read_struct(product, "product"));
     if (shape.flops() == 0) return report(source, Source::kGeneric);
     if (shape.owned) {
-      for (const Problem& step : sort_stack::family().steps())
-        context->backend->prepare(step, stream);
+      for (const auto& step : sort_stack::family().steps()) context->backend->prepare(step, stream);
     }
     report(source, context->backend->prepare(shape.problem(), stream).source);
   });

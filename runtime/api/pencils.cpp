@@ -67,7 +67,7 @@ class PencilCall {
   }
 
   Source run(const smmforge_context* context, Operation operation, Stream stream) const {
-    return context->run(problem(operation, args.route, type_), &args, stream, 0);
+    return context->run(problem(operation, args.route, type_), args, stream, 0);
   }
 
   Arguments args{};

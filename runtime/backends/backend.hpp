@@ -43,7 +43,13 @@ class Backend {
  public:
   virtual ~Backend() = default;
 
-  virtual Source launch(const Problem& problem, const void* args, Stream stream) = 0;
+  template <class Arguments>
+  Source launch(const TypedProblem<Arguments>& problem, const std::type_identity_t<Arguments>& args,
+                Stream stream) {
+    return erased_launch(problem, &args, stream);
+  }
+
+  virtual Source erased_launch(const Problem& problem, const void* args, Stream stream) = 0;
 
   // Waits until the problem's own kernels are ready for the stream's device. Returns the one that
   // serves long calls from then on.

@@ -12,7 +12,7 @@ inline void prefix_sums(Backend& backend, scan::Arguments args, Stream stream) {
   const Buffer scratch = backend.allocate_ints(tiles + 1, Life::kCall, stream);
   args.tile_sums = scratch.as<int>();
   if (args.total == nullptr) args.total = args.tile_sums + tiles;
-  for (const Problem& step : scan::family().steps()) backend.launch(step, &args, stream);
+  for (const auto& step : scan::family().steps()) backend.launch(step, args, stream);
 }
 
 }  // namespace smmforge

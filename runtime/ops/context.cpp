@@ -24,8 +24,9 @@ Context::Context(Settings chosen)
 
 Context::~Context() { report(); }
 
-Source Context::run(const Problem& problem, const void* args, Stream stream, double flops) const {
-  const Source source = backend->launch(problem, args, stream);
+Source Context::erased_run(const Problem& problem, const void* args, Stream stream,
+                           double flops) const {
+  const Source source = backend->erased_launch(problem, args, stream);
   if (stats) stats->add(problem, source, flops);
   return source;
 }

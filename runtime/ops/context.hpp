@@ -18,7 +18,13 @@ struct Context {
   bool on_gpu() const { return settings.backend == BackendKind::kCuda; }
 
   // A launch that the statistics count.
-  Source run(const Problem& problem, const void* args, Stream stream, double flops) const;
+  template <class Arguments>
+  Source run(const TypedProblem<Arguments>& problem, const std::type_identity_t<Arguments>& args,
+             Stream stream, double flops = 0) const {
+    return erased_run(problem, &args, stream, flops);
+  }
+
+  Source erased_run(const Problem& problem, const void* args, Stream stream, double flops) const;
 
   // Prints the statistics and writes the capture, where those were asked for. A forked child
   // leaves that to its parent.

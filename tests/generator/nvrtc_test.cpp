@@ -34,10 +34,8 @@ std::vector<Problem> sample_problems() {
                                 probe::problem(Type::kF64),
                                 patch::Shape{3, 3, 6}.problem(),
                                 patch::Shape{1, 2, 0, Type::kC64}.problem()};
-  for (const StepFamily* family : {&sort_stack::family(), &scan::family(), &coo::family(),
-                                   &join::family(), &chores::family()}) {
-    std::ranges::copy(family->steps(), std::back_inserter(problems));
-  }
+  append_steps(problems, sort_stack::family(), scan::family(), coo::family(), join::family(),
+               chores::family());
   for (const char* task : {"x2yz", "sum_yz", "axpby", "dot_z", "halo_x"}) {
     problems.push_back(pencil_task(task).problem(pencil_grid({8, 8, 8}, 32, {}, Type::kF32)));
   }

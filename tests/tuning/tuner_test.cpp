@@ -29,7 +29,7 @@ struct Doubling {
   double* output;
 };
 
-struct PlantedFamily final : Family {
+struct PlantedFamily final : FamilyOf<Doubling> {
   Config heuristic(const Problem& /*problem*/, CallSize /*call_size*/,
                    const DeviceInfo& /*device*/) const override {
     return {kPlain};
@@ -44,13 +44,13 @@ struct PlantedFamily final : Family {
   }
   Program program(const Variant& /*variant*/) const override { return {}; }
   Grid grid(const Variant& /*variant*/, Residency /*residency*/,
-            const void* /*args*/) const override {
+            const Doubling& /*args*/) const override {
     return {};
   }
 
-  void run_on_cpu(const Variant& variant, const DeviceInfo& /*device*/, const void* erased,
+  void run_on_cpu(const Variant& variant, const DeviceInfo& /*device*/, const Doubling& args,
                   ThreadPool& /*pool*/) const override {
-    const auto [input, output] = *static_cast<const Doubling*>(erased);
+    const auto [input, output] = args;
     const int kind = variant.config[0];
     if (kind == kCrash) std::raise(SIGSEGV);
     if (kind == kHang) pause();
@@ -75,8 +75,10 @@ struct PlantedWorkload final : Workload {
   double bytes() const override { return 1e9; }
   std::span<const Array> arrays() const override { return both; }
   smmforge_source call(smmforge_context& context, Pointers arrays, Stream stream) const override {
-    const Doubling args{static_cast<double*>(arrays[0]), static_cast<double*>(arrays[1])};
-    return static_cast<smmforge_source>(context.backend->launch(problem(), &args, stream));
+    const Doubling args{.input = static_cast<double*>(arrays[0]),
+                        .output = static_cast<double*>(arrays[1])};
+    return static_cast<smmforge_source>(
+        context.backend->launch(planted_family.problem_with({}), args, stream));
   }
   double error(std::span<const Array> outputs) const override {
     return relative_error(outputs[0], type(),

@@ -68,7 +68,7 @@ __device__ void dot(const Arguments& args) {
 )";
 
 // A problem is the operation, and the layouts read and written.
-class BaselineFamily final : public StepFamily {
+class BaselineFamily final : public StepFamily<pencil::Arguments> {
  public:
   BaselineFamily() : StepFamily("baseline", {}, 0) {}
 
@@ -82,8 +82,9 @@ class BaselineFamily final : public StepFamily {
             threads};
   }
 
-  Grid grid(const Variant& variant, Residency /*residency*/, const void* args) const override {
-    const auto [x, y, z] = static_cast<const pencil::Arguments*>(args)->box;
+  Grid grid(const Variant& variant, Residency /*residency*/,
+            const pencil::Arguments& args) const override {
+    const auto [x, y, z] = args.box;
     const auto& v = variant.problem.values;
     if (static_cast<Operation>(v[0]) == Operation::kAxpby) return {y / 32 * z};
     if (static_cast<Operation>(v[0]) == Operation::kDot) return {z, y / 32};
@@ -95,7 +96,7 @@ class BaselineFamily final : public StepFamily {
   static bool tiled(const Problem& p) {
     return p.values[0] <= 1 && p.values[1] % 2 != p.values[2] % 2;
   }
-  int blocks(int /*step*/, const void* /*args*/) const override { return 0; }
+  int blocks(int /*step*/, const pencil::Arguments& /*args*/) const override { return 0; }
 };
 
 class Baseline {
@@ -138,9 +139,9 @@ class Baseline {
     static const BaselineFamily family;
     args_.home = home;
     args_.others[0] = other;
-    const Problem problem{
-        &family, {static_cast<int>(task_.operation), static_cast<int>(from), static_cast<int>(to)}};
-    runner_.context().backend->launch(problem, &args_, runner_.cuda_stream());
+    const auto problem = family.problem_with(
+        {static_cast<int>(task_.operation), static_cast<int>(from), static_cast<int>(to)});
+    runner_.context().backend->launch(problem, args_, runner_.cuda_stream());
   }
 
   OwnRunner& runner_;

@@ -40,9 +40,9 @@ double Limits::measure_copy() {
 
 double Limits::probe_seconds(Type type, int rounds) {
   double sink = 0;
-  const probe::Arguments args{&sink, 1e-3, rounds};
+  const probe::Arguments args{.sink = &sink, .seed = 1e-3, .rounds = rounds};
   const Repetition launch = [&](int /*repetition*/) {
-    runner_.context().backend->launch(probe::problem(type), &args, runner_.cuda_stream());
+    runner_.context().backend->launch(probe::problem(type), args, runner_.cuda_stream());
   };
   launch(0);
   if (runner_.cuda_stream() != nullptr) return graph_seconds(runner_.cuda_stream(), launch);

@@ -44,9 +44,7 @@ ProductRecipe synthetic_recipe(const Input& input, const std::string& pattern) {
 }
 
 std::vector<Problem> helpers_of(const ProductRecipe& recipe, std::vector<Problem> problems) {
-  for (const StepFamily* family : {&join::family(), &scan::family()}) {
-    std::ranges::copy(family->steps(), std::back_inserter(problems));
-  }
+  append_steps(problems, join::family(), scan::family());
   using enum chores::Chore;
   for (const auto chore : {kPack, kCombine, kScale, kSift})
     problems.push_back(chores::problem(chore, recipe.type));

@@ -20,9 +20,7 @@ Case spmv_case(SparseMatrix given, std::optional<Type> wanted) {
   made.fingerprint = std::to_string(matrix->count());
   made.helpers = {hll::problem(hll::Operation::kFill, type),
                   hll::problem(hll::Operation::kSumPieces, type)};
-  for (const StepFamily* family : {&coo::family(), &scan::family()}) {
-    std::ranges::copy(family->steps(), std::back_inserter(made.helpers));
-  }
+  append_steps(made.helpers, coo::family(), scan::family());
   return made;
 }
 

@@ -53,7 +53,7 @@ class PatchFamily final : public Family {
                         kernel::patch::kRingOffset + (t.ring << 10), t.occupancy);
   }
 
-  Grid grid(const Variant& variant, Residency residency, const void* args) const override {
+  Grid erased_grid(const Variant& variant, Residency residency, const void* args) const override {
     return {std::min(static_cast<const Arguments*>(args)->jobs.count(),
                      residency.multiprocessors * Tuning::of(variant.config).occupancy)};
   }
@@ -73,8 +73,8 @@ class PatchFamily final : public Family {
            gpu_conflict(Shape::of(variant.problem), t, device) == nullptr;
   }
 
-  void run_on_cpu(const Variant& variant, const DeviceInfo& device, const void* args,
-                  ThreadPool& pool) const override {
+  void erased_run_on_cpu(const Variant& variant, const DeviceInfo& device, const void* args,
+                         ThreadPool& pool) const override {
     cpu_product(Shape::of(variant.problem).type, variant.config, device.isa,
                 *static_cast<const CpuArguments*>(args), pool);
   }

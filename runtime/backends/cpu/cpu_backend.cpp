@@ -13,9 +13,9 @@ class CpuBackend final : public Backend {
   explicit CpuBackend(const Settings& settings)
       : catalogue_(settings), device_(host_cpu(settings.isa)), pool_(settings.threads) {}
 
-  Source launch(const Problem& problem, const void* args, Stream /*stream*/) override {
-    const Choice& choice = choice_for(problem, problem.family->call_size(args));
-    problem.family->run_on_cpu(choice.variant, device_, args, pool_);
+  Source erased_launch(const Problem& problem, const void* args, Stream /*stream*/) override {
+    const Choice& choice = choice_for(problem, problem.family->erased_call_size(args));
+    problem.family->erased_run_on_cpu(choice.variant, device_, args, pool_);
     return choice.source;
   }
 

@@ -43,11 +43,11 @@ class CudaBackend final : public Backend {
 
   ~CudaBackend() override { await_background(); }
 
-  Source launch(const Problem& problem, const void* args, Stream stream) override {
+  Source erased_launch(const Problem& problem, const void* args, Stream stream) override {
     const ContextScope scope(static_cast<CUstream>(stream));
     // A short call spreads thinly over the whole GPU to end soon. Where many streams keep it busy,
     // more gets done if each call works as a long one does, on a part of the GPU.
-    const CallSize call_size = problem.family->call_size(args);
+    const CallSize call_size = problem.family->erased_call_size(args);
     const int sharers = call_size == CallSize::kShort && !problem.family->is_reproducible(problem)
                             ? busy_streams_.note_launch(stream)
                             : 1;

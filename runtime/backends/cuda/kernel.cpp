@@ -42,7 +42,7 @@ const Kernel& Kernel::of(Build& build, const ContextScope& scope) {
 void Kernel::launch(const Variant& variant, const void* args, CUstream stream, bool overlap,
                     int sharers) const {
   const Residency share{std::max(1, residency_.multiprocessors / sharers), residency_.blocks_each};
-  const Grid grid = variant.problem.family->grid(variant, share, args);
+  const Grid grid = variant.problem.family->erased_grid(variant, share, args);
   CUlaunchAttribute early_start{};
   early_start.id = CU_LAUNCH_ATTRIBUTE_PROGRAMMATIC_STREAM_SERIALIZATION;
   early_start.value.programmaticStreamSerializationAllowed = 1;

@@ -16,9 +16,9 @@ thread_local OpenDevice* chosen = nullptr;
 // DBCSR opens its device long before it multiplies. With an empty cache, the first multiplication
 // would otherwise wait for these.
 void begin_generic_kernels() {
-  for (const Problem& problem : {smm::Shape{}.problem(), transpose::problem(0, 0, Type::kF64)}) {
-    dropin::context().backend->announce(problem, nullptr);
-  }
+  Backend& backend = *dropin::context().backend;
+  backend.announce(smm::Shape{}.problem(), nullptr);
+  backend.announce(transpose::problem(0, 0, Type::kF64), nullptr);
 }
 
 OpenDevice& device_at(int ordinal) {

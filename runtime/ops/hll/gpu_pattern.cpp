@@ -52,13 +52,16 @@ class GpuPattern {
   Buffer ints(int64_t count, Life life = Life::kCall) {
     return backend_.allocate_ints(count, life, stream_);
   }
-  void run(Step step) { backend_.launch(coo::family().step(step), &args_, stream_); }
+  void run(Step step) { backend_.launch(coo::family().step(step), args_, stream_); }
   void read_summary() {
     backend_.download(&pattern_.summary, args_.summary, sizeof(Summary), stream_);
   }
 
   void prefix_sums(const int* input, int* output, int count, int* total, int scale = 1) {
-    smmforge::prefix_sums(backend_, {input, output, nullptr, total, count, scale}, stream_);
+    smmforge::prefix_sums(
+        backend_,
+        {.input = input, .output = output, .total = total, .count = count, .scale = scale},
+        stream_);
   }
 
   void lay_out() {

@@ -68,7 +68,7 @@ class CpuRoute final : public Route {
     args.b = run.b;
     args.c = run.c;
     args.scaling = run.scaling;
-    return run.context.run(problem_, &args, run.stream, args.flops);
+    return run.context.erased_run(problem_, &args, run.stream, args.flops);
   }
 
  private:

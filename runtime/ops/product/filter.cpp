@@ -26,7 +26,7 @@ std::array<Filter::Weights, 2> Filter::weigh(const Run& run) const {
   const auto norms_of = [&](const Operand& operand, const void* values) {
     const norms::Arguments args{operand.offsets, operand.lengths, values,
                                 run.scratch<float>(operand.norms), operand.count};
-    run.context.run(norms::problem(type_), &args, run.stream, 0);
+    run.context.run(norms::problem(type_), args, run.stream, 0);
     return args.norms;
   };
   return {{{norms_of(operands_[0], run.a), limits_}, {norms_of(operands_[1], run.b), nullptr}}};

@@ -6,13 +6,12 @@
 namespace smmforge::plan {
 
 Joiner::Joiner(const Request& request) : request_(request) {
-  for (const StepFamily* family : {&scan::family(), &join::family()}) {
-    for (const Problem& step : family->steps()) request.backend.announce(step, request.stream);
-  }
+  for (const auto& step : scan::family().steps()) request.backend.announce(step, request.stream);
+  for (const auto& step : join::family().steps()) request.backend.announce(step, request.stream);
 }
 
 void Joiner::run(join::Step step, const join::Arguments& args) const {
-  if (args.count > 0) request_.backend.launch(join::family().step(step), &args, request_.stream);
+  if (args.count > 0) request_.backend.launch(join::family().step(step), args, request_.stream);
 }
 
 Joiner::Totals Joiner::count(join::Step step, join::Arguments args) const {
@@ -21,7 +20,8 @@ Joiner::Totals Joiner::count(join::Step step, join::Arguments args) const {
   backend.clear(sums.as(), sizeof(Totals), request_.stream);
   args.totals = sums.as<Totals>();
   run(step, args);
-  prefix_sums(backend, {args.starts, args.starts, nullptr, nullptr, args.count, 1},
+  prefix_sums(backend,
+              {.input = args.starts, .output = args.starts, .count = args.count, .scale = 1},
               request_.stream);
   Totals totals{};
   backend.download(&totals, sums.as(), sizeof totals, request_.stream);

@@ -14,7 +14,7 @@ Source PatchRoute::run(const Run& run) const {
     args.packing.values = args.packing.transposed != 0 ? run.b : run.a;
     args.packing.weights = weights.at(args.packing.transposed);
     args.packing.packed = run.scratch<char>(each.packed);
-    run.context.run(chores::problem(Chore::kPack, type), &args, run.stream, 0);
+    run.context.run(chores::problem(Chore::kPack, type), args, run.stream, 0);
   }
   Source first = Source::kGeneric;
   for (const Part& part : parts) {
@@ -25,7 +25,7 @@ Source PatchRoute::run(const Run& run) const {
     args.tickets = next_tickets++;
     args.partials = run.scratch(part.partials);
     args.scaling = run.scaling;
-    const Source source = run.context.run(part.problem, &args, run.stream, part.flops);
+    const Source source = run.context.erased_run(part.problem, &args, run.stream, part.flops);
     if (&part == &parts.front()) first = source;
     if (args.jobs.cut == 0) continue;
 
@@ -41,7 +41,7 @@ Source PatchRoute::run(const Run& run) const {
         part.pieces,
         shape.units_m,
         shape.units_n};
-    run.context.run(chores::problem(Chore::kCombine, type), &sum, run.stream, 0);
+    run.context.run(chores::problem(Chore::kCombine, type), sum, run.stream, 0);
   }
   return first;
 }

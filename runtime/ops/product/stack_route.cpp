@@ -34,7 +34,7 @@ int longest_row(const BlockPattern& pattern) {
 
 struct StackRoute final : Route {
   struct Stack {
-    Problem problem;
+    TypedProblem<smm::Arguments> problem;
     smm::Arguments args;
     double flops;
   };
@@ -49,14 +49,14 @@ struct StackRoute final : Route {
     chore.c = run.c;
     chore.scaling = run.scaling;
     if (!run.scaling.beta_is(1))
-      run.context.run(chores::problem(Chore::kScale, type), &chore, run.stream, 0);
+      run.context.run(chores::problem(Chore::kScale, type), chore, run.stream, 0);
     Source source = Source::kGeneric;
     for (auto [problem, args, flops] : stacks) {
       if (filter.is_on()) {
         const auto [a_weights, b_weights] = filter.weigh(run);
         chore.count = args.count;
         chore.sifting = {args.stack, pairs, run.scratch<int>(sifted), a_weights, b_weights};
-        run.context.run(chores::problem(Chore::kSift, type), &chore, run.stream, 0);
+        run.context.run(chores::problem(Chore::kSift, type), chore, run.stream, 0);
         args.stack = chore.sifting.sifted;
       }
       args.a = run.a;
@@ -64,7 +64,7 @@ struct StackRoute final : Route {
       args.c = run.c;
       args.alpha_re = run.scaling.alpha_re;
       args.alpha_im = run.scaling.alpha_im;
-      source = run.context.run(problem, &args, run.stream, flops);
+      source = run.context.run(problem, args, run.stream, flops);
     }
     return source;
   }
@@ -151,8 +151,8 @@ std::unique_ptr<Route> StackDraft::finish(const DeviceInfo& device) {
     joiner_.run(join::Step::kListEntries, args_);
     // One team can take a whole run if none is a large part of what a multiprocessor has to do.
     shape.by_runs = work.products >= 12.0 * device.multiprocessors * longest_run;
-    route->stacks.push_back(
-        {problems.emplace_back(shape.problem()), stack, flops_of(work, request_.type)});
+    problems.push_back(shape.problem());
+    route->stacks.push_back({shape.problem(), stack, flops_of(work, request_.type)});
   }
   prepare_all(request_, problems);
   return route;
