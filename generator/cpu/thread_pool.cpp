@@ -4,15 +4,44 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <array>
+#include <atomic>
 #include <condition_variable>
 #include <thread>
 #include <vector>
 
 namespace smmforge {
 
+namespace {
+
+std::array<std::atomic<bool>, CPU_SETSIZE> lent_cores;
+
+// Empty if the machine has more cores than a set holds.
+cpu_set_t usable_set() {
+  cpu_set_t cores{};
+  if (sched_getaffinity(0, sizeof cores, &cores) != 0) return {};
+  for (int core = 0; core < CPU_SETSIZE; ++core) {
+    if (lent_cores[core]) CPU_SET(core, &cores);
+  }
+  return cores;
+}
+
+}  // namespace
+
 int usable_cores() {
-  cpu_set_t cores;
-  return sched_getaffinity(0, sizeof cores, &cores) == 0 ? CPU_COUNT(&cores) : 1;
+  const cpu_set_t cores = usable_set();
+  return std::max(CPU_COUNT(&cores), 1);
+}
+
+void lend_cores(std::span<const int> cores) {
+  for (const int core : cores) {
+    if (core >= 0 && core < CPU_SETSIZE) lent_cores[core] = true;
+  }
+}
+
+void spread_over_usable_cores() {
+  const cpu_set_t cores = usable_set();
+  sched_setaffinity(0, sizeof cores, &cores);  // if it is refused, the thread stays where it is
 }
 
 class ThreadPool::Threads {
@@ -50,6 +79,7 @@ class ThreadPool::Threads {
 
  private:
   void serve(int part, uint64_t seen) {
+    spread_over_usable_cores();
     std::unique_lock lock(mutex_);
     for (;;) {
       started_.wait(lock, [&] { return stopping_ || round_ != seen; });

@@ -2,13 +2,21 @@
 #pragma once
 
 #include <cstdint>
+#include <exception>
 #include <memory>
 #include <mutex>
+#include <span>
 
 namespace smmforge {
 
-// The cores that this process may run on.
+// The cores that the library's threads may run on: the calling thread's, and any that were lent.
 int usable_cores();
+
+// For a host that has pinned its main thread, since new threads would inherit that one core.
+void lend_cores(std::span<const int> cores);
+
+// Each thread of the library's own begins with this.
+void spread_over_usable_cores();
 
 class ThreadPool {
  public:
@@ -25,6 +33,22 @@ class ThreadPool {
     dispatch(wanted, &body, [](const void* erased, int part, int parts) {
       (*static_cast<const Body*>(erased))(part, parts);
     });
+  }
+
+  // As run, for a body that may throw. One of the exceptions comes out when all parts have ended.
+  template <class Body>
+  void run_rethrowing(double wanted, const Body& body) {
+    std::mutex mutex;
+    std::exception_ptr failure;
+    run(wanted, [&](int part, int parts) {
+      try {
+        body(part, parts);
+      } catch (...) {
+        const std::lock_guard lock(mutex);
+        failure = std::current_exception();
+      }
+    });
+    if (failure) std::rethrow_exception(failure);
   }
 
   // Calls body(begin, end) on consecutive pieces of [0, count).

@@ -9,7 +9,7 @@ Buffer Backend::copy_of(const void* host, size_t bytes, Life life, Stream stream
   const Fill copy = [host](void* to, size_t first, size_t count) {
     std::memcpy(to, static_cast<const char*>(host) + first, count);
   };
-  upload(buffer.as(), bytes, 1, copy, stream);
+  gather(buffer.as(), bytes, 1, copy, stream);
   return buffer;
 }
 

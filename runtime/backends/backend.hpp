@@ -75,6 +75,10 @@ class Backend {
   virtual void upload(void* to, size_t items, size_t item_bytes, const Fill& fill,
                       Stream stream) = 0;
 
+  // As upload, but faster for many megabytes: `fill` is called on several threads, in any order.
+  virtual void gather(void* to, size_t items, size_t item_bytes, const Fill& fill,
+                      Stream stream) = 0;
+
   // Waits for the stream.
   virtual void download(void* to, const void* from, size_t bytes, Stream stream) = 0;
 

@@ -36,6 +36,13 @@ int number(const char* name, int most, int otherwise) {
   return given;
 }
 
+std::optional<int> first_count(std::initializer_list<const char*> names) {
+  for (const char* name : names) {
+    if (const auto given = parse_number<int>(variable(name)); given >= 0) return given;
+  }
+  return std::nullopt;
+}
+
 std::filesystem::path cache_directory() {
   if (auto dir = variable("SMMFORGE_CACHE_DIR"); !dir.empty()) return dir;
   if (auto dir = variable("XDG_CACHE_HOME"); !dir.empty()) return dir + "/smmforge";
@@ -65,6 +72,24 @@ Settings Settings::from_environment() {
   settings.isa = choice<Isa>("SMMFORGE_CPU_ISA", kIsaNames).value_or(Isa::kAvx512);
   settings.cache_dir = cache_directory();
   settings.cache_megabytes = number("SMMFORGE_CACHE_MB", 1 << 30, settings.cache_megabytes);
+  return settings;
+}
+
+PreloadSettings PreloadSettings::from_environment() {
+  constexpr std::array<std::string_view, 3> kTakeNames{"best", "all", "none"};
+  constexpr std::array<std::string_view, 2> kFilterNames{"exact", "loose"};
+  PreloadSettings settings;
+  settings.take = choice<Take>("SMMFORGE_TAKE", kTakeNames).value_or(Take::kBest);
+  settings.loose_filter = choice<bool>("SMMFORGE_FILTER", kFilterNames).value_or(false);
+  settings.verify = flag("SMMFORGE_VERIFY", false);
+  settings.pool = number("SMMFORGE_POOL", settings.pool, settings.pool);
+  settings.log = variable(kRunLogVariable);
+  settings.preloads = variable("LD_PRELOAD");
+  // Slurm's come last, since an mpiexec within a job inherits them.
+  settings.rank =
+      first_count({"OMPI_COMM_WORLD_RANK", "PMI_RANK", "PMIX_RANK", "PALS_RANKID", "SLURM_PROCID"});
+  settings.local_rank = first_count(
+      {"OMPI_COMM_WORLD_LOCAL_RANK", "MPI_LOCALRANKID", "PALS_LOCAL_RANKID", "SLURM_LOCALID"});
   return settings;
 }
 

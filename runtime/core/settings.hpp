@@ -39,6 +39,24 @@ struct Settings {
 
 inline constexpr int kMostThreads = 1024;
 
+enum class Take { kBest, kAll, kNone };
+
+// Of the preload for CP2K, and of `smmforge run`.
+struct PreloadSettings {
+  Take take = Take::kBest;
+  bool loose_filter = false;
+  bool verify = false;
+  int pool = 1 << 20;                  // the most ranks that pool their work on one GPU
+  std::filesystem::path log = {};      // where `smmforge run` hears from the preload
+  std::string preloads = {};           // LD_PRELOAD
+  std::optional<int> rank = {};        // as an MPI launcher has told this process
+  std::optional<int> local_rank = {};  // the same within its node
+
+  static PreloadSettings from_environment();
+};
+
+inline constexpr const char* kRunLogVariable = "SMMFORGE_RUN_LOG";
+
 // Where to look for NVRTC, in order.
 std::vector<std::string> nvrtc_candidates();
 

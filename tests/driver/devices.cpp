@@ -34,7 +34,9 @@ void offer_devices() {
     std::snprintf(name, length, "Stand-in-%d", state().contexts.at(device).arch);
   });
   STANDIN(cuDeviceGetAttribute, [](int* value, CUdevice_attribute which, CUdevice device) {
-    *value = attribute_of(state().contexts.at(device).arch, which);
+    *value = which == CU_DEVICE_ATTRIBUTE_PCI_BUS_ID
+                 ? device
+                 : attribute_of(state().contexts.at(device).arch, which);
   });
   STANDIN(cuDevicePrimaryCtxRetain, [](CUcontext* context, CUdevice device) {
     *context = &state().contexts.at(device);

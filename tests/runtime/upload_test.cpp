@@ -1,6 +1,11 @@
 // Uploads, and the pinned pages that they pass through.
-#include <numeric>
+#include <sched.h>
 
+#include <numeric>
+#include <thread>
+
+#include "generator/core/error.hpp"
+#include "generator/cpu/thread_pool.hpp"
 #include "runtime/backends/cuda/pages.hpp"
 #include "tests/support/on_device.hpp"
 #include "tests/support/standin.hpp"
@@ -35,6 +40,44 @@ TEST_F(ConformanceUpload, SizesAroundThoseOfThePagesArriveWhole) {
   OwnRunner runner(settings, *device);
   expect_to_arrive(*runner.context().backend, {1, 16384, 16385, 262144, 262145, 600011, 7},
                    runner.cuda_stream());
+}
+
+TEST_F(ConformanceUpload, CopiesOnSeveralThreadsArriveWhole) {
+  settings.threads = 3;
+  OwnRunner runner(settings, *device);
+  expect_to_arrive(*runner.context().backend, {1 << 20, 3000017, 5, 1572865}, runner.cuda_stream());
+}
+
+TEST_F(ConformanceUpload, AFailureOnAnyThreadReachesTheCaller) {
+  settings.threads = 3;
+  OwnRunner runner(settings, *device);
+  Backend& backend = *runner.context().backend;
+  constexpr size_t kBytes = 8 << 20;
+  const Buffer buffer = backend.allocate(kBytes, Life::kCall, runner.cuda_stream());
+  const Fill fill = [](void* /*to*/, size_t first, size_t count) {
+    if (first + count == kBytes) refuse("the last piece is bad");
+  };
+  EXPECT_THAT([&] { backend.gather(buffer.as(), kBytes, 1, fill, runner.cuda_stream()); },
+              fails_with("the last piece is bad"));
+}
+
+TEST(ThreadPool, ThreadsOfAPinnedHostRunOnTheCoresThatItLends) {
+  if (usable_cores() < 2) GTEST_SKIP() << "there is one core";
+  cpu_set_t all;
+  sched_getaffinity(0, sizeof all, &all);
+  std::vector<int> cores;
+  for (int core = 0; core < CPU_SETSIZE; ++core) {
+    if (CPU_ISSET(core, &all)) cores.push_back(core);
+  }
+  std::array<cpu_set_t, 2> seen{};
+  std::thread([&] {
+    CPU_SET(cores[0], &seen[0]);
+    sched_setaffinity(0, sizeof all, &seen[0]);
+    lend_cores(cores);
+    ThreadPool(2).run(2, [&](int part, int) { sched_getaffinity(0, sizeof all, &seen[part]); });
+  }).join();
+  EXPECT_EQ(CPU_COUNT(&seen[0]), 1);
+  EXPECT_TRUE(CPU_EQUAL(&seen[1], &all));
 }
 
 using StandInUpload = OnDevice;

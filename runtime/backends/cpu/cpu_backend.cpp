@@ -43,6 +43,15 @@ class CpuBackend final : public Backend {
     if (items > 0) fill(to, 0, items);
   }
 
+  void gather(void* to, size_t items, size_t item_bytes, const Fill& fill,
+              Stream /*stream*/) override {
+    pool_.run_rethrowing(items * item_bytes / 2e6, [&](int part, int parts) {
+      const size_t first = items * part / parts;
+      const size_t count = items * (part + 1) / parts - first;
+      if (count > 0) fill(static_cast<char*>(to) + first * item_bytes, first, count);
+    });
+  }
+
   void download(void* to, const void* from, size_t bytes, Stream /*stream*/) override {
     if (bytes > 0) std::memcpy(to, from, bytes);
   }

@@ -4,6 +4,7 @@
 #include "runtime/backends/cuda/busy_streams.hpp"
 #include "runtime/backends/cuda/kernel.hpp"
 #include "runtime/backends/cuda/memory.hpp"
+#include "runtime/backends/cuda/transfers.hpp"
 #include "runtime/backends/cuda/versions.hpp"
 #include "runtime/backends/slot_table.hpp"
 #include "runtime/core/jit/background.hpp"
@@ -36,7 +37,7 @@ struct KernelSlot {
 class CudaBackend final : public Backend {
  public:
   explicit CudaBackend(const Settings& settings)
-      : settings_(settings), catalogue_(settings), cache_(settings) {
+      : settings_(settings), catalogue_(settings), cache_(settings), transfers_(settings.threads) {
     refuse_if_forked();
     check_versions();
   }
@@ -109,12 +110,12 @@ class CudaBackend final : public Backend {
     upload_to_gpu(to, items, item_bytes, fill, static_cast<CUstream>(stream));
   }
 
+  void gather(void* to, size_t items, size_t item_bytes, const Fill& fill, Stream stream) override {
+    transfers_.gather(to, items, item_bytes, fill, static_cast<CUstream>(stream));
+  }
+
   void download(void* to, const void* from, size_t bytes, Stream stream) override {
-    auto* const native = static_cast<CUstream>(stream);
-    const ContextScope scope(native);
-    if (is_being_captured(native)) refuse("a call that waits cannot be captured in a CUDA graph");
-    if (bytes > 0) check(cuda().copy_to_host(to, device_address(from), bytes, native), "download");
-    check(cuda().stream_synchronize(native), "wait for a stream");
+    transfers_.download(to, from, bytes, static_cast<CUstream>(stream));
   }
 
   bool is_capturing(Stream stream) override {
@@ -171,6 +172,7 @@ class CudaBackend final : public Backend {
   const Settings& settings_;
   const Catalogue catalogue_;
   const DiskCache cache_;
+  Transfers transfers_;
   SlotTable<KernelSlot> slots_;
   BusyStreams busy_streams_;
 };

@@ -3,7 +3,6 @@
 #include <algorithm>
 
 #include "generator/core/error.hpp"
-#include "runtime/backends/cuda/pages.hpp"
 #include "runtime/backends/slot_table.hpp"
 
 namespace smmforge {
@@ -101,6 +100,10 @@ void upload_to_gpu(void* to, size_t items, size_t item_bytes, const Fill& fill, 
           "upload");
     check(cuda().record_event(page.sent, stream), "record an event");
   }
+}
+
+Pages& large_pages(const ContextScope& scope) {
+  return ContextMemory::of(scope).pages_for(SIZE_MAX);
 }
 
 bool is_being_captured(CUstream stream) {

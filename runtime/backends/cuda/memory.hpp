@@ -3,12 +3,13 @@
 #pragma once
 
 #include "runtime/backends/backend.hpp"
-#include "runtime/backends/cuda/driver.hpp"
+#include "runtime/backends/cuda/pages.hpp"
 
 namespace smmforge {
 
 Buffer allocate_on_gpu(size_t bytes, Life life, CUstream stream);
 void upload_to_gpu(void* to, size_t items, size_t item_bytes, const Fill& fill, CUstream stream);
+Pages& large_pages(const ContextScope& scope);
 bool is_being_captured(CUstream stream);
 
 }  // namespace smmforge

@@ -1,4 +1,4 @@
-// Pinned host pages of one size, which uploads pass through. Pages are pinned as they are needed
+// Pinned host pages of one size, which copies pass through. Pages are pinned as they are needed
 // and then kept, so there are as many as have ever been in flight at once.
 #pragma once
 

@@ -50,6 +50,7 @@ class Workers {
 
  private:
   void work() {
+    spread_over_usable_cores();
     std::unique_lock lock(mutex_);
     while (!jobs_.empty()) {
       const std::function<void()> job = std::move(jobs_.front());
@@ -61,8 +62,8 @@ class Workers {
     if (--threads_ == 0) idle_.notify_all();
   }
 
-  // The host program needs most of its cores for itself.
-  const int most_threads_ = std::clamp(usable_cores() / 2, 1, 4);
+  // The host program needs half of its cores for itself.
+  const int most_threads_ = std::clamp(usable_cores() / 2, 1, 8);
   std::atomic<pid_t> owner_ = 0;
   std::mutex mutex_;
   std::condition_variable idle_;

@@ -1,0 +1,113 @@
+#include "runtime/backends/cuda/transfers.hpp"
+
+#include <array>
+#include <atomic>
+#include <cstring>
+
+#include "generator/core/error.hpp"
+#include "runtime/backends/cuda/memory.hpp"
+
+namespace smmforge {
+namespace {
+
+constexpr size_t kBytesPerThread = 2 << 20;  // less does not pay for waking one
+
+class BorrowedPage {
+ public:
+  explicit BorrowedPage(Pages& pages) : pages_(pages), page_(pages.take()) {}
+  BorrowedPage(const BorrowedPage&) = delete;
+  ~BorrowedPage() { pages_.give_back(page_); }
+
+  void* memory() const { return page_.memory; }
+  void mark(CUstream stream) const {
+    check(cuda().record_event(page_.sent, stream), "record an event");
+  }
+  void await() const { check(cuda().event_synchronize(page_.sent), "wait for a copy"); }
+
+ private:
+  Pages& pages_;
+  Pages::Page page_;
+};
+
+// The pieces of a copy, for whichever thread is free: the host program may be using some cores.
+class Pieces {
+ public:
+  struct Piece {
+    size_t first = 0;
+    size_t count = 0;  // 0 when none is left
+  };
+
+  Pieces(size_t items, size_t most) : items_(items), most_(most) {}
+
+  Piece next() {
+    const size_t first = next_.fetch_add(most_);
+    return {first, first < items_ ? std::min(most_, items_ - first) : 0};
+  }
+
+ private:
+  size_t items_;
+  size_t most_;
+  std::atomic<size_t> next_ = 0;
+};
+
+}  // namespace
+
+void Transfers::gather(void* to, size_t items, size_t item_bytes, const Fill& fill,
+                       CUstream stream) {
+  const size_t threads = items * item_bytes / kBytesPerThread;
+  const ContextScope scope(stream);
+  // This stream means another one on each thread, and upload_to_gpu refuses a capture.
+  if (threads < 2 || stream == CU_STREAM_PER_THREAD || is_being_captured(stream)) {
+    return upload_to_gpu(to, items, item_bytes, fill, stream);
+  }
+  Pages& pages = large_pages(scope);
+  Pieces pieces(items, pages.page_bytes() / item_bytes);
+  pool_.run_rethrowing(threads, [&](int /*part*/, int /*parts*/) {
+    check(cuda().set_current(scope.context()), "enter the stream's context");
+    const std::array<BorrowedPage, 2> pair{BorrowedPage(pages), BorrowedPage(pages)};
+    for (int turn = 0;; turn ^= 1) {
+      const auto [first, count] = pieces.next();
+      if (count == 0) return;
+      pair[turn].await();
+      fill(pair[turn].memory(), first, count);
+      check(cuda().copy_to_device(device_address(to) + first * item_bytes, pair[turn].memory(),
+                                  count * item_bytes, stream),
+            "upload");
+      pair[turn].mark(stream);
+    }
+  });
+}
+
+void Transfers::download(void* to, const void* from, size_t bytes, CUstream stream) {
+  const ContextScope scope(stream);
+  if (is_being_captured(stream)) refuse("a call that waits cannot be captured in a CUDA graph");
+  const size_t threads = std::min<size_t>(bytes / kBytesPerThread, pool_.size());
+  if (threads < 2 || stream == CU_STREAM_PER_THREAD) {
+    if (bytes > 0) check(cuda().copy_to_host(to, device_address(from), bytes, stream), "download");
+    return check(cuda().stream_synchronize(stream), "wait for a stream");
+  }
+  Pages& pages = large_pages(scope);
+  Pieces pieces(bytes, pages.page_bytes());
+  pool_.run_rethrowing(threads, [&](int /*part*/, int /*parts*/) {
+    check(cuda().set_current(scope.context()), "enter the stream's context");
+    const std::array<BorrowedPage, 2> pair{BorrowedPage(pages), BorrowedPage(pages)};
+    const auto request = [&](const BorrowedPage& page) {
+      const Pieces::Piece piece = pieces.next();
+      if (piece.count == 0) return piece;
+      check(cuda().copy_to_host(page.memory(), device_address(from) + piece.first, piece.count,
+                                stream),
+            "download");
+      page.mark(stream);
+      return piece;
+    };
+    Pieces::Piece arriving = request(pair[0]);
+    for (int turn = 0; arriving.count > 0; turn ^= 1) {
+      const Pieces::Piece following = request(pair[turn ^ 1]);
+      pair[turn].await();
+      std::memcpy(static_cast<char*>(to) + arriving.first, pair[turn].memory(), arriving.count);
+      arriving = following;
+    }
+  });
+}
+
+}  // namespace smmforge
