@@ -1,3 +1,13 @@
+file(GLOB_RECURSE ordered CONFIGURE_DEPENDS templates/*.cuh generator/*.?pp runtime/*.?pp tuning/*.?pp)
+add_custom_command(
+  OUTPUT order.checked
+  COMMAND ${CMAKE_COMMAND} -DROOT=${PROJECT_SOURCE_DIR} -P ${CMAKE_CURRENT_LIST_DIR}/order.cmake
+  COMMAND ${CMAKE_COMMAND} -E touch order.checked
+  DEPENDS ${ordered} ${CMAKE_CURRENT_LIST_DIR}/order.cmake
+  COMMENT "Checking the order of the folders"
+  VERBATIM)
+add_custom_target(smmforge_order DEPENDS order.checked)
+
 # A layer is a static library that sees its own headers and those of the layers it links, and no
 # others: its include path is a folder that holds just a link to its sources.
 function(smmforge_layer name)
@@ -8,6 +18,7 @@ function(smmforge_layer name)
   set_target_properties(smmforge_${name} PROPERTIES
                         ARCHIVE_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
   target_include_directories(smmforge_${name} PUBLIC ${view})
+  add_dependencies(smmforge_${name} smmforge_order)
 endfunction()
 
 # A shared library with the whole runtime inside, which exports only the symbols that match the

@@ -27,8 +27,9 @@ template <class T>
 void multiply_row(const Arguments& args, int row) {
   const Matrix& m = args.matrix;
   const auto scalar = [](const double(&parts)[2]) { return narrowed<T>({parts[0], parts[1]}); };
+  const int length = args.terms_in(row);
   T sum{};
-  for (int64_t t = 0, slot = m.first_slot(row); t < m.lengths[row]; ++t, slot += m.hack_size) {
+  for (int64_t t = 0, slot = m.first_slot(row); t < length; ++t, slot += m.hack_size) {
     sum +=
         static_cast<const T*>(m.values)[slot] * static_cast<const T*>(args.x)[m.columns[slot] - 1];
   }

@@ -55,12 +55,13 @@ smmforge_status smmforge_plan_create(smmforge_context* context,
                           stream,
                           checked_type(given.type),
                           given.filter,
-                          read_pattern(a, base, "a"),
-                          read_pattern(b, base, "b")};
+                          read_pattern(read_struct(a, "a"), base, "a"),
+                          read_pattern(read_struct(b, "b"), base, "b")};
     check_fit(request.a, request.b);
     std::optional<BlockPattern> result;
     if (c != nullptr)
-      check_result(request.a, request.b, result.emplace(read_pattern(c, base, "c")));
+      check_result(request.a, request.b,
+                   result.emplace(read_pattern(read_struct(c, "c"), base, "c")));
     if (backend.is_capturing(stream)) refuse("planning cannot be captured in a CUDA graph");
     auto made = std::make_unique<smmforge_plan>(
         smmforge_plan{context->serial, backend.place(stream), request.type, base, request.a.rows(),

@@ -23,9 +23,9 @@ const Settings& settings() {
   return instance;
 }
 
-smmforge_context& context() {
+const ops::Context& context() {
   static auto& instance = *[] {
-    auto* made = new smmforge_context(settings());
+    auto* made = new ops::Context(settings());
     std::atexit(finalize);
     return made;
   }();

@@ -10,7 +10,7 @@ namespace smmforge::dropin {
 const Settings& settings();
 
 // Made on first use and never destroyed.
-smmforge_context& context();
+const ops::Context& context();
 
 // Reports on the calls since the last time. The end of the process does so too.
 void finalize() noexcept;

@@ -48,6 +48,11 @@ struct Arguments {
   void* piece_sums;
   double alpha[2];
   double beta[2];
+
+  // With an alpha of 0 the matrix and x are not read.
+  SMMFORGE_INLINE int terms_in(int row) const {
+    return alpha[0] != 0 || alpha[1] != 0 ? matrix.lengths[row] : 0;
+  }
 };
 
 // One entry of the matrix from the input. Returns its place there.

@@ -95,7 +95,7 @@ SMMFORGE_INLINE void multiply(const Arguments& args) {
   await_earlier_kernels();
   if (lane >= m.rows) return;
   const int row = static_cast<int>(lane);
-  const int length = m.lengths[row];
+  const int length = args.terms_in(row);
   T sum =
       row_sum<T, Unroll, Streams>(args, m.first_slot(row), m.hack_size, smaller(length, m.head));
   if (length > m.head) {

@@ -24,7 +24,7 @@ TEST_F(ConformancePencil, EveryOperationOnTheGenericKernelsAtAnyWidth) {
   settings.jit = Jit::kOff;
   for (const int width : {8, 12, 128}) {
     for (const Order order : {Order::kGpu, Order::kCpu}) {
-      smmforge_pencils grid =
+      ops::PencilGrid grid =
           pencil_grid({41, 19, 4}, width, order, width == 8 ? Type::kF32 : Type::kF64);
       grid.padded[2] = 5;
       for (const PencilTask& task : pencil_tasks())
@@ -70,7 +70,7 @@ TEST_F(ConformancePencil, TakesOffsetsPast32Bits) {
   if (place() != Place::kGpu || device->memory().free < 20UL << 30)
     GTEST_SKIP() << "it needs a large GPU";
   const Context context;
-  const smmforge_pencils grid = pencil_grid({1344, 1312, 1300}, 32, Order::kGpu, Type::kF32);
+  const ops::PencilGrid grid = pencil_grid({1344, 1312, 1300}, 32, Order::kGpu, Type::kF32);
   const Pencils<float> pencils(context, {1344, 1312, 1300});
   ASSERT_GT(pencils.size(), 1L << 31);
   const OwnRunner memory(settings, *device);

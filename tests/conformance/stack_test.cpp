@@ -21,7 +21,7 @@ TEST_F(ConformanceStack, MultipliesCommonAndPrimeShapes) {
                                 {7, 11, 47},
                                 {45, 45, 45}}) {
     EXPECT_TRUE(is_right(StackWorkload(awkward_stack(m, n, k, 75))));
-    EXPECT_NE(source, SMMFORGE_SOURCE_GENERIC);
+    EXPECT_NE(source, Source::kGeneric);
   }
 }
 

@@ -24,7 +24,8 @@ TEST(Heuristic, IsLegalForAnyShapeOnAnyDevice) {
                      *rc::gen::arbitrary<bool>(),
                      *rc::gen::arbitrary<bool>()};
     shape.by_runs = shape.owned && *rc::gen::arbitrary<bool>();
-    for (const Problem& problem : {shape.problem(), transpose::problem(shape.m, shape.n, type)}) {
+    for (const Problem& problem :
+         std::array<Problem, 2>{shape.problem(), transpose::problem(shape.m, shape.n, type)}) {
       for (const int arch : {0, 60, 70, 75, 80, 86, 90, 100, 120}) {
         const DeviceInfo device = arch == 0 ? host_cpu() : gpu_of_arch(arch);
         RC_LOG() << describe(problem) << " on " << device.name << "\n";

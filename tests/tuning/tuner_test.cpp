@@ -74,11 +74,10 @@ struct PlantedWorkload final : Workload {
   double flops() const override { return kLength; }
   double bytes() const override { return 1e9; }
   std::span<const Array> arrays() const override { return both; }
-  smmforge_source call(smmforge_context& context, Pointers arrays, Stream stream) const override {
+  Source call(const ops::Context& context, Pointers arrays, Stream stream) const override {
     const Doubling args{.input = static_cast<double*>(arrays[0]),
                         .output = static_cast<double*>(arrays[1])};
-    return static_cast<smmforge_source>(
-        context.backend->launch(planted_family.problem_with({}), args, stream));
+    return context.backend->launch(planted_family.problem_with({}), args, stream);
   }
   double error(std::span<const Array> outputs) const override {
     return relative_error(outputs[0], type(),

@@ -4,7 +4,6 @@
 #include <cstdio>
 #include <numeric>
 
-#include "runtime/api/boundary.hpp"
 #include "tuning/bench/bench.hpp"
 #include "tuning/timing/operands.hpp"
 #include "tuning/workloads/spmv_workload.hpp"
@@ -33,7 +32,7 @@ class Comparison {
 
   void print(double copy_rate) {
     const double own = checked_seconds([&] { runner_.run(workload_, operands_.at(0)); });
-    const smmforge_coo sorted = on_device(coo_);
+    const ops::CooEntries sorted = on_device(coo_);
     const double sorted_seconds = conversion_seconds(sorted);
     const auto [csr, sliced] = cusparse_seconds(sorted);
     std::printf("%-22s %-4s %9ld %7.1f %6.1f%% %7.1f %7.1f %8.0f %5.1f", matrix_.name.c_str(),
@@ -57,11 +56,11 @@ class Comparison {
     return upload(static_cast<const char*>(host), count, size_of(workload_.type()));
   }
 
-  smmforge_coo on_device(smmforge_coo coo) {
+  ops::CooEntries on_device(ops::CooEntries coo) {
     coo.row_indices = upload(coo.row_indices, coo.count);
     coo.col_indices = upload(coo.col_indices, coo.count);
     coo.values = upload_values(coo.values, coo.count);
-    coo.on_host = 0;
+    coo.on_host = false;
     return coo;
   }
 
@@ -74,10 +73,12 @@ class Comparison {
         runner_, [&](int /*repetition*/) { call(); }, 0.01);
   }
 
-  double conversion_seconds(const smmforge_coo& coo) {
+  double conversion_seconds(const ops::CooEntries& coo) {
     return wall_seconds(
         runner_,
-        [&](int /*repetition*/) { convert_to_hll(runner_.context(), coo, runner_.cuda_stream()); },
+        [&](int /*repetition*/) {
+          const ops::HllMatrix hll(runner_.context(), coo, runner_.cuda_stream());
+        },
         0);
   }
 
@@ -108,18 +109,16 @@ class Comparison {
   }
 
   // Sliced ELL is HLL with columns from 0, and -1 in the padding.
-  std::pair<double, double> cusparse_seconds(const smmforge_coo& sorted) {
-    const HllHandle hll = convert_to_hll(runner_.context(), sorted, runner_.cuda_stream());
-    int64_t hacks = 0;
-    int64_t slots = 0;
-    require_ok(smmforge_hll_sizes(hll.get(), nullptr, &hacks, &slots));
+  std::pair<double, double> cusparse_seconds(const ops::CooEntries& sorted) {
+    const ops::HllMatrix hll(runner_.context(), sorted, runner_.cuda_stream());
+    const int64_t slots = hll.slots();
     std::vector<int> starts(coo_.rows + 1);
-    std::vector<int> offsets(hacks + 1);
+    std::vector<int> offsets(hll.hacks() + 1);
     std::vector<int> columns(slots, -1);
     const Array values(Role::kInput, slots * size_of(workload_.type()));
-    const smmforge_hll_arrays arrays{sizeof arrays, nullptr, starts.data(), offsets.data(),
-                                     nullptr,       nullptr, values.data()};
-    require_ok(smmforge_hll_read(&runner_.context(), hll.get(), &arrays, runner_.cuda_stream()));
+    hll.read(runner_.context(),
+             {.row_starts = starts.data(), .hack_offsets = offsets.data(), .values = values.data()},
+             runner_.cuda_stream());
     for (int e = 0; e < coo_.count; ++e) {
       const int row = coo_.row_indices[e];
       columns[offsets[row / 32] + (e - starts[row]) * 32 + row % 32] = coo_.col_indices[e];
@@ -150,7 +149,7 @@ class Comparison {
     for (const auto& [key, value] : entries)
       shuffled.add(static_cast<int>(key >> 32), static_cast<int>(key), value);
     const Array values = shuffled.values_as(Type::kF64);
-    const smmforge_coo on_host = shuffled.view(Type::kF64, values);
+    const ops::CooEntries on_host = shuffled.view(Type::kF64, values);
     const double sorting = seconds_of(
         [&] { std::ranges::sort(entries, {}, [](const auto& entry) { return entry.first; }); });
     std::printf(" %9.1f %9.1f %9.0f", conversion_seconds(on_device(on_host)) * 1e3,
@@ -163,7 +162,7 @@ class Comparison {
   const SparseMatrix& matrix_;
   SpmvWorkload workload_;
   Operands operands_;
-  smmforge_coo coo_;
+  ops::CooEntries coo_;
   cusparseHandle_t handle_ = nullptr;
   std::vector<Allocation> kept_;
 };

@@ -85,7 +85,7 @@ void measure_cold(Settings settings, const Device& device) {
       const double seconds = seconds_of([&] { runner.run(workload, operands.at(0)); });
       runner.synchronize();
       std::printf("first call of %s: %.2f ms, %s\n", describe(workload.problem()).c_str(),
-                  seconds * 1e3, smmforge_source_name(runner.last_source()));
+                  seconds * 1e3, name_of(runner.last_source()));
     }
   }
   std::filesystem::remove_all(scratch);

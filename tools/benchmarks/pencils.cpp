@@ -105,7 +105,7 @@ class Baseline {
       : runner_(runner),
         task_(workload.task()),
         temporary_(runner.allocate(workload.arrays()[0].bytes()), {&runner}) {
-    const auto extent = [](const int64_t(&e)[3]) {
+    const auto extent = [](const std::array<int64_t, 3>& e) {
       return pencil::Extent{static_cast<int>(e[0]), static_cast<int>(e[1]), static_cast<int>(e[2])};
     };
     args_.box = extent(workload.grid().padded);
@@ -162,7 +162,7 @@ double checked_seconds(OwnRunner& runner, const Workload& workload, Operands& op
 
 // The baseline does not wait for the kernel before it, so it may not overlap with that.
 void compare(const std::vector<int>& shape, OwnRunner& ours, OwnRunner& plain, double copy_rate) {
-  const smmforge_pencils grid = pencil_grid({shape[0], shape[1], shape[2]}, 32, {}, Type::kF64);
+  const ops::PencilGrid grid = pencil_grid({shape[0], shape[1], shape[2]}, 32, {}, Type::kF64);
   std::array<double, 2> fused{};
   for (const PencilTask& task : pencil_tasks()) {
     if (task.operation >= Operation::kHalo && task.name != "dot_x") continue;

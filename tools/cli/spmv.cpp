@@ -1,4 +1,3 @@
-#include "runtime/api/boundary.hpp"
 #include "tools/cli/commands.hpp"
 #include "tools/cli/output.hpp"
 #include "tuning/readers/matrix_market.hpp"
@@ -37,18 +36,16 @@ int run_spmv(const Common& common, const std::string& x_file) {
   Backend& backend = *runner.context().backend;
   Stream stream = runner.cuda_stream();
 
-  const HllHandle hll = convert_to_hll(runner.context(), a.view(type, a.values_as(type)), stream);
+  const ops::HllMatrix hll(runner.context(), a.view(type, a.values_as(type)), stream);
   const Array x_values = x.values_as(type);
   const Array y(Role::kOutput, size_t{1} * a.rows * size_of(type));
   const Buffer x_copy = backend.copy_of(x_values.data(), x_values.bytes(), Life::kKept, stream);
   const Buffer y_copy = backend.allocate(y.bytes(), Life::kKept, stream);
-  require_ok(smmforge_hll_multiply(&runner.context(), hll.get(), nullptr, x_copy.as(), nullptr,
-                                   y_copy.as(), stream, nullptr));
+  hll.multiply(runner.context(), 1, x_copy.as(), 0, y_copy.as(), stream);
   backend.download(y.data(), y_copy.as(), y.bytes(), stream);
   write_file(common.output, matrix_market_vector(y, type));
 
-  int64_t entries = 0;
-  require_ok(smmforge_hll_sizes(hll.get(), &entries, nullptr, nullptr));
+  const int entries = hll.entries();
   tell(text("multiplied {} x {} with {} entries in {} on {}", a.rows, a.cols, entries,
             name_of(type), device->info().name));
   if (common.json) print_json({{"rows", a.rows}, {"cols", a.cols}, {"nnz", entries}});

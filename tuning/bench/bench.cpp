@@ -66,7 +66,7 @@ BenchResult Bench::run(const Case& which) {
 
   BenchResult result{which.name,
                      describe(problem),
-                     smmforge_source_name(runner.last_source()),
+                     name_of(runner.last_source()),
                      workload->flops(),
                      workload->bytes(),
                      limits_.floor_seconds(*workload),

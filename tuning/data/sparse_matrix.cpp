@@ -48,19 +48,15 @@ Array SparseMatrix::values_as(Type type) const {
   return converted;
 }
 
-smmforge_coo SparseMatrix::view(Type type, const Array& converted) const {
-  return {sizeof(smmforge_coo),
-          static_cast<int32_t>(type),
-          0,
-          rows,
-          cols,
-          count(),
-          row_indices.data(),
-          col_indices.data(),
-          converted.data(),
-          1,
-          SMMFORGE_DUPLICATES_ADD,
-          0};
+ops::CooEntries SparseMatrix::view(Type type, const Array& converted) const {
+  return {.type = type,
+          .rows = rows,
+          .cols = cols,
+          .count = count(),
+          .row_indices = row_indices.data(),
+          .col_indices = col_indices.data(),
+          .values = converted.data(),
+          .on_host = true};
 }
 
 SparseMatrix synthetic_matrix(std::array<int, 3> grid, std::string_view pattern, bool complex) {

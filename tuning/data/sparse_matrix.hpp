@@ -1,7 +1,7 @@
 // A sparse matrix in host memory, and the synthetic ones of docs/hll.md.
 #pragma once
 
-#include "smmforge.h"
+#include "runtime/ops/hll/matrix.hpp"
 #include "tuning/data/array.hpp"
 
 namespace smmforge {
@@ -28,7 +28,7 @@ struct SparseMatrix {
   Array values_as(Type type) const;
 
   // Points into this object and `converted`, which is from values_as.
-  smmforge_coo view(Type type, const Array& converted) const;
+  ops::CooEntries view(Type type, const Array& converted) const;
 };
 
 inline constexpr std::array<std::string_view, 3> kMatrixPatterns{"7-point", "27-point",

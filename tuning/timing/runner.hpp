@@ -1,6 +1,7 @@
 // Something that can run a workload: smmforge on one of its back ends, or a peer library.
 #pragma once
 
+#include "runtime/api/context.hpp"
 #include "runtime/backends/device.hpp"
 #include "tuning/workloads/workload.hpp"
 
@@ -45,13 +46,13 @@ class OwnRunner final : public Runner {
 
   smmforge_context& context() { return context_; }
   const Device& device() const { return device_; }
-  smmforge_source last_source() const { return last_source_; }
+  Source last_source() const { return last_source_; }
 
  private:
   smmforge_context context_;
   const Device& device_;
   Stream stream_;
-  smmforge_source last_source_ = SMMFORGE_SOURCE_GENERIC;
+  Source last_source_ = Source::kGeneric;
 };
 
 // For destructors. After a device fault every call fails, and the first failure is the one to tell.

@@ -6,7 +6,8 @@
 #include "generator/cpu/thread_pool.hpp"
 #include "generator/norms/family.hpp"
 #include "generator/transpose/family.hpp"
-#include "runtime/api/boundary.hpp"
+#include "runtime/ops/stacks/operands.hpp"
+#include "runtime/ops/validate.hpp"
 #include "tuning/workloads/peer_calls.hpp"
 
 namespace smmforge {
@@ -74,12 +75,10 @@ TransposeWorkload::TransposeWorkload(int rows, int cols, Type type,
 
 Problem TransposeWorkload::problem() const { return transpose::problem(rows_, cols_, type_); }
 
-smmforge_source TransposeWorkload::call(smmforge_context& context, Pointers arrays,
-                                        Stream stream) const {
-  smmforge_source source{};
-  require_ok(smmforge_transpose_blocks(&context, static_cast<int32_t>(type_), rows_, cols_,
-                                       indices(arrays[0]), count_, arrays[1], stream, &source));
-  return source;
+Source TransposeWorkload::call(const ops::Context& context, Pointers arrays, Stream stream) const {
+  const ops::EqualBlocks blocks{
+      .type = type_, .m = rows_, .n = cols_, .offsets = indices(arrays[0]), .count = count_};
+  return ops::transpose_blocks(context, blocks, arrays[1], stream);
 }
 
 bool TransposeWorkload::call(const PeerCalls& peer, Pointers arrays) const {
@@ -108,13 +107,10 @@ NormsWorkload::NormsWorkload(Type type, const std::vector<int32_t>& lengths)
 
 Problem NormsWorkload::problem() const { return norms::problem(type_); }
 
-smmforge_source NormsWorkload::call(smmforge_context& context, Pointers arrays,
-                                    Stream stream) const {
-  smmforge_source source{};
-  require_ok(smmforge_block_norms(&context, static_cast<int32_t>(type_), indices(arrays[0]),
-                                  indices(arrays[1]), count_, arrays[2],
-                                  static_cast<float*>(arrays[3]), stream, &source));
-  return source;
+Source NormsWorkload::call(const ops::Context& context, Pointers arrays, Stream stream) const {
+  const ops::BlockRanges blocks{
+      .type = type_, .offsets = indices(arrays[0]), .lengths = indices(arrays[1]), .count = count_};
+  return ops::squared_norms(context, blocks, arrays[2], static_cast<float*>(arrays[3]), stream);
 }
 
 bool NormsWorkload::call(const PeerCalls& peer, Pointers arrays) const {

@@ -3,9 +3,9 @@
 #include <cmath>
 #include <numeric>
 
+#include "generator/core/error.hpp"
 #include "generator/core/words.hpp"
 #include "generator/cpu/thread_pool.hpp"
-#include "runtime/api/boundary.hpp"
 
 namespace smmforge {
 
@@ -20,12 +20,9 @@ int axis_of(Layout layout) { return static_cast<int>(layout) - 1; }
 
 }  // namespace
 
-Problem PencilTask::problem(const smmforge_pencils& grid) const {
-  const pencil::Route route{static_cast<pencil::Order>(grid.order),
-                            static_cast<int>(grid.width),
-                            home,
-                            {others[0], others[1]}};
-  return pencil::problem(operation, route, static_cast<Type>(grid.type));
+Problem PencilTask::problem(const ops::PencilGrid& grid) const {
+  const pencil::Route route{grid.order, static_cast<int>(grid.width), home, {others[0], others[1]}};
+  return pencil::problem(operation, route, grid.type);
 }
 
 std::vector<PencilTask> pencil_tasks() {
@@ -61,11 +58,10 @@ PencilTask pencil_task(std::string_view name) {
   refuse("there is no pattern '{}'; choose from{}", name, known);
 }
 
-int64_t pencil_offset(const smmforge_pencils& grid, Layout layout, int64_t i, int64_t j,
-                      int64_t k) {
+int64_t pencil_offset(const ops::PencilGrid& grid, Layout layout, int64_t i, int64_t j, int64_t k) {
   const auto [nx, ny, nz] = grid.padded;
   const int64_t sz = grid.width;
-  const bool gpu = grid.order == SMMFORGE_ORDER_GPU;
+  const bool gpu = grid.order == pencil::Order::kGpu;
   const auto in_group = [&](int64_t lane, int64_t position, int64_t length, int64_t group) {
     return lane % sz + sz * (position + length * group);
   };
@@ -78,20 +74,18 @@ int64_t pencil_offset(const smmforge_pencils& grid, Layout layout, int64_t i, in
   return i + nx * (j + ny * k);
 }
 
-smmforge_pencils pencil_grid(pencil::Extent extent, int width, pencil::Order order, Type type) {
-  const smmforge_pencils grid{
-      sizeof grid,
-      static_cast<int32_t>(type),
-      static_cast<int32_t>(order),
-      width,
-      {extent.x, extent.y, extent.z},
-      {kernel::round_up(extent.x, width), kernel::round_up(extent.y, width), extent.z}};
-  int64_t size = 0;
-  require_ok(smmforge_pencil_size(&grid, &size));
+ops::PencilGrid pencil_grid(pencil::Extent extent, int width, pencil::Order order, Type type) {
+  const ops::PencilGrid grid{
+      .type = type,
+      .order = order,
+      .width = width,
+      .extent = {extent.x, extent.y, extent.z},
+      .padded = {kernel::round_up(extent.x, width), kernel::round_up(extent.y, width), extent.z}};
+  ops::pencil_size(grid);  // refuses a grid past the limits
   return grid;
 }
 
-PencilWorkload::PencilWorkload(PencilTask task, const smmforge_pencils& grid)
+PencilWorkload::PencilWorkload(PencilTask task, const ops::PencilGrid& grid)
     : task_(std::move(task)), grid_(grid) {
   const Operation operation = task_.operation;
   const bool updates = operation == Operation::kAdd || operation == Operation::kAxpby;
@@ -175,30 +169,25 @@ double PencilWorkload::bytes() const {
                              (arrays_.size() + (arrays_[0].role() == Role::kOutput ? 1 : 0)));
 }
 
-smmforge_source PencilWorkload::call(smmforge_context& context, Pointers a, Stream stream) const {
-  const auto code = [](Layout layout) { return static_cast<int32_t>(layout); };
+Source PencilWorkload::call(const ops::Context& context, Pointers a, Stream stream) const {
   const auto [first, second] = task_.others;
-  const int32_t home = code(task_.home);
-  smmforge_source source{};
-  if (task_.operation == Operation::kCopy && second != Layout::kNone) {
-    require_ok(smmforge_pencil_split(&context, &grid_, home, a[0], a[1], a[2], stream, &source));
-  } else if (task_.operation == Operation::kCopy) {
-    require_ok(
-        smmforge_pencil_reorder(&context, &grid_, home, code(first), a[0], a[1], stream, &source));
-  } else if (task_.operation == Operation::kAdd) {
-    const bool z = first == Layout::kZ || second == Layout::kZ;
-    require_ok(smmforge_pencil_sum(&context, &grid_, a[0], first == Layout::kY ? a[1] : nullptr,
-                                   z ? a.back() : nullptr, stream, &source));
-  } else if (task_.operation == Operation::kAxpby) {
-    require_ok(smmforge_pencil_axpby(&context, &grid_, kAlpha, a[1], kBeta, a[0], stream, &source));
-  } else if (task_.operation == Operation::kDot) {
-    require_ok(smmforge_pencil_dot(&context, &grid_, home, a[0], a[1], static_cast<double*>(a[2]),
-                                   stream, &source));
-  } else {
-    require_ok(
-        smmforge_pencil_halo(&context, &grid_, home, depth(), a[0], a[1], a[2], stream, &source));
+  const Layout home = task_.home;
+  switch (task_.operation) {
+    case Operation::kCopy:
+      return second == Layout::kNone
+                 ? ops::pencil_reorder(context, grid_, home, first, a[0], a[1], stream)
+                 : ops::pencil_split(context, grid_, home, a[0], a[1], a[2], stream);
+    case Operation::kAdd:
+      return ops::pencil_sum(context, grid_, a[0], first == Layout::kY ? a[1] : nullptr,
+                             first == Layout::kZ || second == Layout::kZ ? a.back() : nullptr,
+                             stream);
+    case Operation::kAxpby:
+      return ops::pencil_axpby(context, grid_, kAlpha, a[1], kBeta, a[0], stream);
+    case Operation::kDot:
+      return ops::pencil_dot(context, grid_, home, a[0], a[1], static_cast<double*>(a[2]), stream);
+    default:
+      return ops::pencil_halo(context, grid_, home, depth(), a[0], a[1], a[2], stream);
   }
-  return source;
 }
 
 double PencilWorkload::error(std::span<const Array> outputs) const {
@@ -221,9 +210,9 @@ std::vector<Case> pencil_cases(const Input& input, const CaseOptions& options) {
   if (tasks.empty()) tasks = pencil_tasks();
   std::vector<Case> cases;
   for (const std::vector<int>& s : input.shapes(3)) {
-    const smmforge_pencils grid = pencil_grid({s[0], s[1], s[2]}, options.width,
-                                              static_cast<pencil::Order>(options.cpu_order),
-                                              options.type.value_or(Type::kF64));
+    const ops::PencilGrid grid = pencil_grid({s[0], s[1], s[2]}, options.width,
+                                             static_cast<pencil::Order>(options.cpu_order),
+                                             options.type.value_or(Type::kF64));
     for (const PencilTask& task : tasks) {
       cases.push_back({text("{} {}", joined(s, "x"), task.name), task.problem(grid),
                        [=] { return std::make_unique<PencilWorkload>(task, grid); }});

@@ -1,7 +1,7 @@
 // One pencil operation on random fields.
 #pragma once
 
-#include "generator/pencil/family.hpp"
+#include "runtime/ops/pencils/pencils.hpp"
 #include "tuning/workloads/registry.hpp"
 
 namespace smmforge {
@@ -12,7 +12,7 @@ struct PencilTask {
   pencil::Layout home;
   std::array<pencil::Layout, 2> others{};
 
-  Problem problem(const smmforge_pencils& grid) const;
+  Problem problem(const ops::PencilGrid& grid) const;
 };
 
 // x2y and the other reorders, x2yz, sum_y, sum_z, sum_yz, axpby, dot_x to dot_c, halo_x to halo_z.
@@ -20,26 +20,26 @@ std::vector<PencilTask> pencil_tasks();
 PencilTask pencil_task(std::string_view name);
 
 // Of the point in a layout, straight from x3d2's definition. The grid's `padded` must be set.
-int64_t pencil_offset(const smmforge_pencils& grid, pencil::Layout layout, int64_t i, int64_t j,
+int64_t pencil_offset(const ops::PencilGrid& grid, pencil::Layout layout, int64_t i, int64_t j,
                       int64_t k);
 
 // Pads as x3d2 does.
-smmforge_pencils pencil_grid(pencil::Extent extent, int width, pencil::Order order, Type type);
+ops::PencilGrid pencil_grid(pencil::Extent extent, int width, pencil::Order order, Type type);
 
 class PencilWorkload final : public Workload {
  public:
   // The arrays are the home field, the others, and for a scalar product the result.
-  PencilWorkload(PencilTask task, const smmforge_pencils& grid);
+  PencilWorkload(PencilTask task, const ops::PencilGrid& grid);
 
   const PencilTask& task() const { return task_; }
-  const smmforge_pencils& grid() const { return grid_; }
+  const ops::PencilGrid& grid() const { return grid_; }
 
   Problem problem() const override { return task_.problem(grid_); }
-  Type type() const override { return static_cast<Type>(grid_.type); }
+  Type type() const override { return grid_.type; }
   double flops() const override { return 0; }
   double bytes() const override;
   std::span<const Array> arrays() const override { return arrays_; }
-  smmforge_source call(smmforge_context& context, Pointers arrays, Stream stream) const override;
+  Source call(const ops::Context& context, Pointers arrays, Stream stream) const override;
   double error(std::span<const Array> outputs) const override;
   double tolerance() const override;
 
@@ -55,7 +55,7 @@ class PencilWorkload final : public Workload {
   int64_t depth() const;
 
   PencilTask task_;
-  smmforge_pencils grid_;
+  ops::PencilGrid grid_;
   std::vector<Array> arrays_;
   std::vector<Array> expected_;
 };

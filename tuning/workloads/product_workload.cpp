@@ -125,8 +125,8 @@ smmforge_source ProductWorkload::run(smmforge_context& context, const PlanHandle
   return source;
 }
 
-smmforge_source ProductWorkload::call(smmforge_context& context, Pointers arrays,
-                                      Stream stream) const {
+Source ProductWorkload::call(const ops::Context& runners, Pointers arrays, Stream stream) const {
+  auto& context = static_cast<smmforge_context&>(const_cast<ops::Context&>(runners));
   if (planned_.context != context.serial) {
     planned_ = {};
     planned_.plan = plan(context, route_, stream);
@@ -134,7 +134,7 @@ smmforge_source ProductWorkload::call(smmforge_context& context, Pointers arrays
         context.backend->allocate(info_of(planned_.plan).workspace_bytes, Life::kKept, stream);
     planned_.context = context.serial;
   }
-  return run(context, planned_.plan, arrays, planned_.workspace.as(), stream);
+  return static_cast<Source>(run(context, planned_.plan, arrays, planned_.workspace.as(), stream));
 }
 
 smmforge_plan_info info_of(const PlanHandle& plan) {
@@ -148,8 +148,8 @@ std::vector<Problem> patch_problems(const BlockPattern& a, const BlockPattern& b
   const std::array views{a.view(), b.view()};
   std::vector<Problem> problems;
   for (const patch::Shape& shape :
-       plan::patch_shapes(plan::read_pattern(views.data(), 0, "a").transposed(),
-                          plan::read_pattern(&views[1], 0, "b"), type)) {
+       plan::patch_shapes(plan::read_pattern(views[0], 0, "a").transposed(),
+                          plan::read_pattern(views[1], 0, "b"), type)) {
     problems.push_back(shape.problem());
   }
   return problems;

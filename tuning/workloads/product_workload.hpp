@@ -1,6 +1,7 @@
 // A planned block-sparse product with random values.
 #pragma once
 
+#include "runtime/api/context.hpp"
 #include "tuning/data/product_recipe.hpp"
 #include "tuning/data/stack.hpp"
 #include "tuning/workloads/workload.hpp"
@@ -21,7 +22,7 @@ class ProductWorkload final : public Workload {
   double flops() const override { return flops_; }
   double bytes() const override;
   std::span<const Array> arrays() const override { return arrays_; }
-  smmforge_source call(smmforge_context& context, Pointers arrays, Stream stream) const override;
+  Source call(const ops::Context& context, Pointers arrays, Stream stream) const override;
   double error(std::span<const Array> outputs) const override {
     return relative_error(outputs[0], type(), expected_);
   }

@@ -3,7 +3,6 @@
 #include "generator/coo/family.hpp"
 #include "generator/hll/family.hpp"
 #include "generator/scan/family.hpp"
-#include "runtime/api/boundary.hpp"
 
 namespace smmforge {
 namespace {
@@ -25,12 +24,6 @@ Case spmv_case(SparseMatrix given, std::optional<Type> wanted) {
 }
 
 }  // namespace
-
-HllHandle convert_to_hll(smmforge_context& context, const smmforge_coo& coo, Stream stream) {
-  smmforge_hll* made = nullptr;
-  require_ok(smmforge_hll_create(&context, &coo, stream, &made));
-  return {made, smmforge_hll_destroy};
-}
 
 SpmvWorkload::SpmvWorkload(std::shared_ptr<const SparseMatrix> matrix, Type type,
                            std::complex<double> alpha, std::complex<double> beta, int hack_size)
@@ -65,19 +58,15 @@ double SpmvWorkload::bytes() const {
   return static_cast<double>(values_.bytes() + matrix_->count() * sizeof(int32_t) + vectors);
 }
 
-smmforge_coo SpmvWorkload::coo() const {
-  smmforge_coo view = matrix_->view(type_, values_);
+ops::CooEntries SpmvWorkload::coo() const {
+  ops::CooEntries view = matrix_->view(type_, values_);
   view.hack_size = hack_size_;
   return view;
 }
 
-smmforge_source SpmvWorkload::call(smmforge_context& context, Pointers arrays,
-                                   Stream stream) const {
-  if (!hll_) hll_ = convert_to_hll(context, coo(), stream);
-  smmforge_source source{};
-  require_ok(smmforge_hll_multiply(&context, hll_.get(), Scalar(alpha_, type_).get(), arrays[0],
-                                   Scalar(beta_, type_).get(), arrays[1], stream, &source));
-  return source;
+Source SpmvWorkload::call(const ops::Context& context, Pointers arrays, Stream stream) const {
+  if (!hll_) hll_.emplace(context, coo(), stream);
+  return hll_->multiply(context, alpha_, arrays[0], beta_, arrays[1], stream);
 }
 
 std::vector<Case> spmv_cases(const Input& input, const CaseOptions& options) {

@@ -6,10 +6,6 @@
 
 namespace smmforge {
 
-using HllHandle = std::unique_ptr<smmforge_hll, void (*)(smmforge_hll*)>;
-
-HllHandle convert_to_hll(smmforge_context& context, const smmforge_coo& coo, Stream stream);
-
 // The matrix is converted in the first call, so all calls must be on one device.
 class SpmvWorkload final : public Workload {
  public:
@@ -23,12 +19,12 @@ class SpmvWorkload final : public Workload {
   }
   double bytes() const override;
   std::span<const Array> arrays() const override { return arrays_; }
-  smmforge_source call(smmforge_context& context, Pointers arrays, Stream stream) const override;
+  Source call(const ops::Context& context, Pointers arrays, Stream stream) const override;
   double error(std::span<const Array> outputs) const override {
     return relative_error(outputs[0], type_, expected_);
   }
 
-  smmforge_coo coo() const;
+  ops::CooEntries coo() const;
 
  private:
   std::shared_ptr<const SparseMatrix> matrix_;
@@ -39,7 +35,7 @@ class SpmvWorkload final : public Workload {
   Array values_;
   std::vector<Array> arrays_;  // x and y
   Array expected_;
-  mutable HllHandle hll_{nullptr, smmforge_hll_destroy};
+  mutable std::optional<ops::HllMatrix> hll_;
 };
 
 // A shape is the grid of a synthetic matrix.

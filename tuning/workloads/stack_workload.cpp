@@ -2,8 +2,8 @@
 
 #include <map>
 
-#include "runtime/api/boundary.hpp"
 #include "runtime/dropin/dbcsr/interface.hpp"
+#include "runtime/ops/stacks/multiply.hpp"
 #include "tuning/workloads/peer_calls.hpp"
 
 namespace smmforge {
@@ -63,26 +63,27 @@ double StackWorkload::bytes() const {
   return elements * size_of(type());
 }
 
-smmforge_source StackWorkload::call(smmforge_context& context, Pointers arrays,
-                                    Stream stream) const {
-  const Scalar alpha(alpha_, type());
-  const auto code = static_cast<int32_t>(type());
+Source StackWorkload::call(const ops::Context& context, Pointers arrays, Stream stream) const {
+  const ops::StackOperands operands{arrays[kA], arrays[kB], arrays[kC], alpha_};
   const int64_t count = std::ssize(stack_.entries);
-  smmforge_source source{};
   if (stack_.mixed) {
-    const smmforge_mixed mixed{
-        sizeof mixed, code,   dbcsr::kHostEntryInts, stack_.transpose_limit, index_base_,
-        alpha.get(),  nullptr};
-    require_ok(smmforge_multiply_mixed(&context, &mixed, host_stack_.data(), count, arrays[kA],
-                                       arrays[kB], arrays[kC], stream, &source));
-  } else {
-    const auto layout = largest_.b_transposed ? SMMFORGE_B_TRANSPOSED : SMMFORGE_B_NORMAL;
-    const smmforge_product product{sizeof product, largest_.m, largest_.n,  largest_.k,
-                                   code,           layout,     index_base_, alpha.get()};
-    require_ok(smmforge_multiply_stack(&context, &product, static_cast<int32_t*>(arrays[kStack]),
-                                       count, arrays[kA], arrays[kB], arrays[kC], stream, &source));
+    const ops::MixedStack mixed{.type = type(),
+                                .stride = dbcsr::kHostEntryInts,
+                                .transpose_limit = stack_.transpose_limit,
+                                .index_base = index_base_,
+                                .tasks = host_stack_.data(),
+                                .count = count};
+    return ops::multiply_stack(context, mixed, operands, stream);
   }
-  return source;
+  const ops::UniformStack uniform{.type = type(),
+                                  .m = largest_.m,
+                                  .n = largest_.n,
+                                  .k = largest_.k,
+                                  .b_transposed = largest_.b_transposed,
+                                  .index_base = index_base_,
+                                  .entries = static_cast<int32_t*>(arrays[kStack]),
+                                  .count = count};
+  return ops::multiply_stack(context, uniform, operands, stream);
 }
 
 bool StackWorkload::call(const PeerCalls& peer, Pointers arrays) const {

@@ -4,7 +4,7 @@
 
 #include <functional>
 
-#include "runtime/api/context.hpp"
+#include "runtime/ops/context.hpp"
 #include "tuning/workloads/compare.hpp"
 
 namespace smmforge {
@@ -42,7 +42,7 @@ class Workload {
   // Whether a call does work on the host, which a graph's replay would leave out.
   virtual bool works_on_host() const { return false; }
 
-  virtual smmforge_source call(smmforge_context& context, Pointers arrays, Stream stream) const = 0;
+  virtual Source call(const ops::Context& context, Pointers arrays, Stream stream) const = 0;
 
   // False if the peer cannot do this work.
   virtual bool call(const PeerCalls& /*peer*/, Pointers /*arrays*/) const { return false; }

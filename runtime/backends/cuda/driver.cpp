@@ -72,15 +72,6 @@ void refuse_if_forked() {
        "process with exec, or use the CPU back end");
 }
 
-int installed_driver_version() {
-  void* library = dlopen("libcuda.so.1", RTLD_NOW | RTLD_LOCAL);
-  if (library == nullptr) return 0;
-  const auto ask =
-      reinterpret_cast<decltype(&cuDriverGetVersion)>(dlsym(library, "cuDriverGetVersion"));
-  int version = 0;
-  return ask != nullptr && ask(&version) == CUDA_SUCCESS ? version : 0;
-}
-
 void fail_in_driver(CUresult result, const char* doing) {
   fail(result == CUDA_ERROR_OUT_OF_MEMORY ? Code::kOutOfMemory : Code::kDeviceError,
        "cannot {}: {} (CUDA error {})", doing, explain(cuda(), result), static_cast<int>(result));

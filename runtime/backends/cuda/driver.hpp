@@ -78,9 +78,6 @@ const Driver& cuda();
 bool is_forked();
 void refuse_if_forked();
 
-// As Driver::version, or 0 if there is none. It does not initialise the driver.
-int installed_driver_version();
-
 [[noreturn]] void fail_in_driver(CUresult result, const char* doing);
 
 inline void check(CUresult result, const char* doing) {

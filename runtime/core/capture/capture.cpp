@@ -36,25 +36,23 @@ Capture::Capture(const std::filesystem::path& folder) {
           text("{}-{:08x}{:08x}.capture", getpid(), random(), random());
 }
 
-void Capture::add(Type type, const smm::Arguments& args, const int* host_stack, Backend& backend,
-                  Stream stream) {
+void Capture::add(Type type, const smm::Arguments& args, const int* tasks, const Reader& read) {
   const CallSize call_size = smm::call_size_of(args.count);
   std::unique_lock lock(mutex_);
   Key key{0, 0, 0, type, args.transpose_limit, false};
   if (args.mixed == 0) key = {args.m, args.n, args.k, type, args.transpose_limit, false};
   Use& use = uses_[key];
-  use.flops += args.mixed != 0 ? count_mixed(key, args, host_stack)
+  use.flops += args.mixed != 0 ? count_mixed(key, args, tasks)
                                : smm::Shape{args.m, args.n, args.k, type}.flops() * args.count;
   // Each call so far is the sample with equal chance.
   const bool picked = random_() % ++use.calls.at(static_cast<int>(call_size)) == 0;
   const bool due = std::chrono::steady_clock::now() > written_ + kWritePeriod;
   lock.unlock();
 
-  if (picked && !backend.is_capturing(stream)) {
+  if (picked) {
     const int count = std::min(args.count, kLongestSample);
-    std::vector<int> copy(host_stack == nullptr ? count * args.stride : 0);
-    if (!copy.empty()) backend.download(copy.data(), args.stack, copy.size() * sizeof(int), stream);
-    keep(use, call_size, sample_of(args, copy.empty() ? host_stack : copy.data(), count));
+    const std::vector<int> stack = read(count);
+    if (!stack.empty()) keep(use, call_size, sample_of(args, stack.data(), count));
   }
   if (due) write();
 }

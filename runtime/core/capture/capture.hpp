@@ -3,12 +3,13 @@
 #pragma once
 
 #include <chrono>
+#include <filesystem>
+#include <functional>
 #include <map>
 #include <mutex>
 #include <random>
 
 #include "generator/smm/family.hpp"
-#include "runtime/backends/backend.hpp"
 
 namespace smmforge {
 
@@ -18,10 +19,12 @@ class Capture {
  public:
   explicit Capture(const std::filesystem::path& folder);
 
-  // `host_stack` is the stack in host memory. If it is null, a stack that is picked as a sample is
-  // downloaded, which waits for the stream.
-  void add(Type type, const smm::Arguments& args, const int* host_stack, Backend& backend,
-           Stream stream);
+  // Copies the first entries of the stack, or none if it cannot be read just now.
+  using Reader = std::function<std::vector<int>(int count)>;
+
+  // A mixed stack comes with its `tasks` in host memory. Only a stack that is picked as a sample is
+  // read.
+  void add(Type type, const smm::Arguments& args, const int* tasks, const Reader& read);
 
   // Replaces the file with everything so far. A failure is a warning.
   void write();

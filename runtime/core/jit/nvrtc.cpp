@@ -1,5 +1,6 @@
 #include "runtime/core/jit/nvrtc.hpp"
 
+#include <cuda.h>
 #include <dlfcn.h>
 
 #include <algorithm>
@@ -8,7 +9,6 @@
 
 #include "generator/core/error.hpp"
 #include "generator/core/sources.hpp"
-#include "runtime/backends/cuda/driver.hpp"
 #include "runtime/core/settings.hpp"
 
 namespace smmforge {
@@ -24,6 +24,15 @@ Function* nvrtc_symbol(void* library, const char* name) {
 }  // namespace
 
 #define SMMFORGE_NVRTC(name) nvrtc_symbol<decltype(name)>(library_, #name)
+
+int installed_driver_version() {
+  void* library = dlopen("libcuda.so.1", RTLD_NOW | RTLD_LOCAL);
+  if (library == nullptr) return 0;
+  const auto ask =
+      reinterpret_cast<decltype(&cuDriverGetVersion)>(dlsym(library, "cuDriverGetVersion"));
+  int version = 0;
+  return ask != nullptr && ask(&version) == CUDA_SUCCESS ? version : 0;
+}
 
 const Nvrtc& Nvrtc::get() {
   static const auto& instance = *new Nvrtc;

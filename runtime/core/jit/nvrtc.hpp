@@ -15,6 +15,9 @@ struct Target {
   bool ptx = false;
 };
 
+// As Driver::version, or 0 if there is none. It does not initialise the driver.
+int installed_driver_version();
+
 class Nvrtc {
  public:
   // Opens the library on first use, for the rest of the process. Fails if there is none.

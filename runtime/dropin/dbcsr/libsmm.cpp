@@ -1,19 +1,21 @@
-// DBCSR's calls for computing, on top of smmforge.h.
+// DBCSR's calls for computing.
 #include <algorithm>
 
 #include "runtime/dropin/dbcsr/devices.hpp"
 #include "runtime/dropin/dbcsr/interface.hpp"
 #include "runtime/dropin/process.hpp"
+#include "runtime/ops/stacks/multiply.hpp"
+#include "runtime/ops/stacks/operands.hpp"
 
 using namespace smmforge;
 using namespace smmforge::dbcsr;
 
 namespace {
 
-int32_t type_with(int datatype) {
+Type type_with(int datatype) {
   const auto* type = std::ranges::find(kTypes, datatype, datatype_of);
   if (type == kTypes.end()) refuse("datatype is {}, but must be 1, 3, 5 or 7", datatype);
-  return static_cast<int32_t>(*type);
+  return *type;
 }
 
 }  // namespace
@@ -39,23 +41,30 @@ int libsmm_acc_process(const int* host_stack, const int* device_stack, int count
                        int max_kernel_dim, int uniform, void* stack_stream, void* /*c_stream*/) {
   int status = 0;
   dropin::must_succeed(__func__, [&] {
-    smmforge_context& context = dropin::context();
+    const ops::Context& context = dropin::context();
     Stream stream = bound(stack_stream).native;
-    const int32_t type = type_with(datatype);
-    smmforge_source source{};
+    const Type type = type_with(datatype);
+    Source source{};
     if (uniform == 0) {
-      const smmforge_mixed mixed{sizeof mixed, type,   kHostEntryInts, max_kernel_dim, 1,
-                                 nullptr,      nullptr};
-      require_ok(
-          smmforge_multiply_mixed(&context, &mixed, host_stack, count, a, b, c, stream, &source));
+      const ops::MixedStack stack{.type = type,
+                                  .stride = kHostEntryInts,
+                                  .transpose_limit = max_kernel_dim,
+                                  .index_base = 1,
+                                  .tasks = host_stack,
+                                  .count = count};
+      source = ops::multiply_stack(context, stack, {a, b, c}, stream);
     } else {
-      const auto layout =
-          std::max(n, k) <= max_kernel_dim ? SMMFORGE_B_TRANSPOSED : SMMFORGE_B_NORMAL;
-      const smmforge_product product{sizeof product, m, n, k, type, layout, 1, nullptr};
-      require_ok(smmforge_multiply_stack(&context, &product, device_stack, count, a, b, c, stream,
-                                         &source));
+      const ops::UniformStack stack{.type = type,
+                                    .m = m,
+                                    .n = n,
+                                    .k = k,
+                                    .b_transposed = std::max(n, k) <= max_kernel_dim,
+                                    .index_base = 1,
+                                    .entries = device_stack,
+                                    .count = count};
+      source = ops::multiply_stack(context, stack, {a, b, c}, stream);
     }
-    if (context.settings.dbcsr_marks_untuned && source != SMMFORGE_SOURCE_EXACT) status = kUntuned;
+    if (context.settings.dbcsr_marks_untuned && source != Source::kExact) status = kUntuned;
   });
   return status;
 }
@@ -64,16 +73,17 @@ int libsmm_acc_transpose(const int* offsets, int first, int count, void* data, i
                          int n, int max_kernel_dim, void* stream) {
   if (std::max(m, n) > max_kernel_dim) return 0;
   return dropin::status_of(__func__, [&] {
-    require_ok(smmforge_transpose_blocks(&dropin::context(), type_with(datatype), m, n,
-                                         offsets + first, count, data, bound(stream).native,
-                                         nullptr));
+    const ops::EqualBlocks blocks{
+        .type = type_with(datatype), .m = m, .n = n, .offsets = offsets + first, .count = count};
+    ops::transpose_blocks(dropin::context(), blocks, data, bound(stream).native);
   });
 }
 
 int c_calculate_norms(const double* data, int count, const int* offsets, const int* lengths,
                       float* norms, void* stream) {
   return dropin::status_of(__func__, [&] {
-    require_ok(smmforge_block_norms(&dropin::context(), SMMFORGE_F64, offsets, lengths, count, data,
-                                    norms, bound(stream).native, nullptr));
+    const ops::BlockRanges blocks{
+        .type = Type::kF64, .offsets = offsets, .lengths = lengths, .count = count};
+    ops::squared_norms(dropin::context(), blocks, data, norms, bound(stream).native);
   });
 }

@@ -1,9 +1,10 @@
-// PSBLAS's HLG matrices on top of smmforge.h, on the default stream of the caller's device.
+// PSBLAS's HLG matrices, on the default stream of the caller's device.
 #include <algorithm>
 
 #include "runtime/backends/device.hpp"
 #include "runtime/dropin/process.hpp"
 #include "runtime/dropin/psblas/interface.hpp"
+#include "runtime/ops/hll/matrix.hpp"
 
 namespace smmforge::psblas {
 namespace {
@@ -19,8 +20,7 @@ struct Matrix {
   int entries;
   int slots;
   int cols = 0;
-  Type type = Type::kF64;
-  std::unique_ptr<smmforge_hll, void (*)(smmforge_hll*)> hll{nullptr, smmforge_hll_destroy};
+  std::unique_ptr<ops::HllMatrix> hll;
 };
 
 template <class Body>
@@ -33,9 +33,9 @@ int code_of(const char* function, const Body& body) {
 }
 
 // As with the CUDA runtime, a thread that has chosen no device gets the first.
-smmforge_context* context() {
+const ops::Context& context() {
   if (dropin::context().on_gpu() && !current_gpu()) open_gpu(0);
-  return &dropin::context();
+  return dropin::context();
 }
 
 Matrix& matrix_at(void* handle) { return required(static_cast<Matrix*>(handle), "the matrix"); }
@@ -43,7 +43,8 @@ Matrix& matrix_at(void* handle) { return required(static_cast<Matrix*>(handle), 
 const Matrix& filled(void* handle, Type type) {
   const Matrix& matrix = matrix_at(handle);
   if (!matrix.hll) refuse("the matrix has not been written");
-  if (matrix.type != type) refuse("the matrix is {}, not {}", name_of(matrix.type), name_of(type));
+  if (matrix.hll->type() != type)
+    refuse("the matrix is {}, not {}", name_of(matrix.hll->type()), name_of(type));
   return matrix;
 }
 
@@ -58,22 +59,17 @@ void convert(Matrix& matrix, Type type, const int* irn, int entries, const int* 
   }
   if (std::ssize(rows) != entries) refuse("the rows hold {} entries, not {}", rows.size(), entries);
   const int cols = entries == 0 ? 0 : *std::max_element(ja, ja + entries);
-  const smmforge_coo coo{sizeof coo,
-                         static_cast<int32_t>(type),
-                         1,
-                         matrix.rows,
-                         std::max(cols, 0),
-                         entries,
-                         rows.data(),
-                         ja,
-                         val,
-                         1,
-                         SMMFORGE_DUPLICATES_ADD,
-                         matrix.hack_size};
-  smmforge_hll* made = nullptr;
-  require_ok(smmforge_hll_create(context(), &coo, nullptr, &made));
-  matrix.hll.reset(made);
-  matrix.type = type;
+  const ops::CooEntries coo{.type = type,
+                            .index_base = 1,
+                            .rows = matrix.rows,
+                            .cols = std::max(cols, 0),
+                            .count = entries,
+                            .row_indices = rows.data(),
+                            .col_indices = ja,
+                            .values = val,
+                            .on_host = true,
+                            .hack_size = matrix.hack_size};
+  matrix.hll = std::make_unique<ops::HllMatrix>(context(), coo, nullptr);
   matrix.cols = cols;
   matrix.entries = entries;
 }
@@ -94,24 +90,22 @@ void write(Matrix& matrix, Type type, const T* val, const int* ja, const int* ha
   convert(matrix, type, irn, static_cast<int>(columns.size()), columns.data(), values.data());
 }
 
-void read(const Matrix& matrix, const smmforge_hll_arrays& arrays) {
-  int64_t slots = 0;
-  require_ok(smmforge_hll_sizes(matrix.hll.get(), nullptr, nullptr, &slots));
+void read(const Matrix& matrix, const ops::HllArrays& arrays) {
+  const int64_t slots = matrix.hll->slots();
   if (slots > matrix.slots)
     refuse("the matrix has {} slots, but was announced with {}", slots, matrix.slots);
-  require_ok(smmforge_hll_read(context(), matrix.hll.get(), &arrays, nullptr));
+  matrix.hll->read(context(), arrays, nullptr);
 }
 
-void multiply(const Matrix& matrix, const void* alpha, void* x_handle, const void* beta,
-              void* y_handle) {
+void multiply(const Matrix& matrix, std::complex<double> alpha, void* x_handle,
+              std::complex<double> beta, void* y_handle) {
   const MultiVector& x = required(static_cast<MultiVector*>(x_handle), "x");
   const MultiVector& y = required(static_cast<MultiVector*>(y_handle), "y");
   if (x.size < matrix.cols || y.size < matrix.rows) {
     refuse("x of {} and y of {} are too short for {} x {}", x.size, y.size, matrix.rows,
            matrix.cols);
   }
-  require_ok(smmforge_hll_multiply(context(), matrix.hll.get(), alpha, x.data, beta, y.data,
-                                   nullptr, nullptr));
+  matrix.hll->multiply(context(), alpha, x.data, beta, y.data, nullptr);
 }
 
 }  // namespace
@@ -167,14 +161,20 @@ int getHllDeviceParams(void* matrix, int* hack_size, int* rows, int* entries, in
                        int* irn, int* idiag) {                                                     \
     using namespace smmforge::psblas;                                                              \
     return code_of(__func__, [&] {                                                                 \
-      read(filled(matrix, type),                                                                   \
-           {sizeof(smmforge_hll_arrays), irn, nullptr, hack_offsets, idiag, ja, val});             \
+      read(filled(matrix, type), {.row_lengths = irn,                                              \
+                                  .hack_offsets = hack_offsets,                                    \
+                                  .diagonals = idiag,                                              \
+                                  .columns = ja,                                                   \
+                                  .values = val});                                                 \
     });                                                                                            \
   }                                                                                                \
   int spmvHllDevice##T(void* matrix, smmforge::psblas::T alpha, void* x, smmforge::psblas::T beta, \
                        void* y) {                                                                  \
     using namespace smmforge::psblas;                                                              \
-    return code_of(__func__, [&] { multiply(filled(matrix, type), &alpha, x, &beta, y); });        \
+    return code_of(__func__, [&] {                                                                 \
+      multiply(filled(matrix, type), smmforge::scalar_at(&alpha, type, 1), x,                      \
+               smmforge::scalar_at(&beta, type, 0), y);                                            \
+    });                                                                                            \
   }
 SMMFORGE_DEFINE_HLG(Float, smmforge::Type::kF32)
 SMMFORGE_DEFINE_HLG(Double, smmforge::Type::kF64)

@@ -4,7 +4,7 @@
 #include <numeric>
 
 #include "generator/smm/family.hpp"
-#include "runtime/api/boundary.hpp"
+#include "runtime/ops/validate.hpp"
 
 namespace smmforge::plan {
 namespace {
@@ -109,8 +109,7 @@ void BlockPattern::pack(const char* name) {
   check_length(static_cast<double>(length), name);
 }
 
-BlockPattern read_pattern(const smmforge_block_pattern* pointer, int base, const char* name) {
-  const auto given = read_struct(pointer, name);
+BlockPattern read_pattern(const smmforge_block_pattern& given, int base, const char* name) {
   BlockPattern pattern{read_sizes(given.row_sizes, given.rows, text("{}.row_sizes", name)),
                        read_sizes(given.col_sizes, given.cols, text("{}.col_sizes", name))};
   read_starts(given, base, name, pattern);

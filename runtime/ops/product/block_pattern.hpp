@@ -45,7 +45,7 @@ struct BlockPattern {
 };
 
 // Refuses a pattern that is not well formed. `name` is for messages.
-BlockPattern read_pattern(const smmforge_block_pattern* pointer, int base, const char* name);
+BlockPattern read_pattern(const smmforge_block_pattern& given, int base, const char* name);
 
 // Each refuses, with the cause.
 void check_fit(const BlockPattern& a, const BlockPattern& b);

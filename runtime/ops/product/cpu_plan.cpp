@@ -1,9 +1,9 @@
 #include <algorithm>
 #include <utility>
 
-#include "runtime/api/boundary.hpp"
 #include "runtime/ops/product/filter.hpp"
 #include "runtime/ops/product/plan.hpp"
+#include "runtime/ops/validate.hpp"
 
 namespace smmforge::plan {
 namespace {

@@ -1,6 +1,6 @@
-#include "runtime/api/boundary.hpp"
 #include "runtime/ops/product/patch_draft.hpp"
 #include "runtime/ops/product/stack_route.hpp"
+#include "runtime/ops/validate.hpp"
 
 namespace smmforge::plan {
 namespace {

@@ -1,7 +1,7 @@
 #include "runtime/ops/product/joiner.hpp"
 
-#include "runtime/api/boundary.hpp"
 #include "runtime/backends/prefix_sums.hpp"
+#include "runtime/ops/validate.hpp"
 
 namespace smmforge::plan {
 

@@ -4,7 +4,7 @@
 #include <future>
 
 #include "generator/chores/family.hpp"
-#include "runtime/api/boundary.hpp"
+#include "runtime/ops/validate.hpp"
 
 namespace smmforge::plan {
 namespace {

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "chores/arguments.cuh"
-#include "runtime/api/context.hpp"
+#include "runtime/ops/context.hpp"
 #include "runtime/ops/product/block_pattern.hpp"
 
 namespace smmforge::plan {
@@ -20,7 +20,7 @@ struct Request {
 
 // The arguments of one run.
 struct Run {
-  const smmforge_context& context;
+  const ops::Context& context;
   Stream stream;
   const void* a;
   const void* b;

@@ -6,8 +6,8 @@
 #include <set>
 
 #include "generator/chores/family.hpp"
-#include "runtime/api/boundary.hpp"
 #include "runtime/ops/product/filter.hpp"
+#include "runtime/ops/validate.hpp"
 
 namespace smmforge::plan {
 namespace {

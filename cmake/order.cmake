@@ -1,0 +1,44 @@
+# The order of the folders. A file may include headers of its own folder and of earlier ones only,
+# so there is no cycle. The build runs this script; ROOT is the tree to check.
+cmake_minimum_required(VERSION 3.22)
+
+set(families
+    scan sort_stack smm probe transpose norms pencil coo hll
+    product product/patch join chores elementwise)
+set(runtime
+    include
+    core core/cache core/params core/jit core/capture
+    backends backends/cpu backends/cuda
+    ops ops/stacks ops/pencils ops/hll ops/blocks ops/product ops/matrix
+    solvers
+    api
+    bindings/python dropin dropin/dbcsr dropin/dbm dropin/psblas dropin/x3d2 dropin/cp2k)
+set(tuning data readers workloads timing workers store search fit bench report)
+
+list(TRANSFORM families PREPEND templates/ OUTPUT_VARIABLE templates)
+list(TRANSFORM families PREPEND generator/ OUTPUT_VARIABLE generators)
+list(TRANSFORM runtime PREPEND runtime/)
+list(TRANSFORM tuning PREPEND tuning/)
+set(order templates/common ${templates} generator/core generator/cpu ${generators} generator
+          ${runtime} ${tuning})
+
+file(GLOB_RECURSE files RELATIVE ${ROOT}
+     ${ROOT}/templates/*.cuh ${ROOT}/generator/*.?pp ${ROOT}/runtime/*.?pp ${ROOT}/tuning/*.?pp)
+foreach(file IN LISTS files)
+  cmake_path(GET file PARENT_PATH folder)
+  list(FIND order ${folder} place)
+  if(place EQUAL -1)
+    message(SEND_ERROR "${folder} has no place in cmake/order.cmake")
+    continue()
+  endif()
+  file(STRINGS ${ROOT}/${file} includes REGEX "^#include \".*/")
+  list(TRANSFORM includes REPLACE "^#include \"([^\"]*)\".*" "\\1")
+  list(TRANSFORM includes PREPEND templates/ REGEX "\\.cuh$")
+  foreach(header IN LISTS includes)
+    cmake_path(GET header PARENT_PATH other)
+    list(FIND order ${other} its_place)
+    if(its_place GREATER place OR its_place EQUAL -1)
+      message(SEND_ERROR "${file} includes ${header}, which is not before it in cmake/order.cmake")
+    endif()
+  endforeach()
+endforeach()

@@ -1,0 +1,72 @@
+// A sparse matrix in hacked-ELLPACK storage, in a back end's memory; see docs/hll.md.
+#pragma once
+
+#include "runtime/ops/context.hpp"
+#include "runtime/ops/hll/pattern.hpp"
+
+namespace smmforge::ops {
+
+// The values are those of smmforge_duplicates.
+enum class Duplicates { kAdd, kOverwrite, kError };
+
+// Entries in any order.
+struct CooEntries {
+  Type type = Type::kF64;
+  int index_base = 0;
+  int64_t rows = 0;
+  int64_t cols = 0;
+  int64_t count = 0;
+  const int32_t* row_indices = nullptr;
+  const int32_t* col_indices = nullptr;
+  const void* values = nullptr;
+  bool on_host = false;  // else the arrays are in the back end's memory
+  Duplicates duplicates = Duplicates::kAdd;
+  int64_t hack_size = 32;
+};
+
+// Host memory, as smmforge_hll_arrays. Any may be null.
+struct HllArrays {
+  int32_t* row_lengths = nullptr;
+  int32_t* row_starts = nullptr;
+  int32_t* hack_offsets = nullptr;
+  int32_t* diagonals = nullptr;
+  int32_t* columns = nullptr;
+  void* values = nullptr;
+};
+
+class HllMatrix {
+ public:
+  // Waits for the stream to learn the sizes, and then queues the rest.
+  HllMatrix(const Context& context, const CooEntries& coo, Stream stream);
+
+  Type type() const { return shape_.type; }
+  int entries() const { return pattern_.summary.entries; }
+  int64_t hacks() const { return kernel::ceil_div(shape_.rows, shape_.hack_size); }
+  int64_t slots() const { return pattern_.summary.widths * shape_.hack_size; }
+
+  // New values for the entries that it was made from, in the same order.
+  void refresh(const Context& context, const void* values, bool on_host, Stream stream);
+
+  // y = alpha * A * x + beta * y. An alpha of 0 reads neither A nor x, and a beta of 0 not y.
+  Source multiply(const Context& context, std::complex<double> alpha, const void* x,
+                  std::complex<double> beta, void* y, Stream stream) const;
+
+  // Waits for the stream.
+  void read(const Context& context, const HllArrays& to, Stream stream) const;
+
+ private:
+  hll::Matrix view() const;
+  void check_values(const Context& context, const void* values, bool on_host) const;
+  void check_pattern(Backend& backend, const hll::Coordinates& input, Stream stream) const;
+  void fill(const Context& context, const int* columns, const void* values, bool on_host,
+            Stream stream);
+
+  CooEntries shape_;  // its arrays are not kept
+  uint64_t place_;
+  hll::Pattern pattern_;
+  Buffer diagonals_;
+  Buffer columns_;
+  Buffer values_;
+};
+
+}  // namespace smmforge::ops

@@ -1,0 +1,53 @@
+// C += alpha * A * B for each entry of a stack. smmforge.h has the rules for entries and tasks.
+#pragma once
+
+#include "runtime/ops/stacks/checks.hpp"
+
+namespace smmforge::ops {
+
+// An entry is the three offsets.
+struct UniformStack {
+  Type type = Type::kF64;
+  int64_t m = 0;
+  int64_t n = 0;
+  int64_t k = 0;
+  bool b_transposed = false;
+  int64_t index_base = 0;
+  const int32_t* entries = nullptr;  // in the back end's memory
+  int64_t count = 0;
+};
+
+inline constexpr int kTaskInts = 6;
+
+// A task is the three sizes and the three offsets.
+struct MixedStack {
+  Type type = Type::kF64;
+  int64_t stride = kTaskInts;
+  int64_t transpose_limit = 0;
+  int64_t index_base = 0;
+  const int32_t* tasks = nullptr;         // in host memory
+  const int32_t* device_tasks = nullptr;  // a copy, or null to have them uploaded
+  int64_t count = 0;
+};
+
+struct StackOperands {
+  const void* a = nullptr;
+  const void* b = nullptr;
+  void* c = nullptr;
+  std::complex<double> alpha = 1;  // with 0, nothing is read or written
+};
+
+Source multiply_stack(const Context& context, const UniformStack& stack,
+                      const StackOperands& operands, Stream stream);
+Source multiply_stack(const Context& context, const MixedStack& stack,
+                      const StackOperands& operands, Stream stream);
+
+// Waits for the kernels of the stack's shape. Its entries are not needed.
+Source prepare_stack(const Context& context, const UniformStack& stack, Stream stream);
+
+// As check_entries. The first waits for the stream.
+void check_stack(const Context& context, const UniformStack& stack, const BufferLengths& lengths,
+                 Stream stream);
+void check_stack(const Context& context, const MixedStack& stack, const BufferLengths& lengths);
+
+}  // namespace smmforge::ops
