@@ -9,19 +9,26 @@ namespace {
 
 thread_local std::string last_error;
 
+// The second message fits in any string without an allocation.
+void keep_error(const char* message) noexcept try {
+  last_error = message;
+} catch (const std::bad_alloc&) {
+  last_error = "out of memory";
+}
+
 }  // namespace
 
 smmforge_status record_exception() noexcept {
   try {
     throw;
   } catch (const Failure& failure) {
-    last_error = failure.what();
+    keep_error(failure.what());
     return static_cast<smmforge_status>(failure.code());
   } catch (const std::bad_alloc&) {
-    last_error = "out of memory";
+    keep_error("out of memory");
     return SMMFORGE_OUT_OF_MEMORY;
   } catch (const std::exception& error) {
-    last_error = error.what();
+    keep_error(error.what());
     return SMMFORGE_INTERNAL_ERROR;
   }
 }

@@ -1,5 +1,6 @@
 #include "runtime/core/settings.hpp"
 
+#include <algorithm>
 #include <cstdlib>
 
 #include "generator/core/error.hpp"
@@ -43,6 +44,18 @@ std::optional<int> first_count(std::initializer_list<const char*> names) {
   return std::nullopt;
 }
 
+// OpenMP's variable lists a number for each level of nesting. A bad value is for OpenMP to tell of.
+int usual_threads() {
+  const std::string value = variable("OMP_NUM_THREADS");
+  std::vector<int64_t> levels;
+  for (const std::string_view level : split(value, ",")) {
+    const auto words = split(level, " \t\r\n+");
+    levels.push_back(words.size() == 1 ? parse_number<int64_t>(words[0]).value_or(0) : 0);
+  }
+  const bool good = !levels.empty() && std::ranges::min(levels) > 0;
+  return static_cast<int>(std::min<int64_t>(good ? levels[0] : usable_cores(), kMostThreads));
+}
+
 std::filesystem::path cache_directory() {
   if (auto dir = variable("SMMFORGE_CACHE_DIR"); !dir.empty()) return dir;
   if (auto dir = variable("XDG_CACHE_HOME"); !dir.empty()) return dir + "/smmforge";
@@ -68,7 +81,7 @@ Settings Settings::from_environment() {
   const std::string params = variable("SMMFORGE_PARAMS");
   for (const std::string_view path : split(params, ":")) settings.params.emplace_back(path);
   settings.shipped_params = flag("SMMFORGE_SHIPPED_PARAMS", true);
-  settings.threads = number("SMMFORGE_THREADS", kMostThreads, usable_cores());
+  settings.threads = number("SMMFORGE_THREADS", kMostThreads, usual_threads());
   settings.isa = choice<Isa>("SMMFORGE_CPU_ISA", kIsaNames).value_or(Isa::kAvx512);
   settings.cache_dir = cache_directory();
   settings.cache_megabytes = number("SMMFORGE_CACHE_MB", 1 << 30, settings.cache_megabytes);

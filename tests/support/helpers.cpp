@@ -15,6 +15,17 @@ testing::Matcher<std::function<void()>> fails_with(const std::string& words) {
   return testing::ThrowsMessage<std::exception>(testing::HasSubstr(words));
 }
 
+std::string warnings_of(const std::function<void()>& call) {
+  testing::internal::CaptureStderr();
+  try {
+    call();
+  } catch (...) {
+    testing::internal::GetCapturedStderr();
+    throw;
+  }
+  return testing::internal::GetCapturedStderr();
+}
+
 fs::path file_with(const std::string& name, const std::string& contents) {
   fs::path file = scratch_folder() / name;
   std::ofstream(file, std::ios::binary) << contents;

@@ -10,6 +10,9 @@ namespace smmforge::test {
 // Matches a callable that throws with these words in its message.
 testing::Matcher<std::function<void()>> fails_with(const std::string& words);
 
+// What the call writes to standard error.
+std::string warnings_of(const std::function<void()>& call);
+
 // A new file in a folder of its own.
 std::filesystem::path file_with(const std::string& name, const std::string& contents);
 std::string contents_of(const std::filesystem::path& file);

@@ -29,6 +29,7 @@ void clear_own_variables() {
 
 void enter(const std::string& name) {
   clear_own_variables();
+  unsetenv("OMP_NUM_THREADS");
   chosen_place = name == "shim" ? Place::kShim : (name == "gpu" ? Place::kGpu : Place::kCpu);
   setenv("SMMFORGE_BACKEND", place() == Place::kCpu ? "cpu" : "cuda", 1);
   setenv("SMMFORGE_CACHE_DIR", (scratch_root / "cache").c_str(), 1);

@@ -1,5 +1,6 @@
 #include <nlohmann/json.hpp>
 
+#include "runtime/core/cache/files.hpp"
 #include "tests/support/on_device.hpp"
 #include "tuning/store/store.hpp"
 
@@ -49,6 +50,68 @@ TEST(Tune, ResumesAfterAKillAndKeepsWhatItsOutputHeld) {
             before.at(0).seconds);
   EXPECT_EQ(read_records(folder / "site.json").size(), 6U);
   EXPECT_THAT(run(tune, folder).err, HasSubstr("tuned before"));
+}
+
+// Returns what `tune` says on standard error.
+std::string tune_into(const std::filesystem::path& file, const std::string& arguments) {
+  const Outcome outcome =
+      run("smmforge tune --pattern short --trials 2 -o " + file.string() + " " + arguments,
+          file.parent_path());
+  EXPECT_EQ(outcome.status, 0) << outcome.err;
+  return outcome.err;
+}
+
+TEST(Tune, LeavesTheRecordsThatItDidNotTuneAsTheFileHasThem) {
+  const auto file = scratch_folder() / "p.json";
+  tune_into(file, "2x2x2");
+  Record edited = read_records(file).at(0);
+  edited.params.back().second = "1";
+  edited.seconds = 9;
+  edited.unread = {{"note", R"(["mine"])"}};
+  write_output(file, format_records({&edited, 1}));
+  tune_into(file, "2x2x3 2x2x2");
+  EXPECT_THAT(read_records(file), testing::ElementsAre(edited, testing::_));
+}
+
+TEST(Tune, PutsAWinnerWhereItIsUsed) {
+  const auto file = scratch_folder() / "p.json";
+  const Record both{.family = "smm",
+                    .problem = {{"k", "2"}, {"m", "2"}, {"n", "2"}, {"b_layout", "transposed"}},
+                    .device = host_cpu().name};
+  Record replaced = both;
+  replaced.call_size = "SHORT";
+  write_output(file, format_records(std::array{both, replaced}));
+  tune_into(file, "2x2x2");
+  EXPECT_THAT(read_records(file),
+              testing::ElementsAre(testing::Field(&Record::seconds, testing::Gt(0)), both));
+}
+
+TEST(Tune, TakesCutStacksOrOtherThreadsAsAnotherWorkload) {
+  const auto file = scratch_folder() / "p.json";
+  for (const auto& [flags, workload] : {std::pair{"--first 10", "2x2x2 short #first10"},
+                                        {"", "2x2x2 short"},
+                                        {"--threads 999", "2x2x2 short #threads999"},
+                                        {"", "2x2x2 short"}}) {
+    EXPECT_THAT(tune_into(file, std::string("2x2x2 ") + flags), Not(HasSubstr("tuned before")));
+    EXPECT_THAT(read_records(file),
+                testing::ElementsAre(testing::Field(&Record::workload, workload)));
+  }
+}
+
+TEST(Tune, WritesOnlyRecordsToStandardOutputIfThatIsItsFile) {
+  EXPECT_EQ(parse_records(run("smmforge tune 2x2x2 --trials 2 -o -").out, "text").size(), 2U);
+}
+
+TEST(Tune, ASignalEndsItWithItsTrialsAndNoWinner) {
+  const auto folder = scratch_folder();
+  const Outcome outcome =
+      run("smmforge tune 32x32x32 -o p.json & until smmforge db show | grep -q trials; do :; done; "
+          "kill $!; wait $!",
+          folder);
+  EXPECT_EQ(outcome.status, 1);
+  EXPECT_THAT(outcome.err, HasSubstr("interrupted after 0 of 1"));
+  EXPECT_THAT(read_records(folder / "p.json"), testing::IsEmpty());
+  EXPECT_THAT(Store(folder / "smmforge.db", Store::Mode::kRead).records(), testing::IsEmpty());
 }
 
 TEST(Tune, ShardsMergeIntoTheWholeAndItsReport) {

@@ -80,12 +80,56 @@ TEST(Log, SaysWhyItHasNoShapes) {
               fails_with("cp2k.out:2: '******' is not a count"));
 }
 
+TEST(Log, SkipsARowThatItCannotUseAndNamesItsLine) {
+  for (const char* row :
+       {"40000 x 2 x 2 16 0.0% 0.0% 100.0%", "***** x 2 x 2 16 0.0% 0.0% 100.0%",
+        "2 x***** x 2 16 0.0% 0.0% 100.0%", "2 x 2 x 2 ********* 0.0% 0.0% 100.0%",
+        "2 x 2 x 2 16 0.0% 0.0% ******", "2 x 2 x 2 -16 0.0% 0.0% 100.0%", "2 x 2 x 2"}) {
+    Input input;
+    EXPECT_THAT(
+        warnings_of([&] { input = read_log(table(1, " flops " + std::string(row) + "\n")); }),
+        HasSubstr("cp2k.out:5: skipping"));
+    EXPECT_THAT(rows_in(input), ElementsAre(Row{23, 23, 23, 24334}, Row{5, 13, 5, 650})) << row;
+  }
+}
+
+TEST(Log, UsesNoNumberThatWasCut) {
+  const std::string whole = table(1);
+  for (size_t end = whole.find("(*)"); end < whole.find("flops total"); ++end) {
+    Input input;
+    EXPECT_THAT(warnings_of([&] { input = read_log(whole.substr(0, end)); }),
+                HasSubstr("cp2k.out:2: this table is cut off"));
+    EXPECT_THAT(rows_in(input), testing::IsSubsetOf({Row{23, 23, 23, 24334}, Row{5, 13, 5, 650}}));
+  }
+}
+
+TEST(Log, ACutTableIsNotAddedToTheOneThatItContinues) {
+  const std::string later = table(3);
+  EXPECT_THAT(rows_in(read_log(table(1) + later.substr(0, later.find("23 x")))),
+              ElementsAre(Row{23, 23, 23, 24334}, Row{5, 13, 5, 1950}));
+}
+
+TEST(Log, PastedRowsReadWithNoWarning) {
+  for (const char* rows : {"flops 1 x 2 x 3 12\n", "flops 1 x 2 x 3 12 0.0% 0.0% 100.0%"}) {
+    EXPECT_EQ(warnings_of([&] {
+                EXPECT_THAT(rows_in(read_log(rows)), ElementsAre(Row{1, 2, 3, 12}));
+              }),
+              "");
+  }
+}
+
+TEST(Log, APastedRowThatMayBeCutReadsWithAWarning) {
+  EXPECT_THAT(warnings_of([] { EXPECT_EQ(read_log("flops 1 x 2 x 3 12").uses.at(0).flops, 12); }),
+              HasSubstr("if the log was cut off"));
+}
+
 TEST(Log, EveryRealOneReads) {
   SKIP_WITHOUT_SHARED();
   for (const auto& file : std::filesystem::directory_iterator(shared("workloads/cp2k-logs"))) {
     if (file.path().extension() != ".log") continue;
     const std::string windows =
         replaced(replaced(contents_of(file), "\n", "\r\n"), "  ", " \xC2\xA0");
+    EXPECT_EQ(warnings_of([&] { read_input(file.path()); }), "");
     EXPECT_EQ(rows_in(read_input(file.path())), rows_in(read_log(windows))) << file;
   }
   EXPECT_EQ(read_input(shared("workloads/cp2k-logs/public-gpu-cp2k-9.1-ot.log")).uses.size(), 127U);

@@ -7,6 +7,7 @@
 #include "generator/core/error.hpp"
 #include "tests/support/helpers.hpp"
 #include "tuning/report/report.hpp"
+#include "tuning/workloads/registry.hpp"
 
 namespace smmforge::test {
 namespace {
@@ -119,15 +120,30 @@ TEST_F(PlantedTuning, StoresEachFaultAsItsOwnResultAndOnlyARightCandidateWins) {
               AllOf(testing::HasSubstr("&#60;b&#62;planted"), Not(testing::HasSubstr("<b>"))));
 }
 
-TEST_F(PlantedTuning, KeepsItsBestWhenStoppedAndResumes) {
+TEST_F(PlantedTuning, KeepsItsTrialsButNoWinnerWhenStoppedAndResumes) {
   stop_after = 2;
   EXPECT_EQ(run_tuner().size(), 2U);
-  EXPECT_EQ(spelt(store.records().at(0).params), "kind=0");
+  EXPECT_THAT(store.records(), testing::IsEmpty());
   const double first = store.trials(1).at(0).seconds;
   stop_after = SIZE_MAX;
   EXPECT_EQ(run_tuner().size(), 9U);
   EXPECT_EQ(store.trials(1).at(0).seconds, first);
   EXPECT_EQ(spelt(store.records().at(0).params), "kind=8");
+}
+
+TEST_F(PlantedTuning, ATrialAfterTheFinalsCallsForNewOnes) {
+  const auto open = [&](size_t trials) {
+    return PartSearch(store, Catalogue(Settings{}), machine, jobs[0].problem, jobs[0].parts[0],
+                      StrategyKind::kExhaustive, trials);
+  };
+  PartSearch first = open(1);
+  first.hear(first.propose().value(), {Status::kOk, {2.0}});
+  ASSERT_FALSE(first.propose());
+  first.conclude({Status::kOk, {2.0}});
+  PartSearch killed = open(2);
+  EXPECT_TRUE(killed.tuned_before());
+  killed.hear(killed.propose().value(), {Status::kOk, {1.0}});
+  EXPECT_EQ(open(2).finalists().size(), 2U);
 }
 
 TEST_F(PlantedTuning, TellsOfAWorkloadThatCannotBeMade) {
@@ -145,6 +161,35 @@ TEST_F(PlantedTuning, ATimeOfZeroOrNanNeverWins) {
   ASSERT_EQ(search.finalists().size(), 2U);
   search.conclude(Reply{Status::kOk, {1.0, 0.0}});
   EXPECT_EQ(spelt(store.records().at(0).params), "kind=0");
+}
+
+std::vector<Case> trial_cases(std::string_view family, const std::string& input, int first = 0) {
+  return suite_named(family).cases(
+      read_input(input),
+      {.first = first, .for_tuning = true, .most_flops = 2e8, .streamed_bytes = 1 << 16});
+}
+
+TEST(Jobs, OfEveryFamilyNameAnotherWorkloadIfTheyAreCut) {
+  for (const Suite& suite : suites()) {
+    const auto label = [](const Case& each) { return jobs_for({each})[0].parts[0].workload(); };
+    const Case whole = trial_cases(suite.name, "8").at(0);
+    const Case cut = trial_cases(suite.name, "8", 10).at(0);
+    EXPECT_EQ(label(whole) == label(cut), whole.make()->bytes() == cut.make()->bytes())
+        << suite.name;
+  }
+}
+
+TEST(Jobs, HaveALongAndAShortPartForLargeBlocksToo) {
+  for (const char* shape : {"5x5x5", "27x27x27", "32x32x32", "64x64x64", "80x32x80"}) {
+    const std::vector<Job> jobs = jobs_for(trial_cases("smm", shape));
+    ASSERT_EQ(jobs.at(0).parts.size(), 2U) << shape;
+    EXPECT_EQ(jobs[0].parts[0].call_size, CallSize::kLong);
+    EXPECT_EQ(jobs[0].parts[0].cases.size(), 2U);
+  }
+  for (const Case& each : trial_cases("smm", "32x32x32")) {
+    const auto entries = static_cast<int64_t>(each.make()->flops() / (2 * 32 * 32 * 32));
+    EXPECT_EQ(smm::call_size_of(entries), each.call_size) << each.name;
+  }
 }
 
 TEST(Jobs, GoByWeightAndShardsPartitionThem) {

@@ -1,6 +1,7 @@
 #include "runtime/core/jit/build.hpp"
 #include "tools/cli/bench_report.hpp"
 #include "tools/cli/commands.hpp"
+#include "tuning/data/memory.hpp"
 
 namespace smmforge::cli {
 
@@ -29,7 +30,8 @@ int run_bench(const Common& common, const std::vector<std::string>& against) {
   Json rows = Json::array();
   int status = 0;
   for (const Case& each : cases) {
-    const BenchResult& result = results.emplace_back(bench.run(each));
+    const BenchResult& result =
+        results.emplace_back(with_memory_for(each.name, [&] { return bench.run(each); }));
     if (table) table->print_row(result);
     rows.push_back(to_json(result, bench.peer_names()));
     if (result.own.timing) continue;

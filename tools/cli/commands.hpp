@@ -9,6 +9,8 @@
 
 namespace smmforge::cli {
 
+inline constexpr const char* kUsualDatabase = "smmforge.db";
+
 struct Common {
   std::vector<std::string> inputs;
   std::string backend;
@@ -28,6 +30,12 @@ struct Common {
   // The back end is the flag's, else the variable's, else a GPU if there is a usable one.
   Settings settings() const;
   CaseOptions case_options(const Settings& settings) const;
+
+  // Refuses an output that would destroy this file, which need not exist yet.
+  void check_output_spares(const std::filesystem::path& file, std::string_view what) const;
+
+  // Before any work: the output can be written, and is neither the database nor an input.
+  void check_output() const;
 
   // Both print the inputs' hints.
   std::vector<Input> read_inputs() const;

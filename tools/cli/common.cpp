@@ -53,6 +53,29 @@ CaseOptions Common::case_options(const Settings& settings) const {
   return options;
 }
 
+void Common::check_output_spares(const std::filesystem::path& file, std::string_view what) const {
+  namespace fs = std::filesystem;
+  std::error_code ignored;
+  if (output.empty() || output == "-" || file.empty() || fs::is_other(output, ignored)) return;
+  const auto resolved = [&](const fs::path& path) {
+    const fs::path real = fs::weakly_canonical(fs::absolute(path), ignored);
+    return real.empty() ? path : real;
+  };
+  if (fs::equivalent(output, file, ignored) || resolved(output) == resolved(file))
+    refuse("the output {} would overwrite the {} {}", output, what, file.string());
+}
+
+void Common::check_output() const {
+  if (output.empty()) return;
+  check_output_spares(db, "database");
+  std::error_code ignored;
+  for (const std::string& argument : inputs) {
+    if (!std::filesystem::exists(argument, ignored)) continue;
+    for (const auto& file : files_named(argument)) check_output_spares(file, "input");
+  }
+  check_writable(output);
+}
+
 std::vector<Input> Common::read_inputs() const {
   std::vector<Input> read;
   for (const std::string& argument : inputs) {

@@ -17,7 +17,10 @@ int run_db_show(const Common& common) {
   }
   const std::vector<Record> records = store.records();
   if (common.json) {
-    print_json({{"records", Json::parse(format_records(records))["records"]}, {"trials", counts}});
+    std::vector<std::string> lines(records.size());
+    std::ranges::transform(records, lines.begin(), format_record);
+    print_line(
+        text("{{\"records\": [\n{}\n], \"trials\": {}}}", joined(lines, ",\n"), counts.dump()));
     return 0;
   }
   for (const Record& r : records) {
@@ -31,7 +34,7 @@ int run_db_show(const Common& common) {
 }
 
 int run_db_export(const Common& common) {
-  write_file(common.output, format_records(Store(common.db, Store::Mode::kRead).records()));
+  write_output(common.output, format_records(Store(common.db, Store::Mode::kRead).records()));
   return 0;
 }
 
@@ -54,7 +57,7 @@ int run_db_merge(const Common& common) {
 }
 
 int run_report(const Common& common) {
-  write_file(common.output, html_report(Store(common.db, Store::Mode::kRead)));
+  write_output(common.output, html_report(Store(common.db, Store::Mode::kRead)));
   return 0;
 }
 

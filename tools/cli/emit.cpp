@@ -24,6 +24,9 @@ std::string compiled(const std::string& source, Target target) {
 
 int run_emit(const Common& common, const std::string& arch, const std::string& form) {
   const Settings settings = Settings::from_environment();
+  for (const auto& path : settings.params) {
+    for (const auto& file : files_at(path, ".json")) common.check_output_spares(file, "parameters");
+  }
   const Problem problem = common.cases(common.case_options(settings)).front().problem;
   if (!arch_in(arch)) refuse("'{}' is not an architecture such as sm_90", arch);
   const DeviceInfo device = gpu_of_arch(*arch_in(arch));
@@ -38,7 +41,7 @@ int run_emit(const Common& common, const std::string& arch, const std::string& f
                 describe(problem), device.arch, spell_config(variant, device), device.arch,
                 self_contained(source))
           : compiled(source, {device.arch, form == "ptx"});
-  write_file(common.output, bytes);
+  write_output(common.output, bytes);
   return 0;
 }
 

@@ -100,8 +100,10 @@ int run_info(const Common& common) {
   for (const Catalogue::File& file : catalogue.files()) {
     report.section("params", [&](Json& json) {
       if (!file.fault.empty()) refuse("{}; mend it, or take it out of SMMFORGE_PARAMS", file.fault);
-      json.push_back({{"file", file.name}, {"records", file.records}});
-      return text("{}, {} records", file.name, file.records);
+      json.push_back({{"file", file.name}, {"records", file.records}, {"stale", file.stale}});
+      return text(
+          "{}, {} records{}", file.name, file.records,
+          file.stale > 0 ? text(", {} stale (measured with other templates)", file.stale) : "");
     });
   }
   report.section("cache", [&](Json& json) { return describe_cache(settings.cache_dir, json); });

@@ -38,7 +38,13 @@ class CommandLine {
     } catch (const CLI::ParseError& error) {
       return app_.exit(error) == 0 ? 0 : kBadInput;
     }
-    return chosen_(common_);
+    try {
+      common_.check_output();
+      return chosen_(common_);
+    } catch (const std::bad_alloc&) {
+      fail(Code::kOutOfMemory, "out of memory for '{}'",
+           joined(std::span(argv + 1, argc - 1), " "));
+    }
   }
 
  private:
@@ -154,7 +160,10 @@ class CommandLine {
 
   void add_db() {
     const auto with_db = [this](CLI::App& command) -> CLI::App& {
-      command.add_option("--db", common_.db, "The tuner's database")->type_name("FILE")->required();
+      command.add_option("--db", common_.db, "The tuner's database")
+          ->type_name("FILE")
+          ->default_str(kUsualDatabase);
+      command.preparse_callback([this](size_t /*arguments*/) { common_.db = kUsualDatabase; });
       return command;
     };
     CLI::App& db =

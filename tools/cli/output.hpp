@@ -1,8 +1,9 @@
 #pragma once
 
 #include <cstdio>
-#include <filesystem>
 #include <nlohmann/json.hpp>
+
+#include "runtime/core/cache/files.hpp"
 
 namespace smmforge::cli {
 
@@ -14,9 +15,6 @@ inline void print_line(const std::string& line) {
 }
 
 inline void tell(const std::string& message) { std::fprintf(stderr, "%s\n", message.c_str()); }
-
-// To standard output if no file is named. A file is replaced whole or not at all.
-void write_file(const std::filesystem::path& file, const std::string& bytes);
 
 // File names need not be UTF-8.
 inline void print_json(const Json& json) {

@@ -6,8 +6,11 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <map>
 
+#include "generator/core/words.hpp"
 #include "tools/cli/output.hpp"
+#include "tuning/report/report.hpp"
 
 namespace smmforge::cli {
 namespace {
@@ -37,26 +40,72 @@ class FileLock {
   int descriptor_ = -1;
 };
 
+// A large file is written seldom.
+Clock::time_point next_write_after(Clock::time_point start) {
+  constexpr int kPauseOverWork = 50;
+  return Clock::now() + kPauseOverWork * (Clock::now() - start);
+}
+
+// The same however the record spells it, and whatever defaults it leaves out.
+std::string subject_of(const Record& record) {
+  return problem_title(record) + '\n' + record.device;
+}
+
 }  // namespace
 
-void ParameterOutput::update(Store& store) {
+ParameterOutput::ParameterOutput(std::filesystem::path file) : file_(std::move(file)) {
+  const Clock::time_point start = Clock::now();
+  first_ = read();
+  due_ = next_write_after(start);
+}
+
+std::vector<Record> ParameterOutput::read() const {
+  if (is_stream(file_) || !std::filesystem::exists(file_) || std::filesystem::is_empty(file_))
+    return {};
+  return read_records(file_);
+}
+
+std::vector<Record> ParameterOutput::merged(std::vector<Record> records, const Store& store) const {
+  std::multimap<std::string, size_t> places;
+  for (size_t i = 0; i < records.size(); ++i) places.emplace(subject_of(records[i]), i);
+  const auto find = [&](const Record& like, std::string_view call_size) -> Record* {
+    for (auto [at, end] = places.equal_range(subject_of(like)); at != end; ++at) {
+      if (same_word(records[at->second].call_size, call_size)) return &records[at->second];
+    }
+    return nullptr;
+  };
+  const auto append = [&](const Record& record) {
+    places.emplace(subject_of(record), records.size());
+    records.push_back(record);
+  };
+  for (const Record& winner : winners_) {
+    if (Record* old = find(winner, winner.call_size); old == nullptr) {
+      append(winner);
+    } else if (!beats(*old, winner) || std::ranges::count(first_, *old) > 0) {
+      *old = winner;  // unless another tuner has just done better
+    }
+    // The first that fits is used, so a record for both sizes of call must come after.
+    Record* const mine = find(winner, winner.call_size);
+    if (Record* both = find(winner, ""); both != nullptr && both < mine) std::swap(*both, *mine);
+  }
+  for (const Record& record : store.records()) {
+    if (find(record, record.call_size) == nullptr) append(record);
+  }
+  return records;
+}
+
+void ParameterOutput::write_if_due(const Store& store) {
+  if (!winners_.empty() && Clock::now() >= due_ && !is_stream(file_)) write(store);
+}
+
+void ParameterOutput::write(const Store& store) {
   if (file_.empty()) return;
-  if (std::filesystem::is_other(file_)) {
-    if (written_) write_file(file_, format_records(store.records()));
-    written_.emplace();
-    return;
-  }
+  if (is_stream(file_)) return write_output(file_, format_records(store.records()));
+  const Clock::time_point start = Clock::now();
   const FileLock lock(std::filesystem::weakly_canonical(file_));
-  if (std::filesystem::is_regular_file(file_) && !std::filesystem::is_empty(file_)) {
-    std::vector<Record> found = read_records(file_);
-    // What another tuner has written since the last time is newer than the store's copy of it.
-    if (written_)
-      std::erase_if(
-          found, [&](const Record& record) { return std::ranges::count(*written_, record) > 0; });
-    store.put(found, written_ ? Store::Keep::kFaster : Store::Keep::kOld);
-  }
-  written_ = store.records();
-  write_file(file_, format_records(*written_));
+  write_output(file_, format_records(merged(read(), store)));
+  winners_.clear();
+  due_ = next_write_after(start);
 }
 
 }  // namespace smmforge::cli

@@ -2,20 +2,34 @@
 #pragma once
 
 #include "tuning/store/store.hpp"
+#include "tuning/workers/worker.hpp"
 
 namespace smmforge::cli {
 
+// This run's winners replace the file's records of their problems. The file's other records stay as
+// they are, and it gains those of the store that it lacks.
 class ParameterOutput {
  public:
-  // An empty path is no file.
-  explicit ParameterOutput(std::filesystem::path file) : file_(std::move(file)) {}
+  // An empty path is no file. Refuses a file that holds something else.
+  explicit ParameterOutput(std::filesystem::path file);
 
-  // Writes the store's records, having first taken in the file's, so that none is lost.
-  void update(Store& store);
+  // What the file held at first.
+  const std::vector<Record>& first_records() const { return first_; }
+
+  void add(const Record& winner) { winners_.push_back(winner); }
+
+  // So that a kill loses little. It takes a small share of the time, however long the file.
+  void write_if_due(const Store& store);
+  void write(const Store& store);
 
  private:
+  std::vector<Record> read() const;
+  std::vector<Record> merged(std::vector<Record> records, const Store& store) const;
+
   std::filesystem::path file_;
-  std::optional<std::vector<Record>> written_;
+  std::vector<Record> first_;
+  std::vector<Record> winners_;  // since the last write
+  Clock::time_point due_;
 };
 
 }  // namespace smmforge::cli

@@ -4,6 +4,7 @@
 
 #include "generator/core/error.hpp"
 #include "generator/core/words.hpp"
+#include "generator/cpu/thread_pool.hpp"
 #include "tools/cli/commands.hpp"
 #include "tools/cli/output.hpp"
 #include "tools/cli/parameter_output.hpp"
@@ -14,6 +15,13 @@ namespace smmforge::cli {
 namespace {
 
 volatile std::sig_atomic_t interrupted = 0;
+
+// The tuner stops and writes what it has. Should that wait for a lock or a pipe, the alarm ends it.
+void interrupt(int /*signal*/) {
+  constexpr int kSecondsToFinish = 20;
+  if (interrupted == 0) alarm(kSecondsToFinish);
+  interrupted = 1;
+}
 
 Shard shard_in(const std::string& words) {
   const auto parts = split(words, "/");
@@ -29,8 +37,14 @@ Shard shard_in(const std::string& words) {
 // A bar on a terminal, and a line for each result anywhere.
 class Progress final : public TuneObserver {
  public:
-  Progress(const std::vector<Job>& jobs, Clock::time_point end, bool as_json)
-      : jobs_(jobs), end_(end), budget_(seconds_until(end)), as_json_(as_json) {}
+  Progress(const std::vector<Job>& jobs, Clock::time_point end, const Common& common,
+           ParameterOutput& output, const Store& store)
+      : jobs_(jobs),
+        end_(end),
+        budget_(seconds_until(end)),
+        common_(common),
+        output_(output),
+        store_(store) {}
 
   bool on_progress(size_t job, const std::deque<PartSearch>& parts) override {
     if (on_terminal_ && Clock::now() >= next_draw_ && !parts.empty()) {
@@ -52,18 +66,26 @@ class Progress final : public TuneObserver {
     const std::string name = describe(jobs_[job].problem);
     if (!fault.empty()) tell(text("smmforge: cannot run {}: {}", name, fault));
     failed |= !fault.empty();
+    bool unfinished = false;
     for (const PartSearch& part : parts) {
       if (const auto& record = part.result()) {
         report(*record, part);
-      } else if (part.exhausted()) {
-        tell(text(
-            "{}: {}", name,
-            part.has_right_trial() ? "tuned before" : "every candidate failed; see the report"));
-        failed |= !part.has_right_trial();
+        output_.add(*record);
+      } else if (part.tuned_before()) {
+        tell(name + ": tuned before");
+      } else if (part.exhausted() && !part.has_right_trial()) {
+        tell(name + ": every candidate failed; see the report");
+        failed = true;
+      } else {
+        unfinished = fault.empty();
       }
     }
+    if (unfinished) tell(name + ": stopped before the final timing; only its trials are kept");
+    finished += unfinished ? 0 : 1;
+    if (interrupted == 0) output_.write_if_due(store_);
   }
 
+  size_t finished = 0;
   Json results = Json::array();
   bool failed = false;
 
@@ -75,16 +97,20 @@ class Progress final : public TuneObserver {
                        {"trials", part.trials()},
                        {"space", part.space()},
                        {"params", spelt(record.params)}});
-    if (as_json_) return;
-    print_line(text("{:<48} {:9.1f} us, {:.2f}x the heuristic, {} trials of {}", title_of(record),
-                    record.seconds * 1e6, record.heuristic_seconds / record.seconds, part.trials(),
-                    part.space()));
+    if (common_.json) return;
+    const bool output_taken = !common_.output.empty() && is_standard_output(common_.output);
+    (output_taken ? tell : print_line)(
+        text("{:<48} {:9.1f} us, {:.2f}x the heuristic, {} trials of {}", title_of(record),
+             record.seconds * 1e6, record.heuristic_seconds / record.seconds, part.trials(),
+             part.space()));
   }
 
   const std::vector<Job>& jobs_;
   Clock::time_point end_;
   double budget_;
-  bool as_json_;
+  const Common& common_;
+  ParameterOutput& output_;
+  const Store& store_;
   bool on_terminal_ = isatty(STDERR_FILENO) != 0;
   Clock::time_point next_draw_;
 };
@@ -107,25 +133,34 @@ int run_tune(const Common& common, const TuneArguments& arguments) {
   sizes.for_tuning = true;
   sizes.most_flops = machine.device.is_cpu() ? 2e8 : 1e10;
   sizes.streamed_bytes = machine.device.is_cpu() ? 16 << 20 : 96 << 20;
-  const std::vector<Job> jobs = jobs_for(common.cases(sizes), shard);
+  std::vector<Case> cases = common.cases(sizes);
+  // Times on another number of threads cannot be compared with the usual ones.
+  if (machine.device.is_cpu() && settings.threads != usable_cores()) {
+    for (Case& each : cases)
+      each.fingerprint +=
+          text("{}threads{}", each.fingerprint.empty() ? "" : "-", settings.threads);
+  }
+  const std::vector<Job> jobs = jobs_for(cases, shard);
 
   const std::string own_db =
-      shard.count == 1 ? "smmforge.db" : text("smmforge-{}-of-{}.db", shard.index, shard.count);
+      shard.count == 1 ? kUsualDatabase : text("smmforge-{}-of-{}.db", shard.index, shard.count);
   const std::string db = common.db.empty() ? own_db : common.db;
-  Store store(db, Store::Mode::kWrite);
+  common.check_output_spares(db, "database");
   ParameterOutput output(common.output);
-  output.update(store);
+  Store store(db, Store::Mode::kWrite);
+  store.put(output.first_records(), Store::Keep::kOld);
   tell(text("tuning {} problems on {} for at most {}; trials go to {}", jobs.size(),
             machine.device.name, arguments.budget, db));
 
-  for (const int signal : {SIGINT, SIGTERM}) std::signal(signal, [](int) { interrupted = 1; });
-  Progress progress(jobs, options.end, common.json);
-  const size_t reached = tune(jobs, settings, machine, options, store, progress);
-  output.update(store);
+  for (const int signal : {SIGINT, SIGTERM}) std::signal(signal, interrupt);
+  Progress progress(jobs, options.end, common, output, store);
+  tune(jobs, settings, machine, options, store, progress);
+  output.write(store);
   if (common.json) print_json({{"device", machine.device.name}, {"results", progress.results}});
-  if (reached < jobs.size() || interrupted != 0) {
+  if (progress.finished < jobs.size() || interrupted != 0) {
     tell(text("{} after {} of {} problems; the same command goes on from here",
-              interrupted != 0 ? "interrupted" : "the budget ended", reached, jobs.size()));
+              interrupted != 0 ? "interrupted" : "the budget ended", progress.finished,
+              jobs.size()));
   }
   return interrupted != 0 || progress.failed ? 1 : 0;
 }

@@ -2,10 +2,10 @@
 
 #include <algorithm>
 #include <map>
-#include <set>
 
 #include "generator/core/error.hpp"
 #include "generator/core/words.hpp"
+#include "runtime/core/cache/files.hpp"
 #include "runtime/core/capture/capture.hpp"
 #include "tuning/readers/entries.hpp"
 
@@ -76,17 +76,13 @@ class CaptureReader {
 
 }  // namespace
 
+std::set<std::filesystem::path> capture_files(const std::filesystem::path& path) {
+  return files_at(path, ".capture");
+}
+
 Input read_capture(const std::filesystem::path& path) {
-  std::set<std::filesystem::path> files;
-  if (!std::filesystem::is_directory(path)) {
-    files.insert(path);
-  } else {
-    for (const auto& entry : std::filesystem::directory_iterator(path)) {
-      if (entry.path().extension() == ".capture") files.insert(entry.path());
-    }
-  }
   CaptureReader reader;
-  for (const auto& file : files) reader.read(file);
+  for (const auto& file : capture_files(path)) reader.read(file);
   Input input = reader.result();
   if (input.uses.empty()) refuse("{}: no capture of any product", path.string());
   return input;

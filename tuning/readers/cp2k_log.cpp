@@ -14,6 +14,8 @@ namespace {
 constexpr const char* kUseACapture =
     "run once with SMMFORGE_CAPTURE=FOLDER and use that folder instead";
 
+constexpr std::array<std::string_view, 2> kLogExtensions{".log", ".out"};
+
 using Table = std::map<std::array<int, 3>, double>;
 
 // A web page leaves no-break spaces, spelt out or not, and may leave tags and quote marks.
@@ -36,6 +38,7 @@ class LogReader {
   }
 
   Input result() const {
+    if (finished_.empty() && !first_fault_.empty()) refuse("{}:{}", file_, first_fault_);
     if (finished_.empty()) refuse("{}: no shapes, because {}", file_, why_empty());
     Input input;
     for (const auto& [s, flops] : finished_) input.uses.push_back({s[0], s[1], s[2], flops});
@@ -60,7 +63,11 @@ class LogReader {
   void read(const std::string& line) {
     const auto has = [&](std::string_view words) { return line.find(words) != std::string::npos; };
     if (has("program started")) end_run();
-    if (has("dbcsr statistics") || has("counter ")) end_table();
+    // The line of headings belongs to the title above it, if there is one.
+    const bool headings = has("counter ");
+    if (has("dbcsr statistics") || (headings && rows_ > 0)) end_table();
+    if (has("dbcsr statistics") || (headings && (has(" acc") || has(" gpu"))))
+      open_at_ = lines_.number();
     seen_dbcsr_ |= has("dbcsr statistics");
     seen_dbm_ |= has("dbm statistics");
     const size_t at = line.find("flops ");
@@ -68,43 +75,65 @@ class LogReader {
     const std::string_view rest = std::string_view(line).substr(at + 6);
     const auto words = split(rest, " x");
     if (rest.starts_with("inhomo. stacks") && words.size() > 2) mixed_ |= words[2] != "0";
-    if (std::ranges::count(rest, 'x') >= 2 &&
-        std::isdigit(static_cast<unsigned char>(rest[0])) != 0) {
+    if (rest.starts_with("inhomo") || rest.starts_with("total")) open_at_ = 0;
+    if (std::ranges::count(rest, 'x') < 2 || rest.find_first_of("0123456789*") != 0) return;
+    ++rows_;
+    try {
       read_row(words);
+    } catch (const Failure& failure) {
+      lines_.warn_at(lines_.number(), text("skipping this row: {}", failure.what()));
+      if (first_fault_.empty()) first_fault_ = text("{}: {}", lines_.number(), failure.what());
+      lacks_rows_ = true;
     }
   }
 
   // m, n, k, and then the total and three shares, or in old logs CPU flops, GPU flops and a share.
   void read_row(const std::vector<std::string_view>& words) {
-    if (words.size() < 4) lines_.reject("this row of shapes has no flops");
+    if (words.size() < 4) refuse("it is cut off before its flops");
     const auto number = [&](size_t i) {
       const auto value = parse_number<double>(words[i].substr(0, words[i].find('%')));
-      if (!value || !(*value >= 0 && *value < 1e30)) {
-        lines_.reject(text("'{}' is not a count", words[i].substr(0, 40)));
-      }
+      if (!value || !(*value >= 0 && *value < 1e30))
+        refuse("'{}' is not a count", words[i].substr(0, 40));
       return *value;
     };
     std::array<int, 3> shape{};
     for (size_t i = 0; i < 3; ++i) {
       shape[i] = parse_number<int>(words[i]).value_or(0);
-      if (shape[i] < 1 || shape[i] > smm::kLargestSide) {
-        lines_.reject(
-            text("'{}' is not a size from 1 to {}", words[i].substr(0, 40), smm::kLargestSide));
-      }
+      if (shape[i] < 1 || shape[i] > smm::kLargestSide)
+        refuse("'{}' is not a size from 1 to {}", words[i].substr(0, 40), smm::kLargestSide);
     }
+    const bool shares = words.size() > 5 ||
+                        (words.size() == 5 && words[4].find_first_of(".%") != std::string::npos);
+    if (!shares && seems_cut()) refuse("it is cut off, and its flops may be too");
+    if (!shares && lines_.ends_abruptly())
+      lines_.warn_at(lines_.number(), "if the log was cut off here, this row's flops are wrong");
     const bool old = words.size() >= 6 && !words[4].ends_with('%');
+    const double flops = number(3) + (old ? number(4) : 0);
     on_gpu_ |= old ? number(4) > 0 : words.size() >= 7 && number(6) > 0;
     if (table_.contains(shape)) end_table();
-    table_[shape] = number(3) + (old ? number(4) : 0);
+    table_[shape] = flops;
+    seen_shares_ |= shares;
+  }
+
+  // Of a row with no shares. One sign alone is also seen in rows that were pasted or typed.
+  bool seems_cut() const {
+    const std::array signs{open_at_ > 0, seen_shares_, lines_.ends_abruptly()};
+    return std::ranges::count(signs, true) >= 2;
   }
 
   // A run's counters only grow, so a table that holds the one before it replaces it.
   void end_table() {
+    if (open_at_ > 0)
+      lines_.warn_at(open_at_, "this table is cut off before its totals, so rows may be missing");
+    cut_off_ |= open_at_ > 0;
+    const bool partial = std::exchange(lacks_rows_, false) || open_at_ > 0;
+    open_at_ = rows_ = 0;
     if (table_.empty()) return;
     const bool grown = std::ranges::all_of(latest_, [&](const auto& row) {
-      return table_.contains(row.first) && table_.at(row.first) >= row.second;
+      return table_.contains(row.first) ? table_.at(row.first) >= row.second : partial;
     });
     if (!grown) keep_latest();
+    table_.merge(latest_);
     latest_ = std::exchange(table_, {});
   }
 
@@ -119,9 +148,15 @@ class LogReader {
 
   std::string why_empty() const {
     if (mixed_) return text("all its stacks were mixed; {}", kUseACapture);
+    if (seen_dbcsr_ && cut_off_) return "its DBCSR STATISTICS table is cut off before any row";
     if (seen_dbcsr_) return "its DBCSR STATISTICS table lists no multiplication";
     if (seen_dbm_) return text("a DBM STATISTICS table gives no exact sizes; {}", kUseACapture);
-    return "it has no DBCSR STATISTICS table, which CP2K prints at the end of a run";
+    const bool named_as_log =
+        index_of(std::filesystem::path(file_).extension().string(), kLogExtensions).has_value();
+    return text("it has no DBCSR STATISTICS table, which CP2K prints at the end of a run{}",
+                named_as_log ? ""
+                             : "; it was read as a log for want of a known extension (.stack, "
+                               ".capture, .perf, .json or .mtx)");
   }
 
   std::string file_;
@@ -129,6 +164,12 @@ class LogReader {
   Table table_;
   Table latest_;
   Table finished_;
+  int open_at_ = 0;  // the line of the table's head, until its totals come
+  int rows_ = 0;
+  bool lacks_rows_ = false;
+  std::string first_fault_;
+  bool cut_off_ = false;
+  bool seen_shares_ = false;
   bool seen_dbcsr_ = false;
   bool seen_dbm_ = false;
   bool mixed_ = false;

@@ -7,7 +7,8 @@
 
 namespace smmforge {
 
-// Refuses a log with no shapes, and says why it has none.
+// Warns of each row that it skips, and of a table that is cut off. Refuses a log with no shapes,
+// and says why it has none.
 Input read_cp2k_log(const std::filesystem::path& file);
 
 }  // namespace smmforge

@@ -4,6 +4,7 @@
 
 #include "generator/core/error.hpp"
 #include "generator/core/words.hpp"
+#include "runtime/core/cache/files.hpp"
 #include "tuning/readers/capture_file.hpp"
 #include "tuning/readers/cp2k_log.hpp"
 #include "tuning/readers/libsmm_parameters.hpp"
@@ -29,7 +30,35 @@ std::vector<int> read_sizes(const std::string& argument, std::string_view separa
   return sizes;
 }
 
-Input read_any_file(const std::filesystem::path& file) {
+Input read_shape_or_list(const std::string& argument) {
+  Input input;
+  const auto crosses = std::ranges::count_if(argument, [](char c) { return c == 'x' || c == 'X'; });
+  if (crosses > 0) {
+    input.shape = read_sizes(argument, "xX ");
+    if (std::ssize(input.shape) != crosses + 1) refuse("the shape '{}' lacks a size", argument);
+    return input;
+  }
+  input.sizes = read_sizes(argument, ", ");
+  std::ranges::sort(input.sizes);
+  input.sizes.erase(std::unique(input.sizes.begin(), input.sizes.end()), input.sizes.end());
+  if (input.sizes.size() > kMostListedSizes)
+    refuse("a list may have at most {} sizes", kMostListedSizes);
+  return input;
+}
+
+bool names_file(const std::string& argument) {
+  if (argument.find_first_not_of("0123456789xX,- ") != std::string::npos) return true;
+  std::error_code ignored;
+  if (!std::filesystem::exists(argument, ignored)) return false;
+  try {
+    read_shape_or_list(argument);
+  } catch (const Failure&) {
+    return true;  // such as a date, or a job's number
+  }
+  return std::filesystem::is_directory(argument, ignored) && !capture_files(argument).empty();
+}
+
+Input read_any_file(const std::filesystem::path& file) try {
   const auto is = [&](std::string_view kind) { return same_word(file.extension().string(), kind); };
   if (is(".capture") || std::filesystem::is_directory(file)) return read_capture(file);
   if (is(".json")) return read_libsmm_parameters(file);
@@ -46,6 +75,8 @@ Input read_any_file(const std::filesystem::path& file) {
   input.uses.push_back({shape.m, shape.n, shape.k, stack.flops()});
   input.uses[0].stacks.push_back(std::move(stack));
   return input;
+} catch (...) {
+  rethrow_for(file);
 }
 
 }  // namespace
@@ -72,28 +103,21 @@ std::vector<ShapeUse> Input::products() const {
   return all;
 }
 
+std::set<std::filesystem::path> files_named(const std::string& argument) {
+  return names_file(argument) ? capture_files(argument) : std::set<std::filesystem::path>{};
+}
+
 Input read_input(const std::string& argument) {
-  Input input;
-  if (argument.find_first_not_of("0123456789xX,- ") != std::string::npos) {
-    std::error_code ignored;
-    if (!std::filesystem::exists(argument, ignored)) {
-      refuse("'{}' is no file, no shape such as 23x23x23 and no list such as 5,13", argument);
-    }
-    input = read_any_file(argument);
-  } else if (argument.find_first_of("xX") != std::string::npos) {
-    input.shape = read_sizes(argument, "xX ");
-    const auto crosses =
-        std::ranges::count_if(argument, [](char c) { return c == 'x' || c == 'X'; });
-    if (std::ssize(input.shape) != crosses + 1) refuse("the shape '{}' lacks a size", argument);
-  } else {
-    input.sizes = read_sizes(argument, ", ");
-    std::ranges::sort(input.sizes);
-    input.sizes.erase(std::unique(input.sizes.begin(), input.sizes.end()), input.sizes.end());
-    if (input.sizes.size() > kMostListedSizes) {
-      refuse("a list may have at most {} sizes", kMostListedSizes);
-    }
+  std::error_code ignored;
+  if (!names_file(argument)) {
+    Input input = read_shape_or_list(argument);
+    if (std::filesystem::is_regular_file(argument, ignored))
+      input.hints.push_back(text("{0} is read as sizes; write ./{0} for the file", argument));
+    return input;
   }
-  return input;
+  if (!std::filesystem::exists(argument, ignored))
+    refuse("'{}' is no file, no shape such as 23x23x23 and no list such as 5,13", argument);
+  return read_any_file(argument);
 }
 
 }  // namespace smmforge

@@ -1,7 +1,9 @@
 // What a user names on the command line.
 #pragma once
 
+#include <filesystem>
 #include <optional>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -39,6 +41,9 @@ struct Input {
   // `uses`, or the shapes of rank 3.
   std::vector<ShapeUse> products() const;
 };
+
+// The files that read_input reads; none for sizes. A folder of captures may have a name like sizes.
+std::set<std::filesystem::path> files_named(const std::string& argument);
 
 // A file's kind follows from its extension, and one with no known extension is a CP2K log.
 Input read_input(const std::string& argument);

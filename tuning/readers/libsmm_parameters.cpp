@@ -11,12 +11,17 @@
 namespace smmforge {
 
 Input read_libsmm_parameters(const std::filesystem::path& file) try {
-  const auto records = nlohmann::json::parse(read_file(file, kLargestTextFile));
-  if (!records.is_array())
-    refuse("{}: not a libsmm_acc parameter file, which is an array", file.string());
+  using Token = nlohmann::json::parse_event_t;
+  constexpr int kDeepestValue = 32;
   std::set<std::array<int, 3>> shapes;
   size_t number = 0;
-  for (const auto& record : records) {
+  // Each record is dropped once it is read, as a tree takes many times the memory of its text.
+  const auto take = [&](int depth, Token token, const nlohmann::json& record) {
+    if (depth == 0 && token != Token::array_start && token != Token::array_end)
+      refuse("{}: not a libsmm_acc parameter file, which is an array", file.string());
+    if (depth > kDeepestValue)
+      refuse("{}: values are nested more than {} deep", file.string(), kDeepestValue);
+    if (depth != 1 || token == Token::object_start || token == Token::array_start) return true;
     ++number;
     const auto side = [&](const char* name) {
       const auto found = record.find(name);
@@ -29,7 +34,9 @@ Input read_libsmm_parameters(const std::filesystem::path& file) try {
     };
     const std::array shape{side("m"), side("n"), side("k")};
     if (!same_word(record.value("source", ""), "predicted")) shapes.insert(shape);
-  }
+    return false;
+  };
+  std::ignore = nlohmann::json::parse(read_file(file, kLargestTextFile), take);
   if (shapes.empty()) refuse("{}: none of its {} records is autotuned", file.string(), number);
   Input input;
   for (const auto& [m, n, k] : shapes) input.uses.push_back({m, n, k});

@@ -13,7 +13,7 @@ Lines::Lines(const std::filesystem::path& file, size_t limit)
     : name_(file.string()), bytes_(read_file(file, limit)), rest_(bytes_) {
   if (rest_.starts_with("\xEF\xBB\xBF")) rest_.remove_prefix(3);
   if (rest_.substr(0, 4).find('\0') != std::string_view::npos) {
-    reject_at(1, "this is not plain text; if it is UTF-16, save it as UTF-8");
+    reject_at(1, "this is not plain text; decompress it, or save it as UTF-8");
   }
 }
 
@@ -29,8 +29,17 @@ bool Lines::next() {
   return false;
 }
 
+std::string_view Lines::digits(size_t index) const {
+  const std::string_view word = words_.at(index);
+  if (ends_file(word)) {
+    warn_at(number_, text("no line end follows '{}'; if the file was cut off, that number is wrong",
+                          word.substr(0, 40)));
+  }
+  return word;
+}
+
 int64_t Lines::integer(size_t index, std::string_view what, int64_t least, int64_t most) const {
-  const auto value = parse_number<int64_t>(words_.at(index));
+  const auto value = parse_number<int64_t>(digits(index));
   if (!value || *value < least || *value > most) {
     reject(text("{} is '{}', but must be a whole number from {} to {}", what,
                 words_[index].substr(0, 40), least, most));
@@ -39,7 +48,7 @@ int64_t Lines::integer(size_t index, std::string_view what, int64_t least, int64
 }
 
 double Lines::real(size_t index, std::string_view what) const {
-  const std::string_view word = words_.at(index);
+  const std::string_view word = digits(index);
   if (const auto plain = parse_number<double>(word)) return *plain;
   // A plus sign, D or Q for the exponent, or no letter before an exponent of three digits.
   std::string mended(word.substr(word.starts_with('+') && !word.starts_with("+-") ? 1 : 0));
@@ -56,7 +65,7 @@ int Lines::side(size_t index, std::string_view what) const {
 }
 
 double Lines::count(size_t index, std::string_view what) const {
-  const double value = parse_number<double>(words_.at(index)).value_or(-1);
+  const double value = parse_number<double>(digits(index)).value_or(-1);
   if (!(value >= 0 && value < 1e30))
     reject(text("{} is '{}', which is no count", what, words_[index].substr(0, 40)));
   return value;
@@ -66,6 +75,11 @@ bool Lines::starts_with(std::string_view word) const { return same_word(words_.a
 
 void Lines::reject_at(int line, const std::string& cause) const {
   refuse("{}:{}: {}", name_, std::max(line, 1), cause);
+}
+
+void Lines::warn_at(int line, const std::string& cause) const {
+  const std::string message = text("warning: {}:{}: {}", name_, line, cause);
+  warn_once(message, message);
 }
 
 }  // namespace smmforge

@@ -25,7 +25,11 @@ class Lines {
   size_t bytes_left() const { return rest_.size(); }
   int number() const { return number_; }
 
-  // The word at `index`, which must be a whole number from `least` to `most`.
+  // Whether the file stops right after this line's last word, which may therefore be cut.
+  bool ends_abruptly() const { return ends_file(words_.back()); }
+
+  // The word at `index`, which must be a whole number from `least` to `most`. This and the next
+  // three warn of a number that may be cut.
   int64_t integer(size_t index, std::string_view what, int64_t least, int64_t most) const;
 
   double real(size_t index, std::string_view what) const;   // also as Fortran writes it
@@ -37,8 +41,14 @@ class Lines {
 
   [[noreturn]] void reject(const std::string& cause) const { reject_at(number_, cause); }
   [[noreturn]] void reject_at(int line, const std::string& cause) const;
+  void warn_at(int line, const std::string& cause) const;
 
  private:
+  bool ends_file(std::string_view word) const {
+    return word.data() + word.size() == bytes_.data() + bytes_.size();
+  }
+  std::string_view digits(size_t index) const;
+
   std::string name_;
   std::string bytes_;
   std::string_view rest_;

@@ -2,6 +2,7 @@
 
 #include "generator/core/error.hpp"
 #include "generator/core/words.hpp"
+#include "runtime/core/cache/files.hpp"
 #include "tuning/readers/lines.hpp"
 
 namespace smmforge {
@@ -56,7 +57,9 @@ class MatrixReader {
   }
 
   void read_banner() {
-    if (!lines_.next() || !lines_.starts_with("%%MatrixMarket") || lines_.words().size() < 5) {
+    // printf makes one percent sign of two.
+    if (!lines_.next() || lines_.words().size() < 5 ||
+        !(lines_.starts_with("%%MatrixMarket") || lines_.starts_with("%MatrixMarket"))) {
       lines_.reject("expected a banner such as '%%MatrixMarket matrix coordinate real general'");
     }
     banner_word(1, {"matrix"});
@@ -121,8 +124,10 @@ class MatrixReader {
 
 }  // namespace
 
-SparseMatrix read_matrix_market(const std::filesystem::path& file) {
+SparseMatrix read_matrix_market(const std::filesystem::path& file) try {
   return MatrixReader(file).read();
+} catch (...) {
+  rethrow_for(file);
 }
 
 std::string matrix_market_vector(const Array& values, Type type) {

@@ -189,13 +189,14 @@ std::string failures(const Searches& searches) {
 
 }  // namespace
 
+std::string problem_title(const Record& record) try {
+  return describe(problem_in(record));
+} catch (const Failure&) {
+  return text("{} {}", record.family, spelt(record.problem));
+}
+
 std::string title_of(const Record& record) {
-  std::string problem;
-  try {
-    problem = describe(problem_in(record));
-  } catch (const Failure&) {
-    problem = text("{} {}", record.family, spelt(record.problem));
-  }
+  const std::string problem = problem_title(record);
   return record.call_size.empty() ? problem : text("{}, {}", problem, record.call_size);
 }
 

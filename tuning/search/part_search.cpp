@@ -31,6 +31,9 @@ PartSearch::PartSearch(Store& store, const Catalogue& catalogue, const Machine& 
   Record subject = described(heuristic_);
   subject.params.clear();
   search_ = store.open_search(subject);
+  // A run on another workload may since have replaced the outcome.
+  const std::optional<Record> stored = store.record_like(subject);
+  tuned_before_ = search_.finished && stored && measured_alike(*stored, subject);
   std::vector<Config> starts{heuristic_, incumbent_};
   for (const Choice& choice :
        catalogue.alike(problem, part.call_size, machine.device, kNeighbourStarts)) {
@@ -102,7 +105,7 @@ double PartSearch::gain() const {
 
 std::vector<Config> PartSearch::finalists() const {
   std::vector<Config> chosen;
-  if (search_.finished && !news_) return chosen;
+  if (tuned_before()) return chosen;
   const auto admit = [&](const Config& config) {
     const bool room = chosen.size() < kMostFinalists && std::ranges::count(chosen, config) == 0;
     if (room && seconds_of(config) > 0) chosen.push_back(config);
@@ -113,13 +116,22 @@ std::vector<Config> PartSearch::finalists() const {
   return chosen;
 }
 
-void PartSearch::conclude(const std::optional<Reply>& finals) {
+double PartSearch::finals_seconds() const {
+  // One timing is a few rounds, and short calls are repeated to fill each.
+  constexpr double kCallsInTiming = 5;
+  constexpr double kShortestRound = 1.5e-3;
+  double each_once = 0;
+  for (const Config& config : finalists())
+    each_once += std::max(seconds_of(config), kShortestRound);
+  return kFinalRounds * kCallsInTiming * each_once * static_cast<double>(part_.cases.size());
+}
+
+void PartSearch::conclude(const Reply& finals) {
   const std::vector<Config> configs = finalists();
-  const bool timed = finals && finals->status == Status::kOk;
   double least = HUGE_VAL;
   double heuristic_seconds = 0;
   for (size_t i = 0; i < configs.size(); ++i) {
-    const double seconds = timed ? finals->numbers[i] : seconds_of(configs[i]);
+    const double seconds = finals.numbers[i];
     if (!is_time(seconds)) continue;
     if (configs[i] == heuristic_) heuristic_seconds = seconds;
     const double score = configs[i] == incumbent_ ? seconds / kMargin : seconds;
@@ -130,10 +142,10 @@ void PartSearch::conclude(const std::optional<Reply>& finals) {
   }
   if (!result_) return;
   result_->heuristic_seconds = heuristic_seconds;
-  result_->flops = std::round((timed ? *finals : best_).flops);
-  result_->bytes = std::round((timed ? *finals : best_).bytes);
-  store_.put({&*result_, 1}, timed ? Store::Keep::kNew : Store::Keep::kFaster);
-  if (timed && exhausted()) store_.mark_finished(search_.id);
+  result_->flops = std::round(finals.flops);
+  result_->bytes = std::round(finals.bytes);
+  store_.put({&*result_, 1}, Store::Keep::kNew);
+  if (exhausted()) store_.mark_finished(search_.id);
 }
 
 }  // namespace smmforge

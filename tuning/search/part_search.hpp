@@ -27,12 +27,17 @@ class PartSearch {
   // record is already the outcome.
   std::vector<Config> finalists() const;
 
-  // Stores the winner. Without finals, that is the fastest trial.
-  void conclude(const std::optional<Reply>& finals);
+  // About how long they take to time.
+  double finals_seconds() const;
+
+  // Stores the winner of the finals. Trials alone choose none: they were timed at different
+  // moments, and the least of many noisy times looks like a gain.
+  void conclude(const Reply& finals);
 
   size_t trials() const { return trials_; }
   size_t space() const { return space_; }
   bool exhausted() const { return exhausted_ && out_ == 0; }
+  bool tuned_before() const { return tuned_before_ && !news_; }
   bool has_right_trial() const { return !right_.empty(); }
   const std::optional<Record>& result() const { return result_; }
 
@@ -56,6 +61,7 @@ class PartSearch {
   size_t trials_ = 0;
   size_t out_ = 0;
   bool exhausted_ = false;
+  bool tuned_before_ = false;
   bool news_ = false;
   std::multimap<double, Config> right_;  // by seconds
   Reply best_;                           // of this run

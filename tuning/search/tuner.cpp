@@ -13,7 +13,8 @@ namespace {
 using Kind = Request::Kind;
 
 constexpr double kLeastSlice = 3;      // seconds; a job learns little in less
-constexpr double kSearchShare = 0.85;  // of a slice; the finals get the rest
+constexpr double kFinalsShare = 0.15;  // of a slice, or what they need if that is more
+constexpr double kFinalsGrace = 2;     // seconds past the budget, rather than have no record
 constexpr double kLoadPatience = 600;
 constexpr double kRoofsWorthIt = 20;  // seconds of budget
 
@@ -65,7 +66,7 @@ class Tuner {
     }
   }
 
-  size_t run() {
+  void run() {
     if (!store_.roofs(machine_.device.name) && seconds_until(options_.end) > kRoofsWorthIt) {
       const auto reply = ask({Kind::kRoofs}, options_.patience);
       if (reply && reply->status == Status::kOk)
@@ -77,27 +78,27 @@ class Tuner {
       const double left = seconds_until(options_.end);
       run_job(std::min(left, std::max(kLeastSlice, left * jobs_[job_].weight / weight_left)));
     }
-    return job_;
   }
 
  private:
-  bool goes_on() {
-    stopped_ = stopped_ || Clock::now() >= options_.end || !observer_.on_progress(job_, parts_);
-    return !stopped_;
+  bool goes_on(double grace = 0) {
+    stopped_ = stopped_ || !observer_.on_progress(job_, parts_);
+    return !stopped_ && seconds_until(options_.end) > -grace;
   }
 
   // Nothing if the tuner stops first.
-  std::optional<Reply> ask(const Request& request, double patience) {
-    if (!goes_on()) return std::nullopt;
+  std::optional<Reply> ask(const Request& request, double patience, double grace = 0) {
+    if (!goes_on(grace)) return std::nullopt;
     timer_.send(request, patience);
-    for (; goes_on(); Worker::await_any(std::array{&timer_})) {
+    for (; goes_on(grace); Worker::await_any(std::array{&timer_})) {
       if (auto reply = timer_.collect()) return reply;
     }
+    timer_.stop();
     return std::nullopt;
   }
 
   void run_job(double slice) {
-    const Clock::time_point end = in_seconds(slice * kSearchShare);
+    const Clock::time_point end = in_seconds(slice);
     const Job& job = jobs_[job_];
     for (const JobPart& part : job.parts) {
       const size_t share = options_.most_trials / job.parts.size();
@@ -106,27 +107,35 @@ class Tuner {
     }
     fault_.clear();
     loaded_ = false;
-    search_until(end);
-    for (size_t part = 0; part < parts_.size(); ++part) {
-      const std::vector<Config> finalists = parts_[part].finalists();
-      Request request{Kind::kFinals, job_, part, finalists.size()};
-      std::ranges::copy(finalists, request.configs.begin());
-      parts_[part].conclude(finalists.empty() || !fault_.empty() ? std::nullopt
-                                                                 : ask(request, kLoadPatience));
-    }
+    search_until(end, slice * kFinalsShare);
+    for (size_t part = 0; part < parts_.size() && fault_.empty(); ++part) run_finals(part);
     observer_.on_done(job_, parts_, fault_);
     parts_.clear();
   }
 
-  void search_until(Clock::time_point end) {
+  void run_finals(size_t part) {
+    const std::vector<Config> finalists = parts_[part].finalists();
+    if (finalists.empty()) return;
+    Request request{Kind::kFinals, job_, part, finalists.size()};
+    std::ranges::copy(finalists, request.configs.begin());
+    const std::optional<Reply> reply = ask(request, kLoadPatience, kFinalsGrace);
+    if (!reply) return;
+    if (reply->status == Status::kOk) return parts_[part].conclude(*reply);
+    fault_ = text("the final timing failed: {}", reply->detail.data());
+    timer_.stop();
+  }
+
+  void search_until(Clock::time_point end, double least_reserve) {
     for (;;) {
+      double reserve = 0;
+      for (const PartSearch& part : parts_) reserve += part.finals_seconds();
       // However short the slice, each part gets a trial.
-      const bool in_time =
-          Clock::now() < end || std::ranges::count(parts_, 0U, &PartSearch::trials) > 0;
+      const bool in_time = seconds_until(end) > std::max(reserve, least_reserve) ||
+                           std::ranges::count(parts_, 0U, &PartSearch::trials) > 0;
       const bool open = goes_on() && in_time && fault_.empty();
       if (open) hand_out();
       if (!timer_.busy() && (!open || std::ranges::none_of(workers_, &Worker::busy))) break;
-      if (stopped_) break;
+      if (!goes_on()) break;
       Worker::await_any(workers_);
       collect();
     }
@@ -225,9 +234,9 @@ class Tuner {
 
 }  // namespace
 
-size_t tune(const std::vector<Job>& jobs, const Settings& settings, const Machine& machine,
-            const TuneOptions& options, Store& store, TuneObserver& observer) {
-  return Tuner(jobs, settings, machine, options, store, observer).run();
+void tune(const std::vector<Job>& jobs, const Settings& settings, const Machine& machine,
+          const TuneOptions& options, Store& store, TuneObserver& observer) {
+  Tuner(jobs, settings, machine, options, store, observer).run();
 }
 
 }  // namespace smmforge

@@ -18,16 +18,16 @@ class TuneObserver {
  public:
   virtual ~TuneObserver() = default;
 
-  // Called often. False stops the tuner, which first stores the best that it has.
+  // Called often. False stops the tuner. The job in hand then keeps its trials, but has no winner.
   virtual bool on_progress(size_t job, const std::deque<PartSearch>& parts) = 0;
 
-  // `fault` says why the job's workloads could not be made, if they could not.
+  // `fault` says why the job's workloads could not be made or its finalists timed, if so.
   virtual void on_done(size_t job, const std::deque<PartSearch>& parts,
                        const std::string& fault) = 0;
 };
 
-// Returns how many jobs it got to. The calling process must be as Worker demands.
-size_t tune(const std::vector<Job>& jobs, const Settings& settings, const Machine& machine,
-            const TuneOptions& options, Store& store, TuneObserver& observer);
+// The calling process must be as Worker demands.
+void tune(const std::vector<Job>& jobs, const Settings& settings, const Machine& machine,
+          const TuneOptions& options, Store& store, TuneObserver& observer);
 
 }  // namespace smmforge

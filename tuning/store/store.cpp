@@ -8,6 +8,7 @@
 
 #include "generator/core/error.hpp"
 #include "generator/core/words.hpp"
+#include "runtime/core/cache/files.hpp"
 
 namespace smmforge {
 namespace {
@@ -53,6 +54,40 @@ Record unpacked(const SQLite::Column& column, const std::string& file) {
   return std::move(records[0]);
 }
 
+// Its statements are prepared once, for many records.
+class RecordTable {
+ public:
+  RecordTable(const SQLite::Database& db, const std::string& file)
+      : file_(file),
+        find_(db,
+              "SELECT record FROM records WHERE (family, problem, device, volume) = (?, ?, ?, ?)"),
+        put_(db, "INSERT OR REPLACE INTO records VALUES (?, ?, ?, ?, ?)") {}
+
+  std::optional<Record> find(const Record& record) {
+    bind_key(find_, record);
+    if (!find_.executeStep()) return std::nullopt;
+    return unpacked(find_.getColumn(0), file_);
+  }
+
+  void put(const Record& record) {
+    bind_key(put_, record);
+    put_.bind(5, packed(record));
+    put_.exec();
+  }
+
+ private:
+  static void bind_key(SQLite::Statement& statement, const Record& record) {
+    Named fields = record.problem;
+    std::ranges::sort(fields);
+    statement.reset();
+    SQLite::bind(statement, record.family, spelt(fields), record.device, record.call_size);
+  }
+
+  const std::string& file_;
+  SQLite::Statement find_;
+  SQLite::Statement put_;
+};
+
 }  // namespace
 
 template <class Body>
@@ -60,6 +95,7 @@ auto Store::guarded(const Body& body) const {
   try {
     return body();
   } catch (const SQLite::Exception& error) {
+    if (error.getErrorCode() == SQLITE_NOMEM) throw std::bad_alloc();
     const bool bad_file = error.getErrorCode() == SQLITE_NOTADB ||
                           error.getErrorCode() == SQLITE_CORRUPT ||
                           error.getErrorCode() == SQLITE_CANTOPEN;
@@ -77,7 +113,10 @@ void Store::write(const Body& body) {
   });
 }
 
-Store::Store(const std::filesystem::path& file, Mode mode) : file_(file.string()) {
+Store::Store(const std::filesystem::path& file, Mode mode) try : file_(file.string()) {
+  std::error_code error;
+  if (mode == Mode::kRead && !std::filesystem::exists(file, error) && !error)
+    refuse("there is no database {}", file_);
   guarded([&] {
     // A reader may have to roll back what a killed writer left. SQLite gives some bare names, such
     // as ":memory:", a meaning.
@@ -86,6 +125,8 @@ Store::Store(const std::filesystem::path& file, Mode mode) : file_(file.string()
     if (mode == Mode::kRead) return check_or_create(mode);
     write([&] { check_or_create(mode); });
   });
+} catch (...) {
+  rethrow_for(file);
 }
 
 Store::~Store() = default;
@@ -142,7 +183,10 @@ void Store::insert_trial(int64_t search, const Trial& trial) {
 }
 
 void Store::add(int64_t search, const Trial& trial) {
-  write([&] { insert_trial(search, trial); });
+  write([&] {
+    insert_trial(search, trial);
+    change(*db_, "UPDATE searches SET finished = 0 WHERE id = ?", search);
+  });
 }
 
 std::vector<Trial> Store::trials(int64_t search) const {
@@ -161,28 +205,21 @@ std::vector<Trial> Store::trials(int64_t search) const {
   return all;
 }
 
-void Store::insert_record(const Record& record, Keep keep) {
-  Named fields = record.problem;
-  std::ranges::sort(fields);
-  const std::string problem = spelt(fields);
-  bool beaten = false;
-  const auto compare = [&](const SQLite::Statement& row) {
-    const Record old = unpacked(row.getColumn(0), file_);
-    beaten = keep == Keep::kOld ||
-             (old.workload == record.workload && old.templates == record.templates &&
-              old.seconds > 0 && old.seconds < record.seconds);
-  };
-  query(*db_, "SELECT record FROM records WHERE (family, problem, device, volume) = (?, ?, ?, ?)",
-        compare, record.family, problem, record.device, record.call_size);
-  if (keep != Keep::kNew && beaten) return;
-  change(*db_, "INSERT OR REPLACE INTO records VALUES (?, ?, ?, ?, ?)", record.family, problem,
-         record.device, record.call_size, packed(record));
-}
-
 void Store::put(std::span<const Record> records, Keep keep) {
   write([&] {
-    for (const Record& record : records) insert_record(record, keep);
+    RecordTable table(*db_, file_);
+    for (Record record : records) {
+      const bool false_time = drop_impossible_numbers(record);
+      const std::optional<Record> old = table.find(record);
+      const bool stays = old && (keep == Keep::kOld || (false_time && old->seconds > 0) ||
+                                 (keep == Keep::kFaster && beats(*old, record)));
+      if (!stays) table.put(record);
+    }
   });
+}
+
+std::optional<Record> Store::record_like(const Record& record) const {
+  return guarded([&] { return RecordTable(*db_, file_).find(record); });
 }
 
 std::vector<Record> Store::records() const {

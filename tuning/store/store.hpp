@@ -31,6 +31,15 @@ struct Roofs {
   double bytes_per_second = 0;
 };
 
+// Whether the times of two records of one problem can be compared.
+inline bool measured_alike(const Record& x, const Record& y) {
+  return x.workload == y.workload && x.templates == y.templates;
+}
+
+inline bool beats(const Record& x, const Record& y) {
+  return measured_alike(x, y) && x.seconds > 0 && x.seconds < y.seconds;
+}
+
 class Store {
  public:
   enum class Mode { kRead, kWrite };
@@ -44,13 +53,15 @@ class Store {
   void mark_finished(int64_t search);
   std::vector<Search> searches() const;
 
-  void add(int64_t search, const Trial& trial);
+  void add(int64_t search, const Trial& trial);     // the search is then unfinished again
   std::vector<Trial> trials(int64_t search) const;  // in the order in which they were made
 
   // There is one record for each family, problem, device and volume. kFaster keeps the old one if
-  // it was measured in the same way and is faster.
+  // it was measured in the same way and is faster. An impossible time is not stored, and its record
+  // replaces no measured one.
   void put(std::span<const Record> records, Keep keep);
   std::vector<Record> records() const;
+  std::optional<Record> record_like(const Record& record) const;  // the one that it would replace
 
   void put_roofs(const std::string& device, Roofs roofs);
   std::optional<Roofs> roofs(const std::string& device) const;
@@ -65,7 +76,6 @@ class Store {
   void check_or_create(Mode mode);
   Search insert_search(const Record& subject);
   void insert_trial(int64_t search, const Trial& trial);
-  void insert_record(const Record& record, Keep keep);
 
   std::string file_;
   std::unique_ptr<SQLite::Database> db_;

@@ -1,6 +1,7 @@
 #include "tuning/workers/job.hpp"
 
 #include <algorithm>
+#include <map>
 
 #include "generator/core/error.hpp"
 
@@ -32,12 +33,14 @@ std::string JobPart::workload() const {
 
 std::vector<Job> jobs_for(const std::vector<Case>& cases, Shard shard) {
   std::vector<Job> all;
+  std::map<Problem, size_t> places;
   double heaviest = 1;
   for (const Case& each : cases) {
-    auto job = std::ranges::find(all, each.problem, &Job::problem);
-    if (job == all.end()) job = all.insert(job, {each.problem});
-    add_case(*job, each);
-    heaviest = std::max(heaviest, job->weight);
+    const auto [place, fresh] = places.try_emplace(each.problem, all.size());
+    if (fresh) all.push_back({each.problem});
+    Job& job = all[place->second];
+    add_case(job, each);
+    heaviest = std::max(heaviest, job.weight);
   }
   // A shape that was asked for by name counts as much as the heaviest of a run.
   for (Job& job : all) job.weight = job.weight > 0 ? job.weight : heaviest;

@@ -4,6 +4,7 @@
 #include <deque>
 
 #include "runtime/core/jit/build.hpp"
+#include "tuning/data/memory.hpp"
 #include "tuning/timing/limits.hpp"
 #include "tuning/timing/operands.hpp"
 #include "tuning/timing/timer.hpp"
@@ -13,7 +14,6 @@ namespace {
 
 // A candidate this much behind the best on the first workload does not get the others.
 constexpr double kHopeless = 1.25;
-constexpr int kFinalRounds = 5;
 
 struct Loaded {
   Loaded(const Runner& memory, const Case& which)
@@ -57,7 +57,8 @@ class TimingService {
     parts_.clear();
     for (const JobPart& part : jobs_[job].parts) {
       auto& loaded = parts_.emplace_back();
-      for (const Case& each : part.cases) loaded.emplace_back(memory_, each);
+      for (const Case& each : part.cases)
+        with_memory_for(each.name, [&] { loaded.emplace_back(memory_, each); });
     }
     job_ = job;
   }

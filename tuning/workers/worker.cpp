@@ -26,6 +26,8 @@ namespace {
     Reply reply;
     try {
       reply = serve(request);
+    } catch (const std::bad_alloc&) {
+      reply = Reply::of(Status::kLaunchError, "out of memory in the tuner's worker");
     } catch (const std::exception& error) {
       const auto* failure = dynamic_cast<const Failure*>(&error);
       const bool in_compile = failure != nullptr && failure->code() == Code::kCompileFailed;

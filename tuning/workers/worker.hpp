@@ -28,6 +28,7 @@ inline double seconds_until(Clock::time_point time) {
 }
 
 inline constexpr size_t kMostFinalists = 6;
+inline constexpr int kFinalRounds = 5;
 
 struct Request {
   enum class Kind { kDescribe, kRoofs, kCompile, kLoad, kTrial, kFinals };

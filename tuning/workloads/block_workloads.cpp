@@ -41,7 +41,7 @@ std::vector<Case> block_cases(const Input& input, const CaseOptions& options, Ma
       return make(rows, cols, type, std::vector<int32_t>(count, rows * cols));
     };
     cases.push_back({text("{}x{}", std::get<0>(key), std::get<1>(key)), std::apply(problem, key),
-                     made, CallSize::kLong, weight});
+                     made, CallSize::kLong, weight, options.cut_mark()});
   }
   return cases;
 }

@@ -20,6 +20,9 @@ struct CaseOptions {
   bool for_tuning = false;
   double most_flops = kMostFlops;
   double streamed_bytes = 256 << 20;  // the size of an array for a kernel that memory bounds
+
+  // The fingerprint of a synthetic case, which `first` makes another workload.
+  std::string cut_mark() const { return first > 0 ? "first" + std::to_string(first) : ""; }
 };
 
 struct Suite {

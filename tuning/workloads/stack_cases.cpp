@@ -58,21 +58,38 @@ Case case_of(Stack given, const CaseOptions& options, double weight) {
           digest(bytes).substr(0, 8)};
 }
 
+// The flops that a synthetic stack may have. Where a trial's usual flops leave no long stack, a
+// pattern that is meant to be long gets more, within reason.
+double flops_for(const ShapeUse& use, Pattern pattern, const CaseOptions& options) {
+  constexpr double kLongEntries = 6000;
+  constexpr double kMostGrowth = 16;
+  const int length = synthetic_length(use.m, use.n, use.k, pattern, options.most_flops);
+  const double needed = kLongEntries * 2 * use.m * use.n * use.k;
+  const bool lengthen = options.for_tuning && pattern != Pattern::kShort &&
+                        smm::call_size_of(length) == CallSize::kShort &&
+                        needed <= kMostGrowth * options.most_flops;
+  return lengthen ? std::max(needed, options.most_flops) : options.most_flops;
+}
+
 Case case_of(const ShapeUse& use, Pattern pattern, const CaseOptions& options) {
   const auto dressed = [use, options](Stack stack) {
     stack.type = use.type;
     stack.transpose_limit = use.transpose_limit;
     return with_options(std::move(stack), options);
   };
+  const double most_flops = flops_for(use, pattern, options);
   const auto make = [=] {
     return std::make_unique<StackWorkload>(
-        dressed(synthetic_stack(use.m, use.n, use.k, pattern, options.most_flops)));
+        dressed(synthetic_stack(use.m, use.n, use.k, pattern, most_flops)));
   };
-  const int length = synthetic_length(use.m, use.n, use.k, pattern, options.most_flops);
+  const int length = synthetic_length(use.m, use.n, use.k, pattern, most_flops);
+  const bool cut = options.first > 0 && options.first < length;
   return {text("{}x{}x{} {}", use.m, use.n, use.k, kPatternNames.at(static_cast<int>(pattern))),
-          dressed({.entries = {{use.m, use.n, use.k, 0, 0, 0}}}).shape().problem(), make,
-          smm::call_size_of(options.first > 0 ? std::min(options.first, length) : length),
-          use.flops};
+          dressed({.entries = {{use.m, use.n, use.k, 0, 0, 0}}}).shape().problem(),
+          make,
+          smm::call_size_of(cut ? options.first : length),
+          use.flops,
+          options.cut_mark()};
 }
 
 }  // namespace

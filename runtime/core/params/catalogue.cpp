@@ -1,13 +1,13 @@
 #include "runtime/core/params/catalogue.hpp"
 
 #include <algorithm>
+#include <deque>
 #include <map>
-#include <set>
 
 #include "generator/core/error.hpp"
 #include "generator/core/sources.hpp"
 #include "generator/core/words.hpp"
-#include "generator/families.hpp"
+#include "runtime/core/cache/files.hpp"
 
 namespace smmforge {
 
@@ -19,78 +19,110 @@ namespace {
 // In the units of Family::distance. Beyond it, the heuristic does better.
 constexpr double kFarthestNeighbour = 0.5;
 
-std::set<std::filesystem::path> files_at(const std::filesystem::path& path) {
-  std::error_code not_a_folder;
-  std::set<std::filesystem::path> files;
-  for (const auto& entry : std::filesystem::directory_iterator(path, not_a_folder)) {
-    if (same_word(entry.path().extension().string(), ".json")) files.insert(entry.path());
-  }
-  if (not_a_folder) files.insert(path);
-  return files;
-}
-
 }  // namespace
 
+// What a lookup needs of a record.
+struct Catalogue::Entry {
+  Problem problem;
+  std::string device;
+  std::string call_size;
+  std::string params;
+  int arch;
+  bool current;  // measured with today's templates
+};
+
+struct Catalogue::Loaded {
+  File file;
+  std::deque<Entry> entries;
+};
+
 template <class Read>
-void Catalogue::add(const std::string& name, const Read& read) {
-  File file{name, 0, ""};
+std::shared_ptr<const Catalogue::Loaded> Catalogue::load(const std::string& name,
+                                                         const Read& read) {
+  const auto loaded = std::make_shared<Loaded>();
+  File& file = loaded->file = {name};
   std::map<const Family*, std::string> hashes;
-  try {
-    for (Record& record : read()) {
-      ++file.records;
-      if (family_named(record.family) == nullptr) continue;
-      try {
-        const Problem problem = problem_in(record);
-        std::string& hash = hashes[problem.family];
-        if (hash.empty()) hash = template_hash(*problem.family);
-        const bool current = record.templates.empty() || record.templates == hash;
-        entries_.push_back({problem, std::move(record), files_.size(), current});
-      } catch (const Failure& failure) {
-        warn_once(name, text("{}: ignoring record {}: {}", name, file.records, failure.what()));
-      }
+  const auto add = [&](Record&& record) {
+    ++file.records;
+    Problem problem;
+    try {
+      problem = problem_in(record);
+    } catch (const Failure&) {
+      return;  // read_records warns of it
     }
+    std::string& hash = hashes[problem.family];
+    if (hash.empty()) hash = template_hash(*problem.family);
+    const bool current = record.templates.empty() || record.templates == hash;
+    file.stale += current ? 0 : 1;
+    loaded->entries.push_back({problem, std::move(record.device), std::move(record.call_size),
+                               spelt(record.params), record.arch, current});
+  };
+  try {
+    read(add);
   } catch (const Failure& failure) {
-    file.fault = failure.what();
+    if (failure.code() == Code::kOutOfMemory) throw;
+    loaded->entries.clear();
+    file = {name, 0, 0, failure.what()};
     warn_once(name, text("ignoring {}", file.fault));
   }
-  files_.push_back(file);
+  return loaded;
+}
+
+Catalogue::Files Catalogue::load_shipped() {
+  Files files;
+  for (const TemplateFile& file : shipped_files()) {
+    files.push_back(load(text("built-in {}", file.name), [&](const RecordVisit& add) {
+      parse_records(file.text, file.name, add);
+    }));
+  }
+  return files;
 }
 
 Catalogue::Catalogue(const Settings& settings) : pinned_(settings.pinned) {
   for (const std::filesystem::path& path : settings.params) {
-    for (const auto& file : files_at(path)) add(file, [&] { return read_records(file); });
+    for (const auto& file : files_at(path, ".json"))
+      files_.push_back(load(file, [&](const RecordVisit& add) { read_records(file, add); }));
   }
   if (!settings.shipped_params || settings.backend == BackendKind::kCpu) return;
-  for (const TemplateFile& file : shipped_files()) {
-    add(text("built-in {}", file.name), [&] { return parse_records(file.text, file.name); });
-  }
+  // Never destroyed, as a host may make a context while it exits.
+  static const Files& shipped = *new Files(load_shipped());
+  files_.insert(files_.end(), shipped.begin(), shipped.end());
+}
+
+std::vector<Catalogue::File> Catalogue::files() const {
+  std::vector<File> files(files_.size());
+  std::ranges::transform(files_, files.begin(), &Loaded::file);
+  return files;
 }
 
 std::vector<Choice> Catalogue::alike(const Problem& problem, CallSize call_size,
                                      const DeviceInfo& device, size_t most) const {
-  std::multimap<double, const Entry*> ranked;  // equal ones stay in the order of the files
-  for (const Entry& entry : entries_) {
-    const Record& record = entry.record;
-    const bool same_device = record.device == device.name;
-    if (entry.problem.family != problem.family || !(same_device || record.arch == device.arch))
-      continue;
-    const bool same_call_size =
-        record.call_size.empty() ||
-        same_word(record.call_size, kCallSizeNames.at(static_cast<int>(call_size)));
-    const double distance = problem.family->distance(problem, entry.problem) +
-                            (same_device && entry.current ? 0 : 1e-3) +
-                            (same_call_size ? 0 : kFarthestNeighbour);
-    if (distance <= kFarthestNeighbour) ranked.emplace(distance, &entry);
+  // Equal ones stay in the order of the files.
+  std::multimap<double, std::pair<const File*, const Entry*>> ranked;
+  for (const auto& loaded : files_) {
+    for (const Entry& entry : loaded->entries) {
+      const bool same_device = entry.device == device.name;
+      if (entry.problem.family != problem.family || !(same_device || entry.arch == device.arch))
+        continue;
+      const bool same_call_size =
+          entry.call_size.empty() ||
+          same_word(entry.call_size, kCallSizeNames.at(static_cast<int>(call_size)));
+      const double distance = problem.family->distance(problem, entry.problem) +
+                              (same_device && entry.current ? 0 : 1e-3) +
+                              (same_call_size ? 0 : kFarthestNeighbour);
+      if (distance <= kFarthestNeighbour) ranked.insert({distance, {&loaded->file, &entry}});
+    }
   }
   std::vector<Choice> choices;
   for (auto next = ranked.begin(); next != ranked.end() && choices.size() < most; ++next) {
-    const auto& [distance, entry] = *next;
+    const double distance = next->first;
+    const auto [file, entry] = next->second;
     try {
-      choices.push_back({{problem, config_in(entry->record, problem, device)},
+      choices.push_back({{problem, config_in(entry->params, problem, device)},
                          distance == 0 ? Source::kExact : Source::kNeighbour});
     } catch (const Failure& failure) {
-      const std::string& name = files_[entry->file].name;
-      if (distance == 0) warn_once(name, text("{}: ignoring a record: {}", name, failure.what()));
+      if (distance == 0)
+        warn_once(file->name, text("{}: ignoring a record: {}", file->name, failure.what()));
     }
   }
   return choices;
@@ -107,14 +139,15 @@ Choice Catalogue::choose(const Problem& problem, CallSize call_size,
 }
 
 std::optional<DeviceInfo> Catalogue::device_called(std::string_view word) const {
-  for (const Entry& entry : entries_) {
-    const Record& record = entry.record;
-    if (record.arch == 0 ||
-        !(same_word(record.device, word) || index_of(word, split(record.device, " -"))))
-      continue;
-    DeviceInfo device = gpu_of_arch(record.arch);
-    device.name = record.device;
-    return device;
+  for (const auto& loaded : files_) {
+    for (const Entry& entry : loaded->entries) {
+      if (entry.arch == 0 ||
+          !(same_word(entry.device, word) || index_of(word, split(entry.device, " -"))))
+        continue;
+      DeviceInfo device = gpu_of_arch(entry.arch);
+      device.name = entry.device;
+      return device;
+    }
   }
   return std::nullopt;
 }

@@ -1,6 +1,8 @@
 // The records that a context can use: the user's files, then the shipped ones.
 #pragma once
 
+#include <memory>
+
 #include "runtime/core/params/choice.hpp"
 #include "runtime/core/params/record.hpp"
 
@@ -10,14 +12,15 @@ class Catalogue {
  public:
   struct File {
     std::string name;
-    size_t records;
+    size_t records = 0;
+    size_t stale = 0;   // of those, how many were measured with other templates than today's
     std::string fault;  // why it is not used
   };
 
-  // A file that cannot be used is left out, with a warning.
+  // A file that cannot be used is left out, with a warning. Fails only if memory runs out.
   explicit Catalogue(const Settings& settings);
 
-  const std::vector<File>& files() const { return files_; }
+  std::vector<File> files() const;
 
   Choice choose(const Problem& problem, CallSize call_size, const DeviceInfo& device) const;
 
@@ -29,19 +32,16 @@ class Catalogue {
   std::optional<DeviceInfo> device_called(std::string_view word) const;
 
  private:
-  struct Entry {
-    Problem problem;
-    Record record;
-    size_t file;
-    bool current;  // measured with today's templates
-  };
+  struct Entry;
+  struct Loaded;
+  using Files = std::vector<std::shared_ptr<const Loaded>>;
 
   template <class Read>
-  void add(const std::string& name, const Read& read);
+  static std::shared_ptr<const Loaded> load(const std::string& name, const Read& read);
+  static Files load_shipped();
 
   std::vector<Variant> pinned_;
-  std::vector<File> files_;
-  std::vector<Entry> entries_;
+  Files files_;
 };
 
 }  // namespace smmforge

@@ -42,6 +42,10 @@ Record record_of(const Variant& variant, CallSize call_size, const DeviceInfo& d
 Problem problem_in(const Record& record) {
   Problem problem{family_named(record.family)};
   if (problem.family == nullptr) refuse("there is no family '{}'", record.family);
+  for (const auto& given : record.problem) {
+    if (std::ranges::count(problem.family->fields(), given.first, &Field::name) == 0)
+      refuse("'{}' is no key of a problem of {}", given.first, record.family);
+  }
   size_t i = 0;
   for (const Field& field : problem.family->fields()) {
     const int value = value_of(field, record.problem).value_or(field.labels.empty() ? -1 : 0);
@@ -52,12 +56,16 @@ Problem problem_in(const Record& record) {
 }
 
 Config config_in(const Record& record, const Problem& problem, const DeviceInfo& device) {
+  return config_in(spelt(record.params), problem, device);
+}
+
+Config config_in(std::string_view params, const Problem& problem, const DeviceInfo& device) {
   Variant defaults{problem};
   size_t i = 0;
   for (const Tunable& tunable : problem.family->tunables(problem, device)) {
     defaults.config[i++] = tunable.values.front();
   }
-  return parse_config(spelt(record.params), defaults, device);
+  return parse_config(params, defaults, device);
 }
 
 std::string template_hash(const Family& family) {

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <filesystem>
+#include <functional>
 #include <utility>
 
 #include "generator/core/family.hpp"
@@ -30,15 +31,19 @@ struct Record {
   double bytes = 0;
   double heuristic_seconds = 0;
 
+  // Keys that this release does not know, and impossible numbers, each with its JSON.
+  Named unread;
+
   bool operator==(const Record&) const = default;
 };
 
 Record record_of(const Variant& variant, CallSize call_size, const DeviceInfo& device);
 
-// Both refuse what the family does not know. A tunable, or a labelled field, that the record lacks
+// These refuse what the family does not know. A tunable, or a labelled field, that the record lacks
 // takes its first value.
 Problem problem_in(const Record& record);
 Config config_in(const Record& record, const Problem& problem, const DeviceInfo& device);
+Config config_in(std::string_view params, const Problem& problem, const DeviceInfo& device);
 
 // Of the family's own templates.
 std::string template_hash(const Family& family);
@@ -46,9 +51,20 @@ std::string template_hash(const Family& family);
 // "name=value,name=value"
 std::string spelt(const Named& values);
 
-// `origin` names the text in a refusal.
+// Takes them out of `unread`. True if the record's own time was one.
+bool drop_impossible_numbers(Record& record);
+
+// A record at a time, so that a large file needs little memory. `origin` names the text in a
+// refusal, which may come after some records were visited.
+using RecordVisit = std::function<void(Record&&)>;
+void parse_records(std::string_view json, const std::string& origin, const RecordVisit& visit);
 std::vector<Record> parse_records(std::string_view json, const std::string& origin);
+
+// A user's file. One warning names the first family, key or value that this release does not know.
+void read_records(const std::filesystem::path& file, const RecordVisit& visit);
 std::vector<Record> read_records(const std::filesystem::path& file);
+
+std::string format_record(const Record& record);
 std::string format_records(std::span<const Record> records);
 
 }  // namespace smmforge
