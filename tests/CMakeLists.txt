@@ -43,7 +43,7 @@ endforeach()
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS support/*.cpp *_test.cpp)
 add_executable(smmforge-tests ${sources})
 add_dependencies(smmforge-tests standin_cuda standin_nvrtc smmforge_cli smmforge-example
-                 smmforge-rank file_faults
+                 smmforge smmforge-rank file_faults
                  smmforge_dbcsr smmforge_dbcsr_static smmforge_dbm smmforge_psblas)
 target_include_directories(smmforge-tests PRIVATE ${PROJECT_SOURCE_DIR})
 target_compile_definitions(smmforge-tests PRIVATE SMMFORGE_SOURCE_DIR="${PROJECT_SOURCE_DIR}"

@@ -114,6 +114,11 @@ class Family {
     return {problem, heuristic(problem, CallSize::kLong, device)};
   }
 
+  // The sizes of call that the problem tells apart. The first is kLong.
+  virtual std::span<const CallSize> call_sizes(const Problem& /*problem*/) const {
+    return std::span(kCallSizes).first(1);
+  }
+
   // Whether the result must have the same bits every run, and so the grid be the same.
   virtual bool is_reproducible(const Problem& /*problem*/) const { return false; }
 
@@ -161,6 +166,11 @@ class FamilyOf : public Family {
  private:
   static const Arguments& typed(const void* args) { return *static_cast<const Arguments*>(args); }
 };
+
+inline CallSize size_of_call(const Problem& problem, const void* args) {
+  const Family& family = *problem.family;
+  return family.call_sizes(problem).size() > 1 ? family.erased_call_size(args) : CallSize::kLong;
+}
 
 // Why the variant is illegal on the device, or nothing if it is legal.
 std::optional<std::string> objection(const Variant& variant, const DeviceInfo& device);

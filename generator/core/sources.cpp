@@ -1,6 +1,7 @@
 #include "generator/core/sources.hpp"
 
 #include <algorithm>
+#include <cctype>
 #include <set>
 
 #include "generator/core/error.hpp"
@@ -48,6 +49,35 @@ std::string self_contained(std::string_view source) {
   std::string out;
   paste(source, seen, out);
   return out;
+}
+
+std::string bare_code(std::string_view source) {
+  std::string code;
+  const auto past = [&](std::string_view end, size_t from) {
+    return std::min(source.find(end, from), source.size()) + end.size();
+  };
+  for (size_t at = 0; at < source.size();) {
+    const size_t start = at++;
+    if (source.substr(start, 2) == "//") {
+      at = past("\n", at);
+    } else if (source.substr(start, 2) == "/*") {
+      at = past("*/", at + 1);
+    } else if (source[start] == '"') {
+      while (at < source.size() && source[at] != '"') at += source[at] == '\\' ? 2 : 1;
+      code += source.substr(start, ++at - start);
+    } else if (std::isspace(static_cast<unsigned char>(source[start])) == 0) {
+      code += source[start];
+    }
+  }
+  return code;
+}
+
+std::string code_of(const Family& family) {
+  const std::string entry = text("/{}/kernel.cuh", family.name());
+  for (const TemplateFile& file : template_files()) {
+    if (text("/{}", file.name).ends_with(entry)) return bare_code(self_contained(file.text));
+  }
+  return {};
 }
 
 }  // namespace smmforge

@@ -24,4 +24,10 @@ Program make_program(std::string_view folder, std::string_view function, int thr
 // The source with every template that it includes pasted in: one file that compiles alone.
 std::string self_contained(std::string_view source);
 
+// The source less its comments and the white space outside its strings.
+std::string bare_code(std::string_view source);
+
+// All that the family's kernels include, as bare code.
+std::string code_of(const Family& family);
+
 }  // namespace smmforge

@@ -7,7 +7,6 @@ namespace smmforge::smm {
 namespace {
 
 constexpr std::array<std::string_view, 2> kLayoutNames{"normal", "transposed"};
-constexpr std::array<std::string_view, 3> kSumNames{"atomic", "ordered", "runs"};
 constexpr std::array<Field, 6> kSmmFields{
     {{"m"}, {"n"}, {"k"}, {"type", kTypeNames}, {"b_layout", kLayoutNames}, {"sum", kSumNames}}};
 
@@ -18,44 +17,49 @@ class SmmFamily final : public FamilyOf<Arguments> {
 
   std::vector<Tunable> tunables(const Problem& problem, const DeviceInfo& device) const override {
     const Shape shape = Shape::of(problem);
-    return device.is_cpu() ? cpu_tunables(device) : gpu_tunables(shape, device);
+    return device.is_cpu() ? cpu_tunables(device) : gpu_tunables().offered(shape, device);
   }
 
   std::optional<std::string> conflict(const Variant& variant,
                                       const DeviceInfo& device) const override {
     if (device.is_cpu()) return std::nullopt;
-    return gpu_conflict(Shape::of(variant.problem), Tuning::of(variant.config), device);
+    return gpu_conflict(Shape::of(variant.problem), gpu_tunables().tuning(variant.config), device);
   }
 
   bool may_be_legal(const Variant& variant, size_t assigned,
                     const DeviceInfo& device) const override {
-    return device.is_cpu() ||
-           gpu_may_be_legal(Shape::of(variant.problem), Tuning::of(variant.config), assigned);
+    return device.is_cpu() || gpu_may_be_legal(Shape::of(variant.problem),
+                                               gpu_tunables().tuning(variant.config), assigned);
   }
 
   Config heuristic(const Problem& problem, CallSize call_size,
                    const DeviceInfo& device) const override {
     if (device.is_cpu()) return cpu_heuristic(device);
-    return gpu_heuristic(Shape::of(problem), call_size, device).config();
+    return gpu_tunables().config(gpu_heuristic(Shape::of(problem), call_size, device));
   }
 
   Variant generic(const Problem& problem, const DeviceInfo& device) const override {
     const Shape shape = Shape::of(problem);
-    return Family::generic(
-        Shape{.type = shape.type, .owned = shape.owned, .by_runs = shape.by_runs}.problem(),
-        device);
+    return Family::generic(Shape{.type = shape.type, .sum = shape.sum}.problem(), device);
+  }
+
+  // A stack that is summed by runs is long by its nature.
+  std::span<const CallSize> call_sizes(const Problem& problem) const override {
+    return std::span(kCallSizes).first(Shape::of(problem).sum == Sum::kRuns ? 1 : 2);
   }
 
   CallSize call_size(const Arguments& args) const override { return call_size_of(args.count); }
 
-  bool is_reproducible(const Problem& problem) const override { return Shape::of(problem).owned; }
+  bool is_reproducible(const Problem& problem) const override {
+    return Shape::of(problem).is_sorted();
+  }
 
   Program program(const Variant& variant) const override {
-    return gpu_program(Shape::of(variant.problem), Tuning::of(variant.config));
+    return gpu_program(Shape::of(variant.problem), gpu_tunables().tuning(variant.config));
   }
 
   Grid grid(const Variant& variant, Residency residency, const Arguments& args) const override {
-    return gpu_grid(Tuning::of(variant.config), residency, args);
+    return gpu_grid(gpu_tunables().tuning(variant.config), residency, args);
   }
 
   void run_on_cpu(const Variant& variant, const DeviceInfo& device, const Arguments& args,
@@ -68,7 +72,7 @@ class SmmFamily final : public FamilyOf<Arguments> {
 
 TypedProblem<Arguments> Shape::problem() const {
   return family().problem_with(
-      {m, n, k, static_cast<int>(type), b_transposed ? 1 : 0, by_runs ? 2 : (owned ? 1 : 0)});
+      {m, n, k, static_cast<int>(type), b_transposed ? 1 : 0, static_cast<int>(sum)});
 }
 
 const FamilyOf<Arguments>& family() {

@@ -8,6 +8,9 @@
 namespace smmforge::smm {
 
 using kernel::smm::Arguments;
+using kernel::smm::Sum;
+
+inline constexpr std::array<std::string_view, 3> kSumNames{"atomic", "ordered", "runs"};
 
 // Keeps every offset inside a block within 32 bits.
 inline constexpr int kLargestSide = 32768;
@@ -22,15 +25,15 @@ struct Shape {
   int k = 0;
   Type type = Type::kF64;
   bool b_transposed = true;
-  bool owned = false;  // the stack is sorted by C, and the result must have the same bits each run
-  bool by_runs = false;  // it is owned, and so long that one team can take each run of a C block
+  Sum sum = Sum::kAtomic;
 
   static Shape of(const Problem& problem) {
     const auto& v = problem.values;
-    return {v[0], v[1], v[2], static_cast<Type>(v[3]), v[4] != 0, v[5] != 0, v[5] == 2};
+    return {v[0], v[1], v[2], static_cast<Type>(v[3]), v[4] != 0, static_cast<Sum>(v[5])};
   }
   TypedProblem<Arguments> problem() const;
-  bool must_merge() const { return owned && !by_runs; }
+  bool is_sorted() const { return sum != Sum::kAtomic; }
+  bool must_merge() const { return sum == Sum::kOrdered; }
   double flops() const { return multiply_add_flops(type) * m * n * k; }
 };
 

@@ -10,10 +10,14 @@ namespace smmforge::smm {
 using kernel::ceil_div;
 using kernel::round_up;
 
-kernel::smm::Specialisation specialisation_of(const Shape& s, const Tuning& t) {
-  return {size_of(s.type), s.m,      s.n,       s.k,          s.b_transposed, s.owned, t.math,
-          t.tile_m,        t.tile_n, t.warps_m, t.warps_n,    t.teams,        t.depth, t.batch,
-          t.load,          t.stages, t.flush,   t.merge != 0, t.skew != 0};
+Tuning specialisation_of(const Shape& shape, Tuning tuning) {
+  tuning.element_bytes = size_of(shape.type);
+  tuning.m = shape.m;
+  tuning.n = shape.n;
+  tuning.k = shape.k;
+  tuning.b_transposed = shape.b_transposed;
+  tuning.sum = shape.sum;
+  return tuning;
 }
 
 Math fastest_math(Type type, const DeviceInfo& device) {
@@ -22,21 +26,13 @@ Math fastest_math(Type type, const DeviceInfo& device) {
 }
 
 Program gpu_program(const Shape& shape, const Tuning& t) {
-  const auto spec = specialisation_of(shape, t);
-  const auto layout = layout_of(spec);
-  constexpr std::array kLoads{"kDirect", "kAsync"};
-  constexpr std::array kFlushes{"kAtomic", "kBulk"};
-  const auto word = [](const auto& words, auto value) { return words.at(static_cast<int>(value)); };
+  const auto layout = layout_of(specialisation_of(shape, t));
   const std::string function = text(
       "multiply_stack<{}, Specialisation{{\n"
-      "      .element_bytes = {}, .m = {}, .n = {}, .k = {}, .b_transposed = {}, .owned = {},\n"
-      "      .math = Math::{}, .tile_m = {}, .tile_n = {}, .warps_m = {}, .warps_n = {},\n"
-      "      .teams = {}, .depth = {}, .batch = {}, .load = Load::{}, .stages = {},\n"
-      "      .flush = Flush::{}, .merge = {}, .skew = {}}}>",
-      name_of(shape.type), spec.element_bytes, spec.m, spec.n, spec.k, spec.b_transposed,
-      spec.owned, word(kMathsInSource, t.math), t.tile_m, t.tile_n, t.warps_m, t.warps_n, t.teams,
-      t.depth, t.batch, word(kLoads, t.load), t.stages, word(kFlushes, t.flush), spec.merge,
-      spec.skew);
+      "      .element_bytes = {}, .m = {}, .n = {}, .k = {}, .b_transposed = {}, .sum = {}{}}}>",
+      name_of(shape.type), size_of(shape.type), shape.m, shape.n, shape.k, shape.b_transposed,
+      Tunables::in_source({"sum", kSumNames}, static_cast<int>(shape.sum)),
+      gpu_tunables().initialisers(t));
   return make_program("smm", function, layout.threads, layout.shared_bytes, t.occupancy);
 }
 

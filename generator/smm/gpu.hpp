@@ -1,8 +1,7 @@
 // The stack multiply on a GPU: its tunables, and the kernel that a choice of them gives.
 #pragma once
 
-#include <bit>
-
+#include "generator/core/tunable_table.hpp"
 #include "generator/smm/family.hpp"
 
 namespace smmforge::smm {
@@ -14,29 +13,11 @@ using kernel::smm::Math;
 inline constexpr std::array<std::string_view, 3> kMathNames{"fma", "mma8", "mma16"};
 inline constexpr std::array<std::string_view, 3> kMathsInSource{"kFma", "kMma8", "kMma16"};
 
-// A Config by name, in the order of gpu_tunables. docs/architecture.md explains each.
-struct Tuning {
-  Math math = Math::kFma;
-  int tile_m = 1;
-  int tile_n = 1;
-  int warps_m = 1;
-  int warps_n = 1;
-  int teams = 4;
-  int depth = 1;
-  int batch = 1;
-  Load load = Load::kDirect;
-  int stages = 1;
-  Flush flush = Flush::kAtomic;
-  int merge = 0;
-  int skew = 0;
-  int occupancy = 1;
-  int group = 32;
-  int unused = 0;  // fills the rest of a Config
+// A Config by name. docs/architecture.md explains each tunable.
+using Tuning = kernel::smm::Specialisation;
+using Tunables = TunableTable<Shape, Tuning>;
 
-  static Tuning of(const Config& config) { return std::bit_cast<Tuning>(config); }
-  Config config() const { return std::bit_cast<Config>(*this); }
-  int warps() const { return warps_m * warps_n * teams; }
-};
+const Tunables& gpu_tunables();
 
 // The steps that an engine takes over all of k.
 inline int steps_over(int k, Math math) { return math == Math::kFma ? k : kernel::ceil_div(k, 4); }
@@ -52,10 +33,11 @@ inline int registers_with(int warps) {
   return std::min(255, 512 / kernel::ceil_div(warps, 4) / 8 * 8);
 }
 
-kernel::smm::Specialisation specialisation_of(const Shape& shape, const Tuning& tuning);
+// With the problem filled in.
+Tuning specialisation_of(const Shape& shape, Tuning tuning);
+
 Math fastest_math(Type type, const DeviceInfo& device);
 std::vector<int> offered_maths(Type type, const DeviceInfo& device);
-std::vector<Tunable> gpu_tunables(const Shape& shape, const DeviceInfo& device);
 std::optional<std::string> gpu_conflict(const Shape& shape, const Tuning& tuning,
                                         const DeviceInfo& device);
 bool gpu_may_be_legal(const Shape& shape, const Tuning& tuning, size_t assigned);

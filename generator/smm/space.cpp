@@ -17,6 +17,18 @@ constexpr int kGenericSide = 32;
 
 int units_of(int size) { return ceil_div(size == 0 ? kGenericSide : size, 8); }
 
+std::vector<int> up_to_units(int size, int most) { return up_to(std::min(units_of(size), most)); }
+std::vector<int> off_or(bool on) { return up_to(on ? 1 : 0, 0); }
+
+bool can_stage(const Shape& shape, const DeviceInfo& device) {
+  return shape.m > 0 && device.arch >= 80;
+}
+
+// Nothing orders a bulk add before a later one, as ordered sums would need.
+bool can_flush_in_bulk(const Shape& shape, const DeviceInfo& device) {
+  return shape.m > 0 && device.arch >= 90 && is_double(shape.type) && !shape.must_merge();
+}
+
 // The registers that a thread needs for its sums and the fragments in flight.
 int data_registers(const Shape& shape, const Tuning& t) {
   const int fragments = t.tile_m + t.tile_n * (t.math == Math::kFma ? 2 : 1);
@@ -90,37 +102,49 @@ std::vector<int> offered_maths(Type type, const DeviceInfo& device) {
   return maths;
 }
 
-std::vector<Tunable> gpu_tunables(const Shape& shape, const DeviceInfo& device) {
-  const bool sized = shape.m > 0;
-  const bool staged = sized && device.arch >= 80;
-  const std::vector<int> maths = offered_maths(shape.type, device);
-  // Nothing orders a bulk add before a later one, as ordered sums would need.
-  const bool bulk_flush =
-      sized && device.arch >= 90 && is_double(shape.type) && !shape.must_merge();
-  return {
-      {{"math", kMathNames}, maths},
-      {{"tile_m"}, up_to(std::min(units_of(shape.m), kWidestTile))},
-      {{"tile_n"}, up_to(std::min(units_of(shape.n), kWidestTile))},
-      {{"warps_m"}, up_to(std::min(units_of(shape.m), 4))},
-      {{"warps_n"}, up_to(std::min(units_of(shape.n), 4))},
-      {{"teams"}, {4, 1, 2, 3, 6, 8, 12, 16}},
-      {{"depth"}, up_to(sized ? std::min(shape.k, 6) : 4)},
-      {{"batch"}, {1, 2, 4, 8}},
-      {{"load", kLoadNames}, up_to(staged ? 1 : 0, 0)},
-      {{"stages"}, up_to(staged ? 3 : 1)},
-      {{"flush", kFlushNames}, up_to(bulk_flush ? 1 : 0, 0)},
-      {{"merge"}, up_to(shape.by_runs ? 0 : 1, shape.must_merge() ? 1 : 0)},
-      {{"skew"}, up_to(sized && maths.size() > 1 ? 1 : 0, 0)},
-      {{"occupancy"}, {1, 2, 4}},
-      {{"group"}, shape.by_runs ? std::vector{32, 16, 64, 128, 256} : std::vector{32, 4}},
-  };
+const Tunables& gpu_tunables() {
+  using T = Tunables;
+  using S = const Shape&;
+  using D = const DeviceInfo&;
+  using List = std::vector<int>;
+  static constexpr auto kRows = std::to_array({
+      T::row<&Tuning::math>({"math", kMathNames},
+                            [](S s, D d) { return offered_maths(s.type, d); }),
+      T::row<&Tuning::tile_m>({"tile_m"}, [](S s, D) { return up_to_units(s.m, kWidestTile); }),
+      T::row<&Tuning::tile_n>({"tile_n"}, [](S s, D) { return up_to_units(s.n, kWidestTile); }),
+      T::row<&Tuning::warps_m>({"warps_m"}, [](S s, D) { return up_to_units(s.m, 4); }),
+      T::row<&Tuning::warps_n>({"warps_n"}, [](S s, D) { return up_to_units(s.n, 4); }),
+      T::row<&Tuning::teams>({"teams"}, [](S, D) { return List{4, 1, 2, 3, 6, 8, 12, 16}; }),
+      T::row<&Tuning::depth>({"depth"},
+                             [](S s, D) { return up_to(s.m > 0 ? std::min(s.k, 6) : 4); }),
+      T::row<&Tuning::batch>({"batch"},
+                             [](S, D) {
+                               return List{1, 2, 4, 8};
+                             }),
+      T::row<&Tuning::load>({"load", kLoadNames}, [](S s, D d) { return off_or(can_stage(s, d)); }),
+      T::row<&Tuning::stages>({"stages"}, [](S s, D d) { return up_to(can_stage(s, d) ? 3 : 1); }),
+      T::row<&Tuning::flush>({"flush", kFlushNames},
+                             [](S s, D d) { return off_or(can_flush_in_bulk(s, d)); }),
+      T::row<&Tuning::merge>(
+          {"merge"},
+          [](S s, D) { return s.must_merge() ? List{1} : off_or(s.sum == Sum::kAtomic); }),
+      T::row<&Tuning::skew>(
+          {"skew"},
+          [](S s, D d) { return off_or(s.m > 0 && offered_maths(s.type, d).size() > 1); }),
+      T::row<&Tuning::occupancy>(
+          {"occupancy"}, [](S, D) { return List{1, 2, 4}; }, Binding::kAtLaunch),
+      T::row<&Tuning::group>(
+          {"group"},
+          [](S s, D) { return s.sum == Sum::kRuns ? List{32, 16, 64, 128, 256} : List{32, 4}; },
+          Binding::kAtLaunch),
+  });
+  static constexpr Tunables kTable(kRows);
+  return kTable;
 }
 
 bool gpu_may_be_legal(const Shape& shape, const Tuning& t, size_t assigned) {
-  if (assigned == 1 + offsetof(Tuning, warps_n) / sizeof(int))
-    return tiling_conflict(shape, t) == nullptr;
-  if (assigned == 1 + offsetof(Tuning, stages) / sizeof(int))
-    return loading_conflict(shape, t) == nullptr;
+  if (gpu_tunables().is_last("warps_n", assigned)) return tiling_conflict(shape, t) == nullptr;
+  if (gpu_tunables().is_last("stages", assigned)) return loading_conflict(shape, t) == nullptr;
   return true;
 }
 

@@ -33,19 +33,6 @@ smmforge_status record_exception() noexcept {
   }
 }
 
-void copy_struct(void* to, size_t size, const void* from, const char* name) {
-  constexpr size_t kLargestStruct = 4096;
-  const size_t given = *static_cast<const size_t*>(from);
-  if (given < size || given > kLargestStruct) {
-    refuse("{}.struct_size is {}; set it to the struct's sizeof", name, given);
-  }
-  const std::span rest(static_cast<const char*>(from) + size, given - size);
-  if (std::ranges::any_of(rest, [](char byte) { return byte != 0; })) {
-    refuse("{} sets a field that smmforge {} does not have", name, SMMFORGE_VERSION);
-  }
-  std::memcpy(to, from, size);
-}
-
 }  // namespace smmforge
 
 const char* smmforge_last_error() { return smmforge::last_error.c_str(); }

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "runtime/api/context.hpp"
-#include "runtime/ops/validate.hpp"
+#include "runtime/api/structs.hpp"
 
 namespace smmforge {
 
@@ -26,16 +26,6 @@ inline void require_ok(smmforge_status status) {
 
 inline Type checked_type(int32_t type) {
   return static_cast<Type>(within(type, 0, SMMFORGE_C128, "type"));
-}
-
-void copy_struct(void* to, size_t size, const void* from, const char* name);
-
-// A caller built against a later header may pass a longer struct, if the rest is zero.
-template <class Struct>
-Struct read_struct(const Struct* given, const char* name) {
-  Struct copy{};
-  copy_struct(&copy, sizeof copy, &required(given, name), name);
-  return copy;
 }
 
 inline void report(smmforge_source* to, Source source) {

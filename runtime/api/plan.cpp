@@ -79,16 +79,12 @@ smmforge_status smmforge_plan_describe(const smmforge_plan* plan, smmforge_plan_
   using namespace smmforge;
   return guarded([&] {
     const auto& [c, work, route] = required(plan, "plan").plan;
-    *info = {read_struct(info, "info").struct_size,
-             c.count,
-             plan->a_length,
-             plan->b_length,
-             c.length,
-             static_cast<int64_t>(work.products),
-             plan::flops_of(work, plan->type),
-             static_cast<int64_t>(c.kept.bytes() + route->kept.bytes()),
-             static_cast<int64_t>(route->workspace.bytes()),
-             route->kind()};
+    write_struct(info,
+                 {0, c.count, plan->a_length, plan->b_length, c.length,
+                  static_cast<int64_t>(work.products), plan::flops_of(work, plan->type),
+                  static_cast<int64_t>(c.kept.bytes() + route->kept.bytes()),
+                  static_cast<int64_t>(route->workspace.bytes()), route->kind()},
+                 "info");
   });
 }
 

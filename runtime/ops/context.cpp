@@ -4,6 +4,8 @@
 
 #include <atomic>
 #include <cstdio>
+#include <mutex>
+#include <set>
 
 #include "generator/core/error.hpp"
 #include "runtime/core/capture/capture.hpp"
@@ -11,8 +13,32 @@
 
 namespace smmforge::ops {
 namespace {
+
 std::atomic<uint64_t> contexts_made = 0;
-}
+
+// The contexts that owe a report, for a program that ends without destroying them.
+struct Unreported {
+  std::mutex mutex;
+  std::set<const Context*> contexts;
+  std::atomic<int> process = 0;
+
+  static Unreported& get() {
+    static auto& instance = *[] {
+      auto* made = new Unreported;
+      std::atexit(report);
+      return made;
+    }();
+    return instance;
+  }
+
+  static void report() {
+    if (get().process != getpid()) return;  // a forked child may find the mutex taken
+    const std::lock_guard lock(get().mutex);
+    for (const Context* context : get().contexts) context->report();
+  }
+};
+
+}  // namespace
 
 Context::Context(Settings chosen)
     : serial(++contexts_made),
@@ -20,9 +46,19 @@ Context::Context(Settings chosen)
       settings(std::move(chosen)),
       backend(on_gpu() ? make_cuda_backend(settings) : make_cpu_backend(settings)),
       stats(settings.stats ? new Stats : nullptr),
-      capture(settings.capture_dir.empty() ? nullptr : new Capture(settings.capture_dir)) {}
+      capture(settings.capture_dir.empty() ? nullptr : new Capture(settings.capture_dir)) {
+  if (!stats && !capture) return;
+  const std::lock_guard lock(Unreported::get().mutex);
+  Unreported::get().contexts.insert(this);
+  Unreported::get().process = process;
+}
 
-Context::~Context() { report(); }
+Context::~Context() {
+  if (!stats && !capture) return;
+  const std::lock_guard lock(Unreported::get().mutex);
+  Unreported::get().contexts.erase(this);
+  report();
+}
 
 Source Context::erased_run(const Problem& problem, const void* args, Stream stream,
                            double flops) const {

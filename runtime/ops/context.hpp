@@ -26,8 +26,8 @@ struct Context {
 
   Source erased_run(const Problem& problem, const void* args, Stream stream, double flops) const;
 
-  // Prints the statistics and writes the capture, where those were asked for. A forked child
-  // leaves that to its parent.
+  // Prints the statistics and writes the capture, where those were asked for. Its end does so
+  // too, or else the process's. A forked child leaves that to its parent.
   void report() const noexcept;
 
   const uint64_t serial;  // no other context of the process has had it

@@ -29,26 +29,39 @@ enum class Math { kFma, kMma8, kMma16 };
 enum class Load { kDirect, kAsync };
 enum class Flush { kAtomic, kBulk };
 
+// How products reach C. The last two give the same bits every run, and need a stack sorted by C.
+enum class Sum {
+  kAtomic,
+  kOrdered,  // a C block belongs to one thread block, whose teams merge their parts
+  kRuns,     // a C block belongs to one team
+};
+
 struct Specialisation {
-  int element_bytes;
-  int m;  // m, n and k are 0 in the generic kernel, which reads them from its arguments
-  int n;
-  int k;
-  bool b_transposed;
-  bool owned;  // the stack is sorted by C, and each C block belongs to one thread block
-  Math math;
-  int tile_m;  // one warp's part of C, in units of 8
-  int tile_n;
-  int warps_m;  // a team of warps works on one entry together
-  int warps_n;
-  int teams;
-  int depth;  // steps over k that are loaded together
-  int batch;  // entries that are loaded together
-  Load load;
-  int stages;
-  Flush flush;
-  bool merge;
-  bool skew;
+  int element_bytes = 0;
+  int m = 0;  // m, n and k are 0 in the generic kernel, which reads them from its arguments
+  int n = 0;
+  int k = 0;
+  bool b_transposed = false;
+  Sum sum = Sum::kAtomic;
+
+  // The tunables of generator/smm/space.cpp.
+  Math math = Math::kFma;
+  int tile_m = 1;  // one warp's part of C, in units of 8
+  int tile_n = 1;
+  int warps_m = 1;  // a team of warps works on one entry together
+  int warps_n = 1;
+  int teams = 4;
+  int depth = 1;  // steps over k that are loaded together
+  int batch = 1;  // entries that are loaded together
+  Load load = Load::kDirect;
+  int stages = 1;
+  Flush flush = Flush::kAtomic;
+  int merge = 0;
+  int skew = 0;
+  int occupancy = 1;  // thread blocks on a multiprocessor
+  int group = 32;     // entries for each team
+
+  SMMFORGE_INLINE constexpr int warps() const { return warps_m * warps_n * teams; }
 };
 
 // One operand's share of a ring slot: a piece per k-lane, holding `depth` columns of `rows` each.
@@ -94,7 +107,7 @@ SMMFORGE_INLINE constexpr OperandLayout operand_layout(const Specialisation& spe
 
 SMMFORGE_INLINE constexpr Banking banking_of(const Specialisation& p) {
   Banking best;
-  if (!p.skew) return best;
+  if (p.skew == 0) return best;
   if (p.element_bytes == 8) {
     best.twist_a = twist_for(p.m, p.tile_m, 8 * p.tile_m * p.warps_m);
     best.twist_b = p.b_transposed ? twist_for(p.n, p.tile_n, 8 * p.tile_n * p.warps_n) : 1;
@@ -134,7 +147,7 @@ SMMFORGE_INLINE constexpr Layout layout_of(const Specialisation& spec) {
   layout.tile_elements = round_up(layout.tile_stride * layout.team_cols + per_unit, per_unit);
 
   const int slots = spec.load == Load::kDirect ? 0 : spec.stages * spec.teams;
-  const int tiles = spec.merge || packed ? spec.teams : 0;
+  const int tiles = spec.merge != 0 || packed ? spec.teams : 0;
   layout.targets_offset = slots * 8;
   layout.rings_offset =
       round_up(layout.targets_offset + tiles * static_cast<int>(sizeof(Target)), 128);

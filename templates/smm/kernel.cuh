@@ -30,12 +30,12 @@ SMMFORGE_INLINE void multiply_stack(const Arguments& args) {
   const Team<T, P> team(args);
   Range mine = share_of({0, args.count}, block_x() * P.teams + team.index, grid_x() * P.teams);
   await_earlier_kernels();
-  // An owned C block gets one add from the team in which its run ends, and the others from one
-  // thread of the final merge. A barrier lies between, so the result has the same bits every time.
-  // Without a merge it belongs to one team.
-  if constexpr (P.owned && !P.merge) {
+  // In an ordered sum a C block gets one add from the team in which its run ends, and the others
+  // from one thread of the final merge. A barrier lies between, so the bits are the same every
+  // time.
+  if constexpr (P.sum == Sum::kRuns) {
     mine = {next_run(team, mine.begin), next_run(team, mine.end)};
-  } else if constexpr (P.owned) {
+  } else if constexpr (P.sum == Sum::kOrdered) {
     const Range part = share_of({0, args.count}, block_x(), grid_x());
     mine = share_of({next_run(team, part.begin), next_run(team, part.end)}, team.index, P.teams);
   }

@@ -69,8 +69,8 @@ struct Team {
   // Whether the entry's block lies outside the warp's tile. For a merge, the warps of a team must
   // end on the same block, so they skip only what lies outside the whole team's.
   SMMFORGE_INLINE bool may_skip(const Entry& entry) const {
-    return P.merge ? entry.m <= row || entry.n <= col
-                   : rows_left(entry.m) <= 0 || cols_left(entry.n) <= 0;
+    return P.merge != 0 ? entry.m <= row || entry.n <= col
+                        : rows_left(entry.m) <= 0 || cols_left(entry.n) <= 0;
   }
 
   // The operands of an entry, from the first row and column of the team's tile.

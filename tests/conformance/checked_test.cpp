@@ -51,6 +51,11 @@ TEST_F(ConformanceChecked, TheVariableChecksEveryCallAndLeavesCAlone) {
     context.multiply_stack({1, 1, 1}, stack.get(), 1, data.get(), data.get(), data.get());
   };
   EXPECT_THAT([&] { multiply(-1); }, fails_with("offset -1 of a"));
+  EXPECT_THAT([&] { multiply(2); }, fails_with("c in entry 0 overlaps the block of a in entry 0"));
+  const std::array chain{1, 1, 1, 0, 0, 1, 1, 1, 1, 0, 1, 2};
+  EXPECT_THAT(
+      [&] { context.multiply_mixed({}, chain.data(), 2, data.get(), data.get(), data.get()); },
+      fails_with("c in entry 0 overlaps the block of b in entry 1"));
   if (place() != Place::kCpu) {
     EXPECT_THAT([&] { multiply(3); }, fails_with("offset 3 of a, which has 3"));
     const std::array task{1, 1, 2, 0, 2, 2};

@@ -57,6 +57,19 @@ TEST_F(ConformanceHll, LaysOutAnExampleWorkedByHandAndRefreshesIt) {
   EXPECT_THAT(hll.read().values, ElementsAre(40, 0, 20, 0, 30, 0, 50, 0, 70, 0));
 }
 
+TEST_F(ConformanceHll, ReadsNeitherMatrixNorVectorWithAnAlphaOfZero) {
+  const Context context;
+  const Ints rows(200);
+  Ints cols(200);
+  std::iota(cols.begin(), cols.end(), 0);
+  const std::vector<double> nans(200, NAN);
+  const Hll<double> hll(context, {50, 200, 200, rows.data(), cols.data(), nans.data(), true});
+  const DeviceVector<double> x(*device, nans);
+  const DeviceVector<double> y(*device, std::vector<double>(50, 3));
+  hll.multiply(0, x.get(), 2, y.get());
+  EXPECT_THAT(y.read(), testing::Each(6));
+}
+
 TEST_F(ConformanceHll, SortsLongRowsAndKeepsTheLastDuplicate) {
   const SparseMatrix m = awkward_matrix();
   std::map<std::pair<int, int>, double> expected;

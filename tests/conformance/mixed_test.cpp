@@ -48,7 +48,7 @@ struct ConformanceDeterministic : OnDevice {
   void expect_same_bits(Stack stack) {
     settings.deterministic = true;
     settings.jit = Jit::kAsync;
-    stack.ordered = place() != Place::kCpu;
+    if (place() != Place::kCpu) stack.sum = smm::Sum::kOrdered;
     const StackWorkload workload(stack);
     std::vector<Array> results;
     for (const int threads : {1, 3, 2}) {

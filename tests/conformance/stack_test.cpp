@@ -1,5 +1,8 @@
+#include "runtime/ops/stacks/multiply.hpp"
+#include "tests/support/device_vector.hpp"
 #include "tests/support/on_device.hpp"
 #include "tuning/data/synthetic.hpp"
+#include "tuning/workloads/registry.hpp"
 #include "tuning/workloads/stack_workload.hpp"
 
 namespace smmforge::test {
@@ -65,6 +68,33 @@ TEST_F(ConformanceStack, GenericKernelTakesRandomShapes) {
     const std::array sides{side(), side(), side()};
     const Stack stack = awkward_stack(sides[0], sides[1], sides[2], side(), kTypes[i % 4], i);
     EXPECT_TRUE(is_right(StackWorkload(i % 3 == 0 ? with_normal_b(stack) : stack, 2)));
+  }
+}
+
+TEST_F(ConformanceStack, ReadsNoOperandWithAnAlphaOfZero) {
+  const ops::Context context(settings);
+  const DeviceVector<double> data(*device, {NAN, NAN, 5});
+  const DeviceVector<int> entry(*device, {0, 1, 2});
+  const std::array task{1, 1, 1, 0, 1, 2};
+  const ops::StackOperands operands{data.get(), data.get(), data.get(), 0};
+  ops::multiply_stack(context,
+                      ops::UniformStack{.m = 1, .n = 1, .k = 1, .entries = entry.get(), .count = 1},
+                      operands, nullptr);
+  ops::multiply_stack(context, ops::MixedStack{.tasks = task.data(), .count = 1}, operands,
+                      nullptr);
+  EXPECT_EQ(data.read()[2], 5);
+}
+
+TEST_F(ConformanceStack, SumsByRunsWithAnyOfTheTunersChoices) {
+  if (place() == Place::kCpu) GTEST_SKIP() << "the CPU has one way to sum";
+  const std::vector<Case> cases = suite_named("runs").cases(read_input("7x5x6"), {.first = 300});
+  const auto workload = cases.at(0).make();
+  ASSERT_EQ(describe(cases[0].problem), "smm 7x5x6 f64 normal runs");
+  std::vector<Variant> variants = covering_variants(cases[0].problem, 3);
+  if (place() == Place::kShim) variants.resize(2);
+  for (const Variant& variant : variants) {
+    EXPECT_TRUE(is_right(*workload, variant));
+    EXPECT_EQ(source, Source::kExact);
   }
 }
 

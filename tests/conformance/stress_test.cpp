@@ -77,7 +77,7 @@ class RandomWork {
     Stack made = awkward_stack(sides[0], sides[1], sides[2],
                                amount(type_ == Type::kF64 ? 900 : 300), type_, seed_);
     made.transpose_limit = random_.chance(0.5) ? smm::kAlwaysTransposed : smm::kNeverTransposed;
-    made.ordered = is_ordered();
+    if (is_ordered()) made.sum = smm::Sum::kOrdered;
     return std::make_unique<StackWorkload>(made, scalar());
   }
 

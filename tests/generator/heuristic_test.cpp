@@ -17,13 +17,13 @@ TEST(Heuristic, IsLegalForAnyShapeOnAnyDevice) {
   EXPECT_TRUE(rc::check([] {
     const Type type = *rc::gen::elementOf(kTypes);
     const std::array sides{any_side(), any_side(), any_side()};
-    smm::Shape shape{sides[0],
-                     sides[1],
-                     sides[2],
-                     type,
-                     *rc::gen::arbitrary<bool>(),
-                     *rc::gen::arbitrary<bool>()};
-    shape.by_runs = shape.owned && *rc::gen::arbitrary<bool>();
+    const smm::Shape shape{
+        sides[0],
+        sides[1],
+        sides[2],
+        type,
+        *rc::gen::arbitrary<bool>(),
+        *rc::gen::element(smm::Sum::kAtomic, smm::Sum::kOrdered, smm::Sum::kRuns)};
     for (const Problem& problem :
          std::array<Problem, 2>{shape.problem(), transpose::problem(shape.m, shape.n, type)}) {
       for (const int arch : {0, 60, 70, 75, 80, 86, 90, 100, 120}) {

@@ -24,7 +24,7 @@ namespace {
 
 std::vector<Problem> sample_problems() {
   std::vector<Problem> problems{smm::Shape{23, 23, 23}.problem(),
-                                smm::Shape{5, 5, 5, Type::kF32, true, true}.problem(),
+                                smm::Shape{5, 5, 5, Type::kF32, true, smm::Sum::kOrdered}.problem(),
                                 smm::Shape{45, 45, 45}.problem(),
                                 smm::Shape{96, 96, 96, Type::kC128, false}.problem(),
                                 smm::Shape{.type = Type::kC64}.problem(),

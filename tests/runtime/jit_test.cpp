@@ -94,7 +94,11 @@ TEST_F(StandInJit, ShimCatchesAMissingBarrier) {
   setenv("STANDIN_NVRTC_PLANT", "sed -i 's/^    sync_block();$//' smm/accumulator.cuh", 1);
   const Problem problem = workload.problem();
   const Variant base{problem, problem.family->heuristic(problem, CallSize::kLong, device->info())};
-  EXPECT_FALSE(is_right(workload, {problem, parse_config("merge=1", base, device->info())}));
+  const Variant merging{problem, parse_config("merge=1", base, device->info())};
+  // The race gives a wrong result or a wild write, by the order of the threads.
+  GTEST_FLAG_SET(death_test_style, "threadsafe");
+  EXPECT_EXIT(if (!is_right(workload, merging)) std::raise(SIGSEGV),
+              testing::KilledBySignal(SIGSEGV), "");
 }
 
 TEST_F(StandInJit, ShimCatchesAReadPastABuffer) {

@@ -1,3 +1,5 @@
+#include "generator/core/sources.hpp"
+#include "generator/families.hpp"
 #include "generator/smm/gpu.hpp"
 #include "runtime/core/params/catalogue.hpp"
 #include "tests/support/helpers.hpp"
@@ -14,7 +16,7 @@ struct Lookup : testing::Test {
   Record record(const smm::Shape& of, int teams = 8) const {
     smm::Tuning tuning = smm::gpu_heuristic(of, CallSize::kLong, device);
     tuning.teams = teams;
-    return record_of({of.problem(), tuning.config()}, CallSize::kLong, device);
+    return record_of({of.problem(), smm::gpu_tunables().config(tuning)}, CallSize::kLong, device);
   }
 
   void add_file(const std::vector<Record>& records) {
@@ -23,7 +25,7 @@ struct Lookup : testing::Test {
 
   std::pair<Source, int> chosen() const {
     const Choice choice = Catalogue(settings).choose(shape.problem(), CallSize::kLong, device);
-    return {choice.source, smm::Tuning::of(choice.variant.config).teams};
+    return {choice.source, smm::gpu_tunables().tuning(choice.variant.config).teams};
   }
 
   Source source_with(const Record& only) {
@@ -79,14 +81,25 @@ TEST_F(Lookup, ADamagedFileAndAnIllegalRecordGiveOneWarningEachAndTheNextChoice)
   EXPECT_EQ(std::ranges::count(warnings, '\n'), 3);
 }
 
-TEST(ShippedParameters, AreAllLegalAndMeasuredWithTodaysTemplates) {
+TEST(TemplateHash, CoversWhatAKernelIncludesAndIgnoresComments) {
+  EXPECT_EQ(bare_code("f(a, // one \"\n  /* two */ \"x // \\\" y\");\n"), "f(a,\"x // \\\" y\");");
+  for (const char* name : {"smm", "transpose", "norms", "pencil", "hll", "patch"}) {
+    const std::string code = code_of(*family_named(name));
+    EXPECT_THAT(code, testing::HasSubstr("await_earlier_kernels(){")) << name;
+    EXPECT_THAT(code, Not(testing::HasSubstr("Whatthehost"))) << name;
+  }
+}
+
+TEST(ShippedParameters, AreAllLegalAndServeTheirProblems) {
   const Catalogue catalogue{Settings{}};
   const DeviceInfo device = catalogue.device_called("h100").value();
   const std::vector<Record> records = read_records(SMMFORGE_SOURCE_DIR "/params/h100.json");
   ASSERT_EQ(catalogue.files().at(0).records, records.size());
   for (const Record& record : records) {
     const CallSize call_size = record.call_size == "short" ? CallSize::kShort : CallSize::kLong;
-    EXPECT_EQ(catalogue.choose(problem_in(record), call_size, device).source, Source::kExact)
+    const Problem problem = problem_in(record);
+    EXPECT_EQ(catalogue.choose(problem, call_size, device).variant.config,
+              config_in(record, problem, device))
         << spelt(record.problem);
   }
 }

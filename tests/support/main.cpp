@@ -43,6 +43,32 @@ void enter(const std::string& name) {
   }
 }
 
+// Lets one process run many tests: each finds the environment as the first did. Only the
+// conformance tests share a kernel cache.
+class FreshEnvironment final : public testing::EmptyTestEventListener {
+  void OnTestStart(const testing::TestInfo& test) override {
+    saved_.clear();
+    for (char** each = environ; *each != nullptr; ++each) saved_.emplace_back(*each);
+    if (std::string_view(test.test_suite_name()).find("Conformance") == std::string_view::npos)
+      setenv("SMMFORGE_CACHE_DIR", (scratch_folder() / "cache").c_str(), 1);
+  }
+
+  void OnTestEnd(const testing::TestInfo& /*test*/) override {
+    clearenv();
+    for (const std::string& each : saved_) {
+      const size_t equals = each.find('=');
+      setenv(each.substr(0, equals).c_str(), each.substr(equals + 1).c_str(), 1);
+    }
+  }
+
+  std::vector<std::string> saved_;
+};
+
+const char* suites_here() {
+  if (place() == Place::kCpu) return "-StandIn*";
+  return place() == Place::kShim ? "Conformance*:StandIn*" : "Conformance*";
+}
+
 }  // namespace
 
 Place place() { return chosen_place; }
@@ -64,6 +90,8 @@ int main(int argc, char** argv) try {
   std::string pattern = fs::temp_directory_path() / "smmforge-test-XXXXXX";
   scratch_root = mkdtemp(pattern.data());
   enter(argc > 1 ? std::string(argv[1]).substr(std::strlen("--on=")) : "cpu");
+  if (GTEST_FLAG_GET(filter) == "*") GTEST_FLAG_SET(filter, suites_here());
+  testing::UnitTest::GetInstance()->listeners().Append(new FreshEnvironment);
   const int status = RUN_ALL_TESTS();
   std::error_code ignored;
   fs::remove_all(scratch_root, ignored);

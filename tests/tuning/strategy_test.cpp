@@ -14,7 +14,8 @@ Sweep made_up_sweep() {
   const Config best =
       parse_config("teams=8,depth=3,flush=atomic,merge=1", {problem, sweep.start}, device);
   for (const Config& config : legal_configs(problem, device)) {
-    double& seconds = sweep.seconds[config] = smm::Tuning::of(config).stages == 3 ? 0 : 1;
+    double& seconds = sweep.seconds[config] =
+        smm::gpu_tunables().tuning(config).stages == 3 ? 0 : 1;
     for (size_t i = 0; i < config.size(); ++i) seconds *= config[i] == best[i] ? 1 : 1.05;
   }
   return sweep;

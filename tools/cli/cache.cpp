@@ -41,7 +41,7 @@ int run_cache_warm(const Common& common, const std::string& model) {
     problems.push_back(each.problem);
     for (const Problem& problem : problems) {
       builds.insert(&Build::of(problem.family->generic(problem, device), target, cache));
-      for (const CallSize call_size : kCallSizes) {
+      for (const CallSize call_size : problem.family->call_sizes(problem)) {
         builds.insert(
             &Build::of(catalogue.choose(problem, call_size, device).variant, target, cache));
       }

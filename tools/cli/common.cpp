@@ -47,7 +47,8 @@ CaseOptions Common::case_options(const Settings& settings) const {
   options.first = first;
   options.width = width;
   options.cpu_order = order == "cpu";
-  options.ordered = settings.deterministic && settings.backend != BackendKind::kCpu;
+  if (settings.deterministic && settings.backend != BackendKind::kCpu)
+    options.sum = smm::Sum::kOrdered;
   if (const auto index = index_of(type, kTypeNames)) options.type = static_cast<Type>(*index);
   if (!b_layout.empty()) options.b_transposed = same_word(b_layout, "transposed");
   return options;

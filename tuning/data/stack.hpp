@@ -29,7 +29,7 @@ struct Stack {
   Type type = Type::kF64;
   int transpose_limit = smm::kAlwaysTransposed;
   bool mixed = false;
-  bool ordered = false;  // it is meant for a GPU under SMMFORGE_DETERMINISTIC
+  smm::Sum sum = smm::Sum::kAtomic;  // of the GPU kernel that it is meant for
   std::vector<StackEntry> entries = {};
   int64_t a_length = 0;
   int64_t b_length = 0;
@@ -42,15 +42,15 @@ struct Stack {
   CallSize call_size() const { return smm::call_size_of(std::ssize(entries)); }
 
   smm::Shape shape() const {
-    if (mixed) return {.type = type, .owned = ordered};
+    if (mixed) return {.type = type, .sum = sum};
     const StackEntry& first = entries.at(0);
-    return {first.m, first.n, first.k, type, b_transposed(first), ordered};
+    return {first.m, first.n, first.k, type, b_transposed(first), sum};
   }
 
   double flops() const {
-    double sum = 0;
-    for (const StackEntry& e : entries) sum += smm::Shape{e.m, e.n, e.k, type}.flops();
-    return sum;
+    double total = 0;
+    for (const StackEntry& e : entries) total += smm::Shape{e.m, e.n, e.k, type}.flops();
+    return total;
   }
 
   // Appends the entry, and lengthens the buffers to hold its blocks.

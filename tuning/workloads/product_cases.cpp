@@ -52,7 +52,7 @@ std::vector<Problem> helpers_of(const ProductRecipe& recipe, std::vector<Problem
   for (smm::Shape shape :
        plan::stack_shapes(recipe.row_sizes, recipe.col_sizes, recipe.depth_sizes, recipe.type)) {
     problems.push_back(shape.problem());
-    shape.by_runs = true;
+    shape.sum = smm::Sum::kRuns;
     problems.push_back(shape.problem());
   }
   return problems;

@@ -12,10 +12,11 @@ namespace smmforge {
 
 std::span<const Suite> suites() {
   static constexpr std::array kSuites{
-      Suite{"smm", stack_cases},           Suite{"mixed", mixed_cases},
-      Suite{"transpose", transpose_cases}, Suite{"norms", norms_cases},
-      Suite{"pencil", pencil_cases},       Suite{"hll", spmv_cases},
-      Suite{"product", product_cases},     Suite{"patch", product_cases},
+      Suite{"smm", stack_cases},     Suite{"runs", runs_cases},
+      Suite{"mixed", mixed_cases},   Suite{"transpose", transpose_cases},
+      Suite{"norms", norms_cases},   Suite{"pencil", pencil_cases},
+      Suite{"hll", spmv_cases},      Suite{"product", product_cases},
+      Suite{"patch", product_cases},
   };
   return kSuites;
 }

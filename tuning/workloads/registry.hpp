@@ -14,8 +14,8 @@ struct CaseOptions {
   std::optional<bool> b_transposed;   // else what a file says, else DBCSR's rule
   std::vector<std::string> patterns;  // of the synthetic stacks; empty for all
   int first = 0;                      // if not 0, stacks are cut to this many entries
-  bool ordered = false;               // see Stack::ordered
-  int width = 32;                     // of pencils
+  smm::Sum sum = smm::Sum::kAtomic;
+  int width = 32;  // of pencils
   bool cpu_order = false;
   bool for_tuning = false;
   double most_flops = kMostFlops;

@@ -13,13 +13,14 @@ namespace {
 
 Stack with_options(Stack stack, const CaseOptions& options) {
   stack.type = options.type.value_or(stack.type);
-  stack.ordered = options.ordered;
+  stack.sum = options.sum;
   if (options.b_transposed) {
     stack.transpose_limit = *options.b_transposed ? smm::kAlwaysTransposed : smm::kNeverTransposed;
   }
   if (options.first > 0 && options.first < std::ssize(stack.entries)) {
     stack.entries.resize(options.first);
   }
+  if (stack.sum == smm::Sum::kRuns) std::ranges::stable_sort(stack.entries, {}, &StackEntry::c);
   return stack;
 }
 
@@ -40,7 +41,7 @@ std::vector<Pattern> patterns_in(const CaseOptions& options) {
 Case with_helpers(Case each) {
   const smm::Shape shape = smm::Shape::of(each.problem);
   if (shape.b_transposed) each.helpers.push_back(transpose::problem(shape.k, shape.n, shape.type));
-  if (shape.owned)
+  if (shape.sum == smm::Sum::kOrdered)
     std::ranges::copy(sort_stack::family().steps(), std::back_inserter(each.helpers));
   return each;
 }
@@ -105,6 +106,17 @@ std::vector<Case> stack_cases(const Input& input, const CaseOptions& options) {
     for (const Pattern pattern : patterns) cases.push_back(case_of(use, pattern, options));
   }
   std::ranges::transform(cases, cases.begin(), with_helpers);
+  return cases;
+}
+
+std::vector<Case> runs_cases(const Input& input, const CaseOptions& options) {
+  CaseOptions as_in_plans = options;
+  as_in_plans.sum = smm::Sum::kRuns;
+  as_in_plans.b_transposed = options.b_transposed.value_or(false);
+  if (options.patterns.empty()) as_in_plans.patterns = {"dense", "sparse"};
+  std::vector<Case> cases = stack_cases(input, as_in_plans);
+  std::erase_if(cases, [](const Case& each) { return !has_sizes(each.problem); });
+  for (Case& each : cases) each.call_size = CallSize::kLong;
   return cases;
 }
 

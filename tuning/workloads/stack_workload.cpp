@@ -82,7 +82,8 @@ Source StackWorkload::call(const ops::Context& context, Pointers arrays, Stream 
                                   .b_transposed = largest_.b_transposed,
                                   .index_base = index_base_,
                                   .entries = static_cast<int32_t*>(arrays[kStack]),
-                                  .count = count};
+                                  .count = count,
+                                  .in_runs = stack_.sum == smm::Sum::kRuns};
   return ops::multiply_stack(context, uniform, operands, stream);
 }
 

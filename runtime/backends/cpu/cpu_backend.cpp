@@ -14,7 +14,7 @@ class CpuBackend final : public Backend {
       : catalogue_(settings), device_(host_cpu(settings.isa)), pool_(settings.threads) {}
 
   Source erased_launch(const Problem& problem, const void* args, Stream /*stream*/) override {
-    const Choice& choice = choice_for(problem, problem.family->erased_call_size(args));
+    const Choice& choice = choice_for(problem, size_of_call(problem, args));
     problem.family->erased_run_on_cpu(choice.variant, device_, args, pool_);
     return choice.source;
   }

@@ -48,9 +48,9 @@ class CudaBackend final : public Backend {
     const ContextScope scope(static_cast<CUstream>(stream));
     // A short call spreads thinly over the whole GPU to end soon. Where many streams keep it busy,
     // more gets done if each call works as a long one does, on a part of the GPU.
-    const CallSize call_size = problem.family->erased_call_size(args);
+    const CallSize call_size = size_of_call(problem, args);
     const int sharers = call_size == CallSize::kShort && !problem.family->is_reproducible(problem)
-                            ? busy_streams_.note_launch(stream)
+                            ? busy_streams_.note_launch(scope.id(), stream)
                             : 1;
     KernelSlot& slot = slot_for(problem, sharers > 1 ? CallSize::kLong : call_size, scope);
     Candidate& chosen = own_is_ready(slot, scope) ? slot.own : slot.generic;
@@ -62,7 +62,7 @@ class CudaBackend final : public Backend {
   Choice prepare(const Problem& problem, Stream stream) override {
     const ContextScope scope(static_cast<CUstream>(stream));
     std::vector<Candidate*> wanted;
-    for (const CallSize call_size : kCallSizes) {
+    for (const CallSize call_size : problem.family->call_sizes(problem)) {
       KernelSlot& slot = slot_for(problem, call_size, scope);
       wanted.push_back(slot.own.build != nullptr ? &slot.own : &slot.generic);
     }

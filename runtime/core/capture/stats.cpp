@@ -3,6 +3,7 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <utility>
 
 #include "generator/core/error.hpp"
 
@@ -17,6 +18,7 @@ void Stats::add(const Problem& problem, Source source, double flops) {
 
 std::string Stats::take_table(std::string_view backend) {
   const std::lock_guard lock(mutex_);
+  if (std::exchange(taken_, true) && rows_.empty()) return {};
   std::vector<std::pair<Problem, Row>> rows(rows_.begin(), rows_.end());
   rows_.clear();
   std::ranges::stable_sort(rows, std::greater{}, [](const auto& row) { return row.second.flops; });

@@ -12,7 +12,8 @@ class Stats {
  public:
   void add(const Problem& problem, Source source, double flops);
 
-  // The calls so far, heaviest problem first. They are then forgotten.
+  // The calls so far, heaviest problem first. They are then forgotten. Nothing, if there has been
+  // no call since the last table.
   std::string take_table(std::string_view backend);
 
  private:
@@ -23,6 +24,7 @@ class Stats {
 
   std::mutex mutex_;
   std::map<Problem, Row> rows_;
+  bool taken_ = false;
 };
 
 }  // namespace smmforge

@@ -68,14 +68,7 @@ Config config_in(std::string_view params, const Problem& problem, const DeviceIn
   return parse_config(params, defaults, device);
 }
 
-std::string template_hash(const Family& family) {
-  const std::string folder = text("{}/", family.name());
-  std::string all;
-  for (const TemplateFile& file : template_files()) {
-    if (std::string_view(file.name).find(folder) != std::string_view::npos) all += file.text;
-  }
-  return digest(all).substr(0, 12);
-}
+std::string template_hash(const Family& family) { return digest(code_of(family)).substr(0, 12); }
 
 std::string spelt(const Named& values) {
   std::string all;

@@ -45,7 +45,7 @@ Problem problem_in(const Record& record);
 Config config_in(const Record& record, const Problem& problem, const DeviceInfo& device);
 Config config_in(std::string_view params, const Problem& problem, const DeviceInfo& device);
 
-// Of the family's own templates.
+// Of all that the family's kernels include. Comments and white space do not count.
 std::string template_hash(const Family& family);
 
 // "name=value,name=value"

@@ -16,7 +16,7 @@ using chores::Chore;
 
 constexpr int kMixedStride = 6;
 
-smm::Shape mixed_shape(Type type) { return {.type = type, .owned = true}; }
+smm::Shape mixed_shape(Type type) { return {.type = type, .sum = smm::Sum::kOrdered}; }
 
 // A filter drops an entry by giving it a size of 0, which needs the mixed form.
 std::vector<smm::Shape> shapes_for(const Request& request) {
@@ -93,7 +93,7 @@ std::vector<smm::Shape> stack_shapes(const std::vector<int>& row_sizes,
   std::vector<smm::Shape> shapes;
   for (const int m : sides[0]) {
     for (const int n : sides[1]) {
-      for (const int k : sides[2]) shapes.push_back({m, n, k, type, false, true});
+      for (const int k : sides[2]) shapes.push_back({m, n, k, type, false, smm::Sum::kOrdered});
     }
   }
   return shapes;
@@ -150,7 +150,7 @@ std::unique_ptr<Route> StackDraft::finish(const DeviceInfo& device) {
     }
     joiner_.run(join::Step::kListEntries, args_);
     // One team can take a whole run if none is a large part of what a multiprocessor has to do.
-    shape.by_runs = work.products >= 12.0 * device.multiprocessors * longest_run;
+    if (work.products >= 12.0 * device.multiprocessors * longest_run) shape.sum = smm::Sum::kRuns;
     problems.push_back(shape.problem());
     route->stacks.push_back({shape.problem(), stack, flops_of(work, request_.type)});
   }

@@ -11,8 +11,10 @@ namespace smmforge::ops {
 namespace {
 
 // The CPU back end always adds in stack order.
-bool must_order(const Context& context) {
-  return context.settings.deterministic && context.on_gpu();
+smm::Sum sum_in(const Context& context, bool sorted = false) {
+  if (!context.on_gpu()) return smm::Sum::kAtomic;
+  if (sorted) return smm::Sum::kRuns;
+  return context.settings.deterministic ? smm::Sum::kOrdered : smm::Sum::kAtomic;
 }
 
 smm::Shape shape_of(const Context& context, const UniformStack& stack) {
@@ -21,7 +23,7 @@ smm::Shape shape_of(const Context& context, const UniformStack& stack) {
           .k = within(stack.k, 0, smm::kLargestSide, "k"),
           .type = stack.type,
           .b_transposed = stack.b_transposed,
-          .owned = must_order(context)};
+          .sum = sum_in(context, stack.in_runs)};
 }
 
 // Without the operands.
@@ -71,7 +73,7 @@ void inspect(const Context& context, Type type, const smm::Arguments& args, cons
 // An ordered sum needs its stack sorted by C, which is done here a piece at a time.
 Source launch_stack(const Context& context, const smm::Shape& shape, const smm::Arguments& args,
                     double flops, Stream stream) {
-  if (!shape.owned) return context.run(shape.problem(), args, stream, flops);
+  if (shape.sum != smm::Sum::kOrdered) return context.run(shape.problem(), args, stream, flops);
   using kernel::sort_stack::Bounds;
   using kernel::sort_stack::kMostTiles;
   const int width = args.mixed != 0 ? kTaskInts : 3;
@@ -171,14 +173,14 @@ Source multiply_stack(const Context& context, const MixedStack& stack,
     args.stack = uploaded.as<int>();
     args.stride = kTaskInts;
   }
-  const smm::Shape shape{.type = stack.type, .owned = must_order(context)};
+  const smm::Shape shape{.type = stack.type, .sum = sum_in(context)};
   return launch_stack(context, shape, args, scan.flops(stack.type), stream);
 }
 
 Source prepare_stack(const Context& context, const UniformStack& stack, Stream stream) {
   const smm::Shape shape = shape_of(context, stack);
   if (shape.flops() == 0) return Source::kGeneric;
-  if (shape.owned) {
+  if (shape.sum == smm::Sum::kOrdered) {
     for (const auto& step : sort_stack::family().steps()) context.backend->prepare(step, stream);
   }
   return context.backend->prepare(shape.problem(), stream).source;

@@ -15,6 +15,7 @@ struct UniformStack {
   int64_t index_base = 0;
   const int32_t* entries = nullptr;  // in the back end's memory
   int64_t count = 0;
+  bool in_runs = false;  // it is sorted by C, and so long that one team can take each C block
 };
 
 inline constexpr int kTaskInts = 6;

@@ -1,0 +1,64 @@
+// The structs of smmforge.h, from a caller built against any release. Fields are only ever added at
+// the end, and 0 means what the struct meant without them.
+#pragma once
+
+#include "runtime/ops/validate.hpp"
+#include "smmforge.h"
+
+namespace smmforge {
+
+// The size of a struct in the release that brought it.
+template <class Struct>
+inline constexpr size_t kFirstSize = 0;
+
+#define SMMFORGE_FIRST_ENDED_WITH(Struct, field) \
+  template <>                                    \
+  inline constexpr size_t kFirstSize<Struct> =   \
+      offsetof(Struct, field) + sizeof(decltype(Struct::field))
+
+SMMFORGE_FIRST_ENDED_WITH(smmforge_options, threads);
+SMMFORGE_FIRST_ENDED_WITH(smmforge_product, alpha);
+SMMFORGE_FIRST_ENDED_WITH(smmforge_mixed, device_tasks);
+SMMFORGE_FIRST_ENDED_WITH(smmforge_block_index, blocks);
+SMMFORGE_FIRST_ENDED_WITH(smmforge_block_pattern, offsets);
+SMMFORGE_FIRST_ENDED_WITH(smmforge_plan_options, filter);
+SMMFORGE_FIRST_ENDED_WITH(smmforge_plan_info, route);
+SMMFORGE_FIRST_ENDED_WITH(smmforge_pencils, padded);
+SMMFORGE_FIRST_ENDED_WITH(smmforge_coo, hack_size);
+SMMFORGE_FIRST_ENDED_WITH(smmforge_hll_arrays, values);
+
+struct StructSizes {
+  size_t first;
+  size_t present;
+};
+
+template <class Struct>
+constexpr StructSizes sizes_of() {
+  static_assert(kFirstSize<Struct> > 0, "list the struct above");
+  return {kFirstSize<Struct>, sizeof(Struct)};
+}
+
+void copy_struct_in(void* ours, const void* callers, StructSizes sizes, const char* name);
+void copy_struct_out(void* callers, const void* ours, StructSizes sizes, const char* name);
+
+// Fields that the caller lacks are 0. Those that we lack must be.
+template <class Struct>
+Struct read_struct(const Struct* given, const char* name) {
+  Struct copy{};
+  copy_struct_in(&copy, &required(given, name), sizes_of<Struct>(), name);
+  return copy;
+}
+
+// Writes the fields that the caller has, but for struct_size, and 0 to those that we lack.
+template <class Struct>
+void write_struct(Struct* to, const Struct& value, const char* name) {
+  copy_struct_out(&required(to, name), &value, sizes_of<Struct>(), name);
+}
+
+// Refuses a wrong size before the work whose result goes there. Accepts null.
+template <class Struct>
+void check_writable(Struct* to, const char* name) {
+  if (to != nullptr) write_struct(to, Struct{}, name);
+}
+
+}  // namespace smmforge
