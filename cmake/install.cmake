@@ -9,7 +9,7 @@ install(EXPORT smmforge NAMESPACE smmforge:: FILE smmforgeTargets.cmake DESTINAT
 install(DIRECTORY runtime/include/ TYPE INCLUDE)
 install(FILES runtime/bindings/fortran/smmforge.f90 TYPE INCLUDE)
 install(DIRECTORY params DESTINATION ${CMAKE_INSTALL_DATADIR}/smmforge)
-install(FILES LICENSE README.md TYPE DOC)
+install(FILES LICENSE README.md CONTRIBUTING.md TYPE DOC)
 install(DIRECTORY docs examples TYPE DOC)
 if(SMMFORGE_TOOLS)
   install(TARGETS smmforge_cli)
