@@ -5,8 +5,9 @@ add_executable(smmforge_cli ${sources})
 set_target_properties(smmforge_cli PROPERTIES OUTPUT_NAME smmforge)
 target_include_directories(smmforge_cli PRIVATE ${PROJECT_SOURCE_DIR})
 target_link_libraries(smmforge_cli PRIVATE smmforge_tuning CLI11::CLI11 nlohmann_json::nlohmann_json)
-# Nothing here is timed, and CLI11 and nlohmann/json are slow to optimise.
-target_compile_options(smmforge_cli PRIVATE -O0)
+# CLI11 is slow to optimise further. With none, its copies of std::string and the JSON parser would
+# serve the whole program, and a large parameter file would take several times as long.
+target_compile_options(smmforge_cli PRIVATE -O1)
 
 set(benchmarks latency pencils replay streams)
 find_library(SMMFORGE_PEER_hll cusparse HINTS ${SMMFORGE_NVRTC_DIR})

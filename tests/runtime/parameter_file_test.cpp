@@ -59,6 +59,18 @@ TEST(ParameterFile, AProblemWithAnUnknownKeyServesNoOther) {
   EXPECT_EQ(source(), Source::kHeuristic);
 }
 
+TEST(ParameterFile, AValueOfTheWrongKindIsRefusedByItsKey) {
+  const auto parsing = [](const char* from, const char* to) {
+    return [=] { parse_records(one_record_with(from, to), "p.json"); };
+  };
+  EXPECT_THAT(parsing("0.5", "null"),
+              fails_with("p.json: record 1: seconds is null, but must be a number"));
+  EXPECT_THAT(parsing("\"long\"", "[]"), fails_with("volume is [], but must be text"));
+  EXPECT_THAT(parsing("5,", "5.5,"), fails_with("m is 5.5, which is no word or whole number"));
+  EXPECT_THAT(parsing("device", "devise"),
+              fails_with("'device' is missing, and 'devise' is unknown"));
+}
+
 TEST(ParameterFile, TheShippedOnesDrawNoWarning) {
   for (const auto& file : std::filesystem::directory_iterator(SMMFORGE_SOURCE_DIR "/params")) {
     if (file.path().extension() != ".json") continue;

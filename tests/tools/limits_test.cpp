@@ -21,7 +21,7 @@ std::vector<Record> many_records(int count) {
                                    {"k", "7"}},
                        .device = "other",
                        .seconds = 1e-3,
-                       .workload = std::string(200, 'w')});
+                       .workload = "dense"});
   }
   return records;
 }
@@ -34,7 +34,9 @@ TEST(LittleMemory, IsToldWithWhatItWasWantedFor) {
   run("truncate -s 60M big.json big.stack big.log big.capture big.perf big.mtx", folder);
   std::vector<std::pair<std::string, std::string>> cases{
       {"smmforge spmv huge.mtx -o y.mtx", "200000000 x 200000000 matrix of huge.mtx"},
-      {"smmforge tune huge.mtx --threads 1", "for huge"},
+      {"smmforge tune huge.mtx --threads 1", "for the case huge"},
+      {"smmforge emit 5x5x5 --as ptx", "for NVRTC"},
+      {"smmforge bench 5x5x5 --threads 1", "for 'bench 5x5x5"},
       {"smmforge spmv big.mtx -o y.mtx", "reading big.mtx"},
       {"smmforge db import big.json", "reading big.json"},
       {"smmforge tune 2x2x2 -o big.json", "reading big.json"},
@@ -51,9 +53,7 @@ TEST(LittleMemory, IsToldWithWhatItWasWantedFor) {
 TEST(SeventyThousandRecords, LoadInLittleMemoryAndOutlastATuner) {
   const std::vector<Record> records = many_records(70'000);
   const auto file = file_with("p.json", format_records(records));
-  EXPECT_THAT(run("ulimit -v 120000; SMMFORGE_NVRTC=none SMMFORGE_PARAMS=p.json smmforge info",
-                  file.parent_path())
-                  .out,
+  EXPECT_THAT(run("ulimit -v 120000; SMMFORGE_PARAMS=p.json smmforge info", file.parent_path()).out,
               HasSubstr("70000 records"));
   ASSERT_EQ(run("smmforge tune 2x2x2 --trials 2 -o p.json", file.parent_path()).status, 0);
   const std::vector<Record> after = read_records(file);

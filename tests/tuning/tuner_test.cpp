@@ -180,7 +180,7 @@ TEST(Jobs, OfEveryFamilyNameAnotherWorkloadIfTheyAreCut) {
 }
 
 TEST(Jobs, HaveALongAndAShortPartForLargeBlocksToo) {
-  for (const char* shape : {"5x5x5", "27x27x27", "32x32x32", "64x64x64", "80x32x80"}) {
+  for (const char* shape : {"5x5x5", "27x27x27", "32x32x32", "64x64x64", "500x500x500"}) {
     const std::vector<Job> jobs = jobs_for(trial_cases("smm", shape));
     ASSERT_EQ(jobs.at(0).parts.size(), 2U) << shape;
     EXPECT_EQ(jobs[0].parts[0].call_size, CallSize::kLong);

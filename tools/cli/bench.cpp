@@ -30,8 +30,8 @@ int run_bench(const Common& common, const std::vector<std::string>& against) {
   Json rows = Json::array();
   int status = 0;
   for (const Case& each : cases) {
-    const BenchResult& result =
-        results.emplace_back(with_memory_for(each.name, [&] { return bench.run(each); }));
+    const BenchResult& result = results.emplace_back(
+        with_memory_for("the case " + each.name, [&] { return bench.run(each); }));
     if (table) table->print_row(result);
     rows.push_back(to_json(result, bench.peer_names()));
     if (result.own.timing) continue;

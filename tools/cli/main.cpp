@@ -3,6 +3,7 @@
 
 #include "generator/core/error.hpp"
 #include "tools/cli/commands.hpp"
+#include "tuning/data/memory.hpp"
 #include "tuning/search/strategy.hpp"
 
 namespace smmforge::cli {
@@ -38,13 +39,10 @@ class CommandLine {
     } catch (const CLI::ParseError& error) {
       return app_.exit(error) == 0 ? 0 : kBadInput;
     }
-    try {
+    return with_memory_for(text("'{}'", joined(std::span(argv + 1, argc - 1), " ")), [&] {
       common_.check_output();
       return chosen_(common_);
-    } catch (const std::bad_alloc&) {
-      fail(Code::kOutOfMemory, "out of memory for '{}'",
-           joined(std::span(argv + 1, argc - 1), " "));
-    }
+    });
   }
 
  private:

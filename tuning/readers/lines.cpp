@@ -74,7 +74,11 @@ double Lines::count(size_t index, std::string_view what) const {
 bool Lines::starts_with(std::string_view word) const { return same_word(words_.at(0), word); }
 
 void Lines::reject_at(int line, const std::string& cause) const {
-  refuse("{}:{}: {}", name_, std::max(line, 1), cause);
+  // The cause quotes the file, whose NUL would end the message.
+  std::string shown = cause;
+  std::ranges::replace_if(
+      shown, [](unsigned char c) { return std::iscntrl(c) != 0; }, '?');
+  refuse("{}:{}: {}", name_, std::max(line, 1), shown);
 }
 
 void Lines::warn_at(int line, const std::string& cause) const {

@@ -63,9 +63,13 @@ class RecordTable {
               "SELECT record FROM records WHERE (family, problem, device, volume) = (?, ?, ?, ?)"),
         put_(db, "INSERT OR REPLACE INTO records VALUES (?, ?, ?, ?, ?)") {}
 
-  std::optional<Record> find(const Record& record) {
+  bool has(const Record& record) {
     bind_key(find_, record);
-    if (!find_.executeStep()) return std::nullopt;
+    return find_.executeStep();
+  }
+
+  std::optional<Record> find(const Record& record) {
+    if (!has(record)) return std::nullopt;
     return unpacked(find_.getColumn(0), file_);
   }
 
@@ -208,12 +212,12 @@ std::vector<Trial> Store::trials(int64_t search) const {
 void Store::put(std::span<const Record> records, Keep keep) {
   write([&] {
     RecordTable table(*db_, file_);
-    for (Record record : records) {
+    for (const Record& given : records) {
+      if (keep == Keep::kOld && table.has(given)) continue;
+      Record record = given;
       const bool false_time = drop_impossible_numbers(record);
-      const std::optional<Record> old = table.find(record);
-      const bool stays = old && (keep == Keep::kOld || (false_time && old->seconds > 0) ||
-                                 (keep == Keep::kFaster && beats(*old, record)));
-      if (!stays) table.put(record);
+      const std::optional<Record> old = keep == Keep::kFaster ? table.find(record) : std::nullopt;
+      if (!old || !(false_time ? old->seconds > 0 : beats(*old, record))) table.put(record);
     }
   });
 }

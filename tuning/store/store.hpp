@@ -57,8 +57,8 @@ class Store {
   std::vector<Trial> trials(int64_t search) const;  // in the order in which they were made
 
   // There is one record for each family, problem, device and volume. kFaster keeps the old one if
-  // it was measured in the same way and is faster. An impossible time is not stored, and its record
-  // replaces no measured one.
+  // it was measured in the same way and is faster, or if the new one's time is impossible. Such a
+  // time is never stored.
   void put(std::span<const Record> records, Keep keep);
   std::vector<Record> records() const;
   std::optional<Record> record_like(const Record& record) const;  // the one that it would replace

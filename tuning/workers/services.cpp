@@ -58,7 +58,7 @@ class TimingService {
     for (const JobPart& part : jobs_[job].parts) {
       auto& loaded = parts_.emplace_back();
       for (const Case& each : part.cases)
-        with_memory_for(each.name, [&] { loaded.emplace_back(memory_, each); });
+        with_memory_for("the case " + each.name, [&] { loaded.emplace_back(memory_, each); });
     }
     job_ = job;
   }

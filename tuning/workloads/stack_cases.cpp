@@ -59,17 +59,19 @@ Case case_of(Stack given, const CaseOptions& options, double weight) {
           digest(bytes).substr(0, 8)};
 }
 
-// The flops that a synthetic stack may have. Where a trial's usual flops leave no long stack, a
-// pattern that is meant to be long gets more, within reason.
+bool stands_for_long(Pattern pattern, const CaseOptions& options) {
+  return options.for_tuning && pattern != Pattern::kShort;
+}
+
+// Where a trial's usual flops leave too few entries for a long stack, it may have more.
 double flops_for(const ShapeUse& use, Pattern pattern, const CaseOptions& options) {
   constexpr double kLongEntries = 6000;
-  constexpr double kMostGrowth = 16;
+  constexpr double kMostGrowth = 2;
   const int length = synthetic_length(use.m, use.n, use.k, pattern, options.most_flops);
-  const double needed = kLongEntries * 2 * use.m * use.n * use.k;
-  const bool lengthen = options.for_tuning && pattern != Pattern::kShort &&
-                        smm::call_size_of(length) == CallSize::kShort &&
-                        needed <= kMostGrowth * options.most_flops;
-  return lengthen ? std::max(needed, options.most_flops) : options.most_flops;
+  if (!stands_for_long(pattern, options) || smm::call_size_of(length) == CallSize::kLong)
+    return options.most_flops;
+  return std::clamp(kLongEntries * 2 * use.m * use.n * use.k, options.most_flops,
+                    kMostGrowth * options.most_flops);
 }
 
 Case case_of(const ShapeUse& use, Pattern pattern, const CaseOptions& options) {
@@ -85,10 +87,14 @@ Case case_of(const ShapeUse& use, Pattern pattern, const CaseOptions& options) {
   };
   const int length = synthetic_length(use.m, use.n, use.k, pattern, most_flops);
   const bool cut = options.first > 0 && options.first < length;
+  // With large blocks, the longest stack that a trial can afford has to stand for the long ones.
+  const CallSize call_size = stands_for_long(pattern, options) && !cut
+                                 ? CallSize::kLong
+                                 : smm::call_size_of(cut ? options.first : length);
   return {text("{}x{}x{} {}", use.m, use.n, use.k, kPatternNames.at(static_cast<int>(pattern))),
           dressed({.entries = {{use.m, use.n, use.k, 0, 0, 0}}}).shape().problem(),
           make,
-          smm::call_size_of(cut ? options.first : length),
+          call_size,
           use.flops,
           options.cut_mark()};
 }

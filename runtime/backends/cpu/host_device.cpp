@@ -27,7 +27,7 @@ class HostDevice final : public Device {
   void* allocate(Space /*space*/, size_t bytes) const override {
     void* pointer = nullptr;
     if (posix_memalign(&pointer, 256, bytes) != 0) {
-      fail(Code::kOutOfMemory, "cannot allocate {} bytes of host memory", bytes);
+      fail(Code::kOutOfMemory, "out of memory: cannot allocate {} bytes of host memory", bytes);
     }
     return pointer;
   }

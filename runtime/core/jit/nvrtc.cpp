@@ -2,6 +2,7 @@
 
 #include <cuda.h>
 #include <dlfcn.h>
+#include <sys/mman.h>
 
 #include <algorithm>
 #include <filesystem>
@@ -19,6 +20,16 @@ Function* nvrtc_symbol(void* library, const char* name) {
   void* symbol = dlsym(library, name);
   if (symbol == nullptr) fail(Code::kUnavailable, "the NVRTC library has no {}", name);
   return reinterpret_cast<Function*>(symbol);
+}
+
+// NVRTC ends the process if memory runs out while it loads, as it can under `ulimit -v`.
+void check_room_for_nvrtc() {
+  constexpr size_t kBytes = size_t{160} << 20;
+  void* room = mmap(nullptr, kBytes, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+  if (room == MAP_FAILED)
+    fail(Code::kOutOfMemory, "out of memory for NVRTC, which needs {} MB of addresses",
+         kBytes >> 20);
+  munmap(room, kBytes);
 }
 
 }  // namespace
@@ -40,6 +51,7 @@ const Nvrtc& Nvrtc::get() {
 }
 
 Nvrtc::Nvrtc() {
+  check_room_for_nvrtc();
   std::string first_error;
   // The first that the driver can load code from, or failing that the first at all.
   const int driver = installed_driver_version() / 1000;

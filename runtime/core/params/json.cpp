@@ -17,6 +17,12 @@ std::string dumped(const Json& scalar) {
   return scalar.dump(-1, ' ', false, Json::error_handler_t::replace);
 }
 
+// Setting the serialiser up costs more than a plain word does.
+std::string json_string(std::string_view word) {
+  const auto plain = [](unsigned char c) { return c >= ' ' && c <= '~' && c != '"' && c != '\\'; };
+  return std::ranges::all_of(word, plain) ? '"' + std::string(word) + '"' : dumped(word);
+}
+
 // Calls visit(key, member) for the members that a record may lack.
 template <class AnyRecord, class Visit>
 void each_optional(AnyRecord& r, const Visit& visit) {
@@ -94,15 +100,17 @@ class RecordParser final : public Json::json_sax_t {
       read_record_key(value);
     } else {
       if (!value.is_string() && !value.is_number_integer())
-        refuse("{} is no word or whole number", key_);
-      add_to(*named_) = value.is_string() ? value.get<std::string>() : dumped(value);
+        refuse("{} is {}, which is no word or whole number", key_, dumped(value));
+      add_to(*named_) = value.is_string()            ? value.get<std::string>()
+                        : value.is_number_unsigned() ? std::to_string(value.get<uint64_t>())
+                                                     : dumped(value);
     }
   }
 
   void read_file_key(const Json& value) {
     std::erase(file_lacks_, key_);
     if (key_ == "format") {
-      if (const auto format = value.get<int64_t>(); format != kParameterFormat)
+      if (const auto format = as<int64_t>(value); format != kParameterFormat)
         refuse("format {} needs another smmforge; this one reads {}", format, kParameterFormat);
     } else if (key_ == "records") {
       if (!value.is_array()) refuse("records is not an array");
@@ -123,7 +131,7 @@ class RecordParser final : public Json::json_sax_t {
     bool taken = false;
     const auto offer = [&]<class T>(std::string_view key, T& member) {
       if (key != key_) return;
-      T given = value.get<T>();
+      T given = as<T>(value);
       if constexpr (std::is_same_v<T, double>) {
         if (given < 0 || (given == 0 && key.ends_with("seconds"))) return;
       }
@@ -134,6 +142,14 @@ class RecordParser final : public Json::json_sax_t {
     offer("device", record_.device);
     each_optional(record_, offer);
     if (!taken) start_copy(add_to(record_.unread));
+  }
+
+  template <class T>
+  T as(const Json& value) const {
+    constexpr bool kText = std::is_same_v<T, std::string>;
+    if (kText ? !value.is_string() : !value.is_number())
+      refuse("{} is {:.40}, but must be {}", key_, dumped(value), kText ? "text" : "a number");
+    return value.get<T>();
   }
 
   std::string& add_to(Named& values) const {
@@ -192,9 +208,9 @@ class RecordParser final : public Json::json_sax_t {
 };
 
 // Adds a key and its JSON to an object that is still open.
-void add_key(std::string& object, const std::string& key, const std::string& json) {
+void add_key(std::string& object, std::string_view key, const std::string& json) {
   if (!object.ends_with('{')) object += ',';
-  object += dumped(key);
+  object += json_string(key);
   object += ':';
   object += json;
 }
@@ -203,7 +219,7 @@ std::string object_of(const Named& values) {
   std::string object = "{";
   for (const auto& [name, value] : values) {
     const auto number = parse_number<int64_t>(value);
-    add_key(object, name, number ? std::to_string(*number) : dumped(value));
+    add_key(object, name, number ? std::to_string(*number) : json_string(value));
   }
   return object + '}';
 }
@@ -238,9 +254,9 @@ std::vector<Record> parse_records(std::string_view json, const std::string& orig
 // A trial database finds its searches by this text, so it must not change.
 std::string format_record(const Record& record) {
   std::string object = "{";
-  add_key(object, "family", dumped(record.family));
+  add_key(object, "family", json_string(record.family));
   add_key(object, "problem", object_of(record.problem));
-  add_key(object, "device", dumped(record.device));
+  add_key(object, "device", json_string(record.device));
   add_key(object, "params", object_of(record.params));
   each_optional(record, [&]<class T>(const char* key, const T& member) {
     if (member != T{}) add_key(object, key, dumped(member));

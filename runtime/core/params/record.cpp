@@ -73,7 +73,7 @@ std::string template_hash(const Family& family) { return digest(code_of(family))
 std::string spelt(const Named& values) {
   std::string all;
   for (const auto& [name, value] : values)
-    all += text("{}{}={}", all.empty() ? "" : ",", name, value);
+    all.append(all.empty() ? "" : ",").append(name).append("=").append(value);
   return all;
 }
 
