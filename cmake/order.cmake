@@ -3,13 +3,13 @@
 cmake_minimum_required(VERSION 3.22)
 
 set(families
-    scan sort_stack smm probe transpose norms pencil coo hll
+    scan sort_stack smm probe transpose norms pencil coo hll batch
     product product/patch join chores elementwise)
 set(runtime
     include
     core core/cache core/params core/jit core/capture
     backends backends/cpu backends/cuda
-    ops ops/stacks ops/pencils ops/hll ops/blocks ops/product ops/matrix
+    ops ops/stacks ops/pencils ops/hll ops/batch ops/blocks ops/product ops/matrix
     solvers
     api
     bindings/python dropin dropin/dbcsr dropin/dbm dropin/psblas dropin/x3d2 dropin/cp2k)

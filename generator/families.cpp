@@ -1,5 +1,6 @@
 #include "generator/families.hpp"
 
+#include "generator/batch/family.hpp"
 #include "generator/core/words.hpp"
 #include "generator/hll/family.hpp"
 #include "generator/norms/family.hpp"
@@ -11,9 +12,9 @@
 namespace smmforge {
 
 const Family* family_named(std::string_view name) {
-  for (const Family* family :
-       std::initializer_list<const Family*>{&smm::family(), &transpose::family(), &norms::family(),
-                                            &pencil::family(), &hll::family(), &patch::family()}) {
+  for (const Family* family : std::initializer_list<const Family*>{
+           &smm::family(), &transpose::family(), &norms::family(), &pencil::family(),
+           &hll::family(), &batch::family(), &patch::family()}) {
     if (same_word(family->name(), name)) return family;
   }
   return nullptr;

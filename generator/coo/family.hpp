@@ -15,6 +15,7 @@ enum class Step {
   kMergeRuns,
   kMarkFirsts,
   kListFirsts,
+  kListEntries,
   kFindWidths,
   kCountPieces,
   kListPieces

@@ -23,32 +23,23 @@ void fill_row(const Arguments& args, int row) {
   }
 }
 
-template <class T>
-void multiply_row(const Arguments& args, int row) {
-  const Matrix& m = args.matrix;
-  const auto scalar = [](const double(&parts)[2]) { return narrowed<T>({parts[0], parts[1]}); };
-  const int length = args.terms_in(row);
-  T sum{};
-  for (int64_t t = 0, slot = m.first_slot(row); t < length; ++t, slot += m.hack_size) {
-    sum +=
-        static_cast<const T*>(m.values)[slot] * static_cast<const T*>(args.x)[m.columns[slot] - 1];
-  }
-  T& y = static_cast<T*>(args.y)[row];
-  y = scalar(args.beta) == T{} ? scalar(args.alpha) * sum
-                               : scalar(args.alpha) * sum + scalar(args.beta) * y;
-}
-
 }  // namespace
 
-void run_on_cpu(Operation operation, Type type, const Arguments& args, ThreadPool& pool) {
+void run_on_cpu(Operation operation, Type type, Isa isa, const Arguments& args, ThreadPool& pool) {
   const Matrix& m = args.matrix;
-  const bool fills = operation == Operation::kFill;
-  with_type(type, [&]<class T>(T) {
-    pool.run_over(kernel::round_up<int64_t>(m.rows, fills ? m.hack_size : 1),
-                  m.starts[m.rows] / kEntriesPerThread, [&](int64_t begin, int64_t end) {
-                    for (auto row = static_cast<int>(begin); row < end; ++row)
-                      fills ? fill_row<T>(args, row) : multiply_row<T>(args, row);
-                  });
+  const double threads = m.starts[m.rows] / kEntriesPerThread * std::max(args.columns, 1);
+  // Threads take whole hacks, so that the bits do not depend on their number.
+  pool.run_over(kernel::ceil_div(m.rows, m.hack_size), threads, [&](int64_t begin, int64_t end) {
+    if (operation == Operation::kFill) {
+      return with_type(type, [&]<class T>(T) {
+        for (int64_t row = begin * m.hack_size; row < end * m.hack_size; ++row)
+          fill_row<T>(args, static_cast<int>(row));
+      });
+    }
+    with_isa(isa, [&](auto chosen) {
+      multiply_hacks<chosen()>(type, operation == Operation::kMultiply, args,
+                               static_cast<int>(begin), static_cast<int>(end));
+    });
   });
 }
 

@@ -8,7 +8,8 @@
 namespace smmforge::hll {
 namespace {
 
-constexpr std::array<std::string_view, 3> kFunctions{"multiply", "sum_pieces", "fill"};
+constexpr std::array<std::string_view, 5> kFunctions{"multiply", "sum_pieces", "fill",
+                                                     "multiply_columns", "sum_pieces_of_columns"};
 constexpr std::array<std::string_view, 4> kRowsNames{"any-rows", "short-rows", "medium-rows",
                                                      "long-rows"};
 constexpr std::array<Field, 3> kHllFields{
@@ -16,6 +17,14 @@ constexpr std::array<Field, 3> kHllFields{
 
 Operation operation_of(const Problem& problem) { return static_cast<Operation>(problem.values[0]); }
 Type type_of(const Problem& problem) { return static_cast<Type>(problem.values[1]); }
+bool takes_columns(const Problem& problem) { return operation_of(problem) > Operation::kFill; }
+
+// The operation on one vector that has the same kernel.
+Operation kernel_of(const Problem& problem) {
+  if (!takes_columns(problem)) return operation_of(problem);
+  return operation_of(problem) == Operation::kMultiplyColumns ? Operation::kMultiply
+                                                              : Operation::kSumPieces;
+}
 
 class HllFamily final : public FamilyOf<Arguments> {
  public:
@@ -33,6 +42,7 @@ class HllFamily final : public FamilyOf<Arguments> {
   Config heuristic(const Problem& problem, CallSize /*call_size*/,
                    const DeviceInfo& device) const override {
     if (device.is_cpu()) return {};
+    if (takes_columns(problem)) return {128, type_of(problem) == Type::kC128 ? 2 : 4, 0};
     if (operation_of(problem) != Operation::kMultiply) return {128, 8, 0};
     const bool short_rows = problem.values[2] == static_cast<int>(Rows::kShort);
     return {256, short_rows && type_of(problem) != Type::kC128 ? 8 : 4, 1};
@@ -44,17 +54,19 @@ class HllFamily final : public FamilyOf<Arguments> {
 
   Program program(const Variant& variant) const override {
     const Config& c = variant.config;
-    const bool multiplies = operation_of(variant.problem) == Operation::kMultiply;
-    const std::string function = text("{}<{}, {}, {}{}>", kFunctions.at(variant.problem.values[0]),
-                                      name_of(type_of(variant.problem)), c[0], c[1],
-                                      multiplies ? text(", {}", c[2] != 0) : "");
+    const Operation operation = kernel_of(variant.problem);
+    const std::string width = takes_columns(variant.problem) ? ", 4" : ", 1";
+    const std::string function = text(
+        "{}<{}, {}, {}{}{}>", kFunctions.at(static_cast<int>(operation)),
+        name_of(type_of(variant.problem)), c[0], c[1], operation == Operation::kFill ? "" : width,
+        operation == Operation::kMultiply ? text(", {}", c[2] != 0) : "");
     return make_program("hll", function, c[0], 0);
   }
 
   Grid grid(const Variant& variant, Residency /*residency*/, const Arguments& args) const override {
     const Matrix& m = args.matrix;
     const int threads = variant.config[0];
-    const Operation operation = operation_of(variant.problem);
+    const Operation operation = kernel_of(variant.problem);
     if (operation == Operation::kSumPieces)
       return {kernel::ceil_div(m.pieces, threads / kernel::kWarpSize)};
     if (operation == Operation::kMultiply) return {kernel::ceil_div(m.rows, threads)};
@@ -63,9 +75,10 @@ class HllFamily final : public FamilyOf<Arguments> {
             std::clamp(m.longest_row / 4096, 1, 16)};
   }
 
-  void run_on_cpu(const Variant& variant, const DeviceInfo& /*device*/, const Arguments& args,
+  void run_on_cpu(const Variant& variant, const DeviceInfo& device, const Arguments& args,
                   ThreadPool& pool) const override {
-    hll::run_on_cpu(operation_of(variant.problem), type_of(variant.problem), args, pool);
+    hll::run_on_cpu(operation_of(variant.problem), type_of(variant.problem), device.isa, args,
+                    pool);
   }
 };
 

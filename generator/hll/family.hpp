@@ -1,16 +1,19 @@
-// Filling a hacked-ELLPACK matrix, and its product with a vector.
+// Filling a hacked-ELLPACK matrix, and its product with vectors.
 #pragma once
 
 #include "generator/core/family.hpp"
 #include "generator/core/type.hpp"
+#include "generator/cpu/isa.hpp"
 #include "hll/arguments.cuh"
 
 namespace smmforge::hll {
 
 using kernel::hll::Arguments;
 using kernel::hll::Matrix;
+using kernel::hll::Strides;
 
-enum class Operation { kMultiply, kSumPieces, kFill };
+// The first two take one contiguous vector, and the last two any dense columns.
+enum class Operation { kMultiply, kSumPieces, kFill, kMultiplyColumns, kSumPiecesOfColumns };
 
 // By the mean length.
 enum class Rows { kAny, kShort, kMedium, kLong };
@@ -27,6 +30,9 @@ inline TypedProblem<Arguments> problem(Operation operation, Type type, Rows rows
 }
 
 // On a CPU a thread takes whole rows, and there are no pieces.
-void run_on_cpu(Operation operation, Type type, const Arguments& args, ThreadPool& pool);
+void run_on_cpu(Operation operation, Type type, Isa isa, const Arguments& args, ThreadPool& pool);
+
+template <Isa I>
+void multiply_hacks(Type type, bool one_vector, const Arguments& args, int first, int end);
 
 }  // namespace smmforge::hll

@@ -74,3 +74,19 @@ smmforge_status smmforge_hll_multiply(smmforge_context* context, const smmforge_
                                  scalar_at(beta, type, 0), y, stream));
   });
 }
+
+smmforge_status smmforge_hll_multiply_columns(smmforge_context* context, const smmforge_hll* hll,
+                                              const smmforge_columns* columns, const void* alpha,
+                                              const void* x, const void* beta, void* y,
+                                              void* stream, smmforge_source* source) {
+  using namespace smmforge;
+  return guarded([&] {
+    const Type type = required(hll, "hll").type();
+    const auto given = read_struct(columns, "columns");
+    const ops::DenseColumns dense{.count = given.count,
+                                  .x = {given.x_strides[0], given.x_strides[1]},
+                                  .y = {given.y_strides[0], given.y_strides[1]}};
+    report(source, hll->multiply(required(context, "context"), scalar_at(alpha, type, 1), x,
+                                 scalar_at(beta, type, 0), y, stream, dense));
+  });
+}

@@ -26,6 +26,8 @@ SMMFORGE_FIRST_ENDED_WITH(smmforge_plan_info, route);
 SMMFORGE_FIRST_ENDED_WITH(smmforge_pencils, padded);
 SMMFORGE_FIRST_ENDED_WITH(smmforge_coo, hack_size);
 SMMFORGE_FIRST_ENDED_WITH(smmforge_hll_arrays, values);
+SMMFORGE_FIRST_ENDED_WITH(smmforge_columns, y_strides);
+SMMFORGE_FIRST_ENDED_WITH(smmforge_batch, c_strides);
 
 struct StructSizes {
   size_t first;

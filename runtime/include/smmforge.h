@@ -139,6 +139,27 @@ SMMFORGE_API smmforge_status smmforge_check_mixed(smmforge_context* context,
                                                   int64_t count, int64_t a_length, int64_t b_length,
                                                   int64_t c_length);
 
+/* C(m x n) = A(m x k) * B(k x n) for each of `count` dense matrices. The strides count elements,
+ * from one matrix to the next, from row to row and from column to column. They may be negative, and
+ * for A and B also 0. */
+typedef struct smmforge_batch {
+  size_t struct_size;
+  int64_t type; /* a smmforge_type */
+  int64_t count;
+  int64_t m; /* each size is 0 to 32768 */
+  int64_t n;
+  int64_t k;
+  int64_t a_strides[3];
+  int64_t b_strides[3];
+  int64_t c_strides[3];
+} smmforge_batch;
+
+/* The memory from c's lowest element to its highest may not overlap that of a or b. */
+SMMFORGE_API smmforge_status smmforge_multiply_batch(smmforge_context* context,
+                                                     const smmforge_batch* batch, const void* a,
+                                                     const void* b, void* c, void* stream,
+                                                     smmforge_source* source);
+
 /* Each of `count` disjoint m x n blocks, at 0-based `offsets`, becomes its n x m transpose, not
  * conjugated. */
 SMMFORGE_API smmforge_status smmforge_transpose_blocks(smmforge_context* context, int32_t type,
@@ -356,6 +377,22 @@ SMMFORGE_API smmforge_status smmforge_hll_multiply(smmforge_context* context,
                                                    const smmforge_hll* hll, const void* alpha,
                                                    const void* x, const void* beta, void* y,
                                                    void* stream, smmforge_source* source);
+
+/* The strides count elements, from row to row and from column to column. */
+typedef struct smmforge_columns {
+  size_t struct_size;
+  int64_t count;
+  int64_t x_strides[2];
+  int64_t y_strides[2];
+} smmforge_columns;
+
+/* As smmforge_hll_multiply for several columns, in one pass over the matrix. */
+SMMFORGE_API smmforge_status smmforge_hll_multiply_columns(smmforge_context* context,
+                                                           const smmforge_hll* hll,
+                                                           const smmforge_columns* columns,
+                                                           const void* alpha, const void* x,
+                                                           const void* beta, void* y, void* stream,
+                                                           smmforge_source* source);
 
 /* The entries without duplicates, the hacks, and the slots with padding. Any may be NULL. */
 SMMFORGE_API smmforge_status smmforge_hll_sizes(const smmforge_hll* hll, int64_t* entries,

@@ -129,6 +129,15 @@ class Context {
     check(smmforge_multiply_mixed(get(), &view, tasks, count, a, b, c, stream, nullptr));
   }
 
+  // It sets the batch's struct_size and type.
+  template <class T>
+  void multiply_batch(smmforge_batch batch, const T* a, const T* b, T* c,
+                      void* stream = nullptr) const {
+    batch.struct_size = sizeof batch;
+    batch.type = type_of<T>();
+    check(smmforge_multiply_batch(get(), &batch, a, b, c, stream, nullptr));
+  }
+
   template <class T>
   void transpose(int64_t m, int64_t n, const int32_t* offsets, int64_t count, T* data,
                  void* stream = nullptr) const {
@@ -325,6 +334,14 @@ class Hll {
 
   void multiply(T alpha, const T* x, T beta, T* y, void* stream = nullptr) const {
     check(smmforge_hll_multiply(context_, get(), &alpha, x, &beta, y, stream, nullptr));
+  }
+
+  // Several column-major columns, which are `x_pitch` and `y_pitch` elements apart.
+  void multiply(int64_t columns, T alpha, const T* x, int64_t x_pitch, T beta, T* y,
+                int64_t y_pitch, void* stream = nullptr) const {
+    const smmforge_columns view{sizeof view, columns, {1, x_pitch}, {1, y_pitch}};
+    check(smmforge_hll_multiply_columns(context_, get(), &view, &alpha, x, &beta, y, stream,
+                                        nullptr));
   }
 
   Arrays read(void* stream = nullptr) const {

@@ -37,6 +37,17 @@ struct Span {
 
 void check_apart(const Span& x, const Span& y);
 
+// Of an array with strides, in elements.
+struct Axis {
+  int64_t length;
+  int64_t stride;
+};
+
+// From the array's lowest element to its highest. It reorders `axes`. One that is `written`
+// is refused if its elements may coincide.
+Span span_of(const void* first, Type type, std::span<Axis> axes, const char* name,
+             bool written = false);
+
 // For a handle that holds the back end's memory, and was made in the place `made`.
 void check_place(const ops::Context& context, uint64_t made, Stream stream, const char* name);
 

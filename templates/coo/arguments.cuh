@@ -19,6 +19,15 @@ struct Summary {
   int pieces;
 };
 
+// Entries that are in hacks, and where to pack them row after row.
+struct Hacks {
+  const int* offsets;  // null if the entries are packed already
+  const int* values;   // `words` ints each
+  int* packed_columns;
+  int* packed_values;
+  int words;
+};
+
 // Each step says which of these it uses.
 struct Arguments {
   const int* row_indices;
@@ -37,7 +46,20 @@ struct Arguments {
   int cols;
   int index_base;
   int size;  // of a sorted run, a hack or a row's head
+  Hacks hacks;
 };
+
+// Writes to `key_rows` the row of an entry, which is that row's t-th, and packs it if it is in a
+// hack of `size` rows. Returns its column.
+SMMFORGE_INLINE int list_entry(const Arguments& args, Index entry, int row, int t) {
+  const Hacks& hacks = args.hacks;
+  args.key_rows[entry] = row + args.index_base;
+  if (hacks.offsets == nullptr) return args.col_indices[entry];
+  const Index slot = hacks.offsets[row / args.size] + Index{t} * args.size + row % args.size;
+  for (int word = 0; word < hacks.words; ++word)
+    hacks.packed_values[entry * hacks.words + word] = hacks.values[slot * hacks.words + word];
+  return hacks.packed_columns[entry] = args.col_indices[slot];
+}
 
 inline constexpr int kThreads = 256;
 inline constexpr int kCountedEach = 4;

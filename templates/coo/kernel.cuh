@@ -121,6 +121,22 @@ SMMFORGE_INLINE void list_firsts(const Arguments& args) {
   }
 }
 
+// For entries that go row after row from `starts` on: list_entry, and the last column in `numbers`.
+SMMFORGE_INLINE void list_entries(const Arguments& args) {
+  const Index e = my_item();
+  int column = 0;
+  if (e < args.count) {
+    int row = 0;
+    for (int end = args.rows; end - row > 1;) {
+      const int middle = row + (end - row) / 2;
+      (args.starts[middle] <= e ? row : end) = middle;
+    }
+    column = list_entry(args, e, row, static_cast<int>(e - args.starts[row]));
+  }
+  const int last = most_over_lanes(column);
+  if (lane_index() == 0) raise_to(args.numbers, last);
+}
+
 // Raises `numbers`, one for each hack of `size` rows, to the longest of their `lengths`.
 SMMFORGE_INLINE void find_widths(const Arguments& args) {
   const Index row = my_item();

@@ -40,14 +40,24 @@ struct Input {
   int adds;  // else the last duplicate counts
 };
 
+// Of a dense matrix, in elements.
+struct Strides {
+  Index down;
+  Index across;
+};
+
+// The functions for one contiguous vector ignore the strides.
 struct Arguments {
   Matrix matrix;
   Input input;
   const void* x;
   void* y;
-  void* piece_sums;
+  void* piece_sums;  // `columns` for each piece
   double alpha[2];
   double beta[2];
+  int columns;
+  Strides x_strides;
+  Strides y_strides;
 
   // With an alpha of 0 the matrix and x are not read.
   SMMFORGE_INLINE int terms_in(int row) const {

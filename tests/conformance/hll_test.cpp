@@ -100,6 +100,35 @@ TEST_F(ConformanceHll, MultipliesInEveryTypeAndAnyHackSize) {
   }
 }
 
+TEST_F(ConformanceHll, MultipliesSeveralColumnsAndNeverPadding) {
+  using Z = std::complex<double>;
+  constexpr int kColumns = 7;
+  SparseMatrix m = awkward_matrix();
+  for (int& column : m.col_indices) column = std::max(column, 1);  // padding names column 0
+  const int x_pitch = m.cols + 3;
+  const int y_pitch = m.rows + 1;
+  Random random(2);
+  std::vector<Z> x(size_t{kColumns} * x_pitch);
+  for (size_t i = 0; i < x.size(); ++i)
+    x[i] = i % x_pitch == 0 ? NAN : Z(random.below(9), random.below(9));
+  std::vector<Z> expected(size_t{kColumns} * y_pitch, 3);
+  const DeviceVector<Z> y(*device, expected);
+  for (size_t i = 0; i < expected.size(); ++i) expected[i] *= i % y_pitch < size_t(m.rows) ? 2 : 1;
+  for (int j = 0; j < kColumns; ++j) {
+    for (int e = 0; e < m.count(); ++e)
+      expected[j * y_pitch + m.row_indices[e]] +=
+          Z(0, 1) * m.values[e] * x[j * x_pitch + m.col_indices[e]];
+  }
+  const Context context;
+  const Hll<Z> hll(context, {m.rows, m.cols, m.count(), m.row_indices.data(), m.col_indices.data(),
+                             m.values.data(), true});
+  const DeviceVector<Z> on_device(*device, x);
+  hll.multiply(Z(0, 1), on_device.get(), 2, y.get());
+  hll.multiply(kColumns - 1, Z(0, 1), on_device.get() + x_pitch, x_pitch, 2, y.get() + y_pitch,
+               y_pitch);
+  EXPECT_EQ(y.read(), expected);
+}
+
 TEST_F(ConformanceHll, TakesNoRowsNoEntriesAndManyHacks) {
   EXPECT_TRUE(multiplies({"no rows", 0, 5}));
   EXPECT_TRUE(multiplies({"no entries", 70, 0}, Type::kF64, 3));

@@ -44,6 +44,41 @@ TEST_F(ConformancePsblas, SizesAComplexMatrixThatWasAnnouncedAsDouble) {
   EXPECT_EQ(HLG(spmvHllDeviceDoubleComplex)(matrix, 1, &y_handle, 0, &x_handle), 2);
 }
 
+TEST_F(ConformancePsblas, MultipliesEveryColumnAndLeavesTheGapsAlone) {
+  std::array<double, 5> val{1, 2, 3, 4, 5};
+  ASSERT_EQ(HLG(FallocHllDevice)(&matrix, 2, 3, 5, 10, 2, 1), 0);
+  ASSERT_EQ(HLG(psiCopyCooToHlgDouble)(3, 4, 5, 2, 2, 10, irn.data(), offsets.data(), idisp.data(),
+                                       ja.data(), val.data(), matrix),
+            0);
+  const DeviceVector<double> x(*device, {1, 1, 1, 1, NAN, 1, 0, 0, 2, NAN});
+  const DeviceVector<double> y(*device, {1, 1, 1, -7, 2, 2, 2, -7});
+  psblas::MultiVector x_handle{2, 4, 5, x.get()};
+  psblas::MultiVector y_handle{2, 3, 4, y.get()};
+  ASSERT_EQ(HLG(spmvHllDeviceDouble)(matrix, 2, &x_handle, 1, &y_handle), 0);
+  EXPECT_THAT(y.read(), ElementsAre(7, 1, 25, -7, 4, 2, 22, -7));
+}
+
+TEST_F(ConformancePsblas, RefusesRowsThatLeaveTheirArrays) {
+  std::array<double, 10> val{};
+  std::array<int, 10> slots{};
+  const auto copy = [&] {
+    return HLG(psiCopyCooToHlgDouble)(3, 4, 5, 2, 2, 10, irn.data(), offsets.data(), idisp.data(),
+                                      ja.data(), val.data(), matrix);
+  };
+  ASSERT_EQ(HLG(FallocHllDevice)(&matrix, 2, 3, 5, 10, 2, 1), 0);
+  ja[4] = 0;
+  EXPECT_EQ(copy(), 2);
+  ja[4] = 4;
+  for (const int length : {-1, 2, 4}) {
+    irn[2] = length;
+    EXPECT_EQ(copy(), 2) << length;
+  }
+  slots.fill(1);
+  EXPECT_EQ(HLG(writeHllDeviceDouble)(matrix, val.data(), slots.data(), offsets.data(), irn.data(),
+                                      nullptr),
+            2);
+}
+
 TEST_F(ConformancePsblas, ReadsBackWhatWasWritten) {
   std::array<float, 10> val{1, 0, 2, 0, 3, 0, 4, 0, 5, 0};
   std::array<int, 10> slots{1, 1, 3, 1, 2, 1, 3, 1, 4, 1};

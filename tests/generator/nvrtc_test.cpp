@@ -3,6 +3,7 @@
 
 #include <set>
 
+#include "generator/batch/family.hpp"
 #include "generator/chores/family.hpp"
 #include "generator/coo/family.hpp"
 #include "generator/core/error.hpp"
@@ -31,6 +32,7 @@ std::vector<Problem> sample_problems() {
                                 transpose::problem(80, 80, Type::kF64),
                                 transpose::problem(0, 0, Type::kC128),
                                 norms::problem(Type::kC64),
+                                batch::problem(23, 23, 23, Type::kF64),
                                 probe::problem(Type::kF64),
                                 patch::Shape{3, 3, 6}.problem(),
                                 patch::Shape{1, 2, 0, Type::kC64}.problem()};
@@ -40,8 +42,8 @@ std::vector<Problem> sample_problems() {
     problems.push_back(pencil_task(task).problem(pencil_grid({8, 8, 8}, 32, {}, Type::kF32)));
   }
   problems.push_back(pencil::problem(pencil::Operation::kTotal, {}, Type::kF64));
-  for (const auto operation :
-       {hll::Operation::kMultiply, hll::Operation::kSumPieces, hll::Operation::kFill}) {
+  for (const auto operation : {hll::Operation::kMultiply, hll::Operation::kSumPieces,
+                               hll::Operation::kFill, hll::Operation::kMultiplyColumns}) {
     problems.push_back(hll::problem(operation, Type::kC128));
   }
   return problems;

@@ -1,4 +1,5 @@
 // Instantiates every template with the host's compiler, for its warnings and for clang-tidy.
+#include "batch/kernel.cuh"
 #include "chores/kernel.cuh"
 #include "coo/kernel.cuh"
 #include "hll/kernel.cuh"
@@ -27,9 +28,11 @@ template void patch::multiply_patches<f64, patch::Specialisation{3, 3, 6, smm::M
 template void chores::pack<c64>(const Arguments&);
 template void chores::combine<c64>(const Arguments&);
 template void chores::scale<c64>(const Arguments&);
+template void batch::multiply_batch<f64, batch::Tiling{smm::Math::kMma16, 3, 3, 3, 4}>(
+    const Arguments&);
 template void hll::fill<c64, 128, 4>(const Arguments&);
-template void hll::sum_pieces<c64, 128, 4>(const Arguments&);
-template void hll::multiply<c64, 128, 4, true>(const Arguments&);
+template void hll::sum_pieces<c64, 128, 4, 4>(const Arguments&);
+template void hll::multiply<c64, 128, 4, 4, true>(const Arguments&);
 template void norms::block_norms<f32, 4, 8>(const Arguments&);
 template void pencil::move_tile<f32, true, pencil::Route{}, pencil::kDotTile>(const Arguments&);
 template void pencil::move_tile<f32, false, pencil::Route{}, pencil::kDotTile>(const Arguments&);

@@ -2,6 +2,7 @@
 
 #include "generator/core/error.hpp"
 #include "generator/core/words.hpp"
+#include "tuning/workloads/batch_workload.hpp"
 #include "tuning/workloads/block_workloads.hpp"
 #include "tuning/workloads/pencil_workload.hpp"
 #include "tuning/workloads/product_cases.hpp"
@@ -16,7 +17,7 @@ std::span<const Suite> suites() {
       Suite{"mixed", mixed_cases},   Suite{"transpose", transpose_cases},
       Suite{"norms", norms_cases},   Suite{"pencil", pencil_cases},
       Suite{"hll", spmv_cases},      Suite{"product", product_cases},
-      Suite{"patch", product_cases},
+      Suite{"patch", product_cases}, Suite{"batch", batch_cases},
   };
   return kSuites;
 }

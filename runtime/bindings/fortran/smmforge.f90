@@ -43,6 +43,12 @@ module smmforge
     type(c_ptr) :: alpha = c_null_ptr, device_tasks = c_null_ptr
   end type
 
+  type, bind(c) :: smmforge_batch
+    integer(c_size_t) :: struct_size = 120
+    integer(c_int64_t) :: type = 0, count = 0, m = 0, n = 0, k = 0
+    integer(c_int64_t) :: a_strides(3) = 0, b_strides(3) = 0, c_strides(3) = 0
+  end type
+
   type, bind(c) :: smmforge_block_index
     integer(c_size_t) :: struct_size = 64
     integer(c_int32_t) :: type = 0, index_base = 0
@@ -84,6 +90,11 @@ module smmforge
     type(c_ptr) :: row_indices = c_null_ptr, col_indices = c_null_ptr, values = c_null_ptr
     integer(c_int32_t) :: on_host = 0, duplicates = 0
     integer(c_int64_t) :: hack_size = 0
+  end type
+
+  type, bind(c) :: smmforge_columns
+    integer(c_size_t) :: struct_size = 48
+    integer(c_int64_t) :: count = 0, x_strides(2) = 0, y_strides(2) = 0
   end type
 
   type, bind(c) :: smmforge_hll_arrays
@@ -145,6 +156,13 @@ module smmforge
       type(smmforge_mixed), intent(in) :: mixed
       integer(c_int32_t), intent(in) :: tasks(*)
       integer(c_int64_t), value :: count, a_length, b_length, c_length
+    end function
+
+    integer(c_int) function smmforge_multiply_batch(context, batch, a, b, c, stream, source) bind(c)
+      import
+      type(c_ptr), value :: context, a, b, c, stream
+      type(smmforge_batch), intent(in) :: batch
+      integer(c_int), intent(out), optional :: source
     end function
 
     integer(c_int) function smmforge_transpose_blocks(context, type, m, n, offsets, count, data, &
@@ -292,6 +310,14 @@ module smmforge
         bind(c)
       import
       type(c_ptr), value :: context, hll, alpha, x, beta, y, stream
+      integer(c_int), intent(out), optional :: source
+    end function
+
+    integer(c_int) function smmforge_hll_multiply_columns(context, hll, columns, alpha, x, beta, &
+        y, stream, source) bind(c)
+      import
+      type(c_ptr), value :: context, hll, alpha, x, beta, y, stream
+      type(smmforge_columns), intent(in) :: columns
       integer(c_int), intent(out), optional :: source
     end function
 

@@ -1,4 +1,4 @@
-// PSBLAS's HLG matrices, on the default stream of the caller's device.
+// PSBLAS's HLG matrices, on PSBLAS's stream.
 #include <algorithm>
 
 #include "runtime/backends/device.hpp"
@@ -19,7 +19,6 @@ struct Matrix {
   int rows;
   int entries;
   int slots;
-  int cols = 0;
   std::unique_ptr<ops::HllMatrix> hll;
 };
 
@@ -48,64 +47,64 @@ const Matrix& filled(void* handle, Type type) {
   return matrix;
 }
 
-// From entries that go row after row.
-void convert(Matrix& matrix, Type type, const int* irn, int entries, const int* ja,
-             const void* val) {
-  std::vector<int> rows;
-  for (int row = 0; row < matrix.rows; ++row) {
-    rows.insert(rows.end(),
-                within(irn[row], 0, entries - static_cast<int>(rows.size()), "a row's length"),
-                row + 1);
-  }
-  if (std::ssize(rows) != entries) refuse("the rows hold {} entries, not {}", rows.size(), entries);
-  const int cols = entries == 0 ? 0 : *std::max_element(ja, ja + entries);
-  const ops::CooEntries coo{.type = type,
-                            .index_base = 1,
-                            .rows = matrix.rows,
-                            .cols = std::max(cols, 0),
-                            .count = entries,
-                            .row_indices = rows.data(),
-                            .col_indices = ja,
-                            .values = val,
-                            .on_host = true,
-                            .hack_size = matrix.hack_size};
-  matrix.hll = std::make_unique<ops::HllMatrix>(context(), coo, nullptr);
-  matrix.cols = cols;
-  matrix.entries = entries;
+Stream stream() {
+  const bool started = psb_cudaGetHandle == nullptr || psb_cudaGetHandle() != nullptr;
+  return started && psb_cudaGetStream != nullptr ? psb_cudaGetStream() : nullptr;
 }
 
-template <class T>
-void write(Matrix& matrix, Type type, const T* val, const int* ja, const int* hack_offsets,
-           const int* irn) {
-  std::vector<int> columns;
-  std::vector<T> values;
-  for (int row = 0; row < matrix.rows; ++row) {
-    for (int64_t t = 0; t < irn[row]; ++t) {
-      const int64_t slot =
-          hack_offsets[row / matrix.hack_size] + t * matrix.hack_size + row % matrix.hack_size;
-      columns.push_back(ja[within(slot, 0, matrix.slots - 1, "a slot")]);
-      values.push_back(val[slot]);
-    }
-  }
-  convert(matrix, type, irn, static_cast<int>(columns.size()), columns.data(), values.data());
+// With `hack_offsets` the arrays have `length` slots, and else that many entries.
+void convert(Matrix& matrix, Type type, const int* irn, const int* hack_offsets, int length,
+             const int* ja, const void* val) {
+  const ops::RowEntries given{.type = type,
+                              .rows = matrix.rows,
+                              .hack_size = matrix.hack_size,
+                              .lengths = irn,
+                              .hack_offsets = hack_offsets,
+                              .slots = length,
+                              .columns = ja,
+                              .values = val};
+  matrix.hll =
+      std::make_unique<ops::HllMatrix>(ops::HllMatrix::from_rows(context(), given, stream()));
+  matrix.entries = matrix.hll->entries();
+}
+
+// PSBLAS pads the pitch of several columns, but then copies the host's array as it is, so that
+// they lie `size` apart. A trial copy shows whether the PSBLAS of this program does so.
+bool columns_ignore_pitch() {
+  if (writeMultiVecDeviceDoubleR2 == nullptr) return false;
+  std::array<double, 4> values{1, 2, 3, 4};
+  Backend& backend = *context().backend;
+  const Buffer buffer = backend.allocate(sizeof values, Life::kKept, nullptr);
+  MultiVector trial{.count = 2, .size = 1, .pitch = 2, .data = buffer.as()};
+  if (writeMultiVecDeviceDoubleR2(&trial, values.data(), 1) != 0)
+    fail(Code::kDeviceError, "PSBLAS could not copy to the GPU");
+  backend.download(values.data(), buffer.as(), sizeof values, nullptr);
+  return values[2] != 2;
+}
+
+hll::Strides strides_of(const MultiVector& vectors) {
+  if (vectors.count <= 1) return {1, 0};
+  static const bool ignore_pitch = columns_ignore_pitch();
+  return {1, ignore_pitch ? vectors.size : vectors.pitch};
 }
 
 void read(const Matrix& matrix, const ops::HllArrays& arrays) {
   const int64_t slots = matrix.hll->slots();
   if (slots > matrix.slots)
     refuse("the matrix has {} slots, but was announced with {}", slots, matrix.slots);
-  matrix.hll->read(context(), arrays, nullptr);
+  matrix.hll->read(context(), arrays, stream());
 }
 
 void multiply(const Matrix& matrix, std::complex<double> alpha, void* x_handle,
               std::complex<double> beta, void* y_handle) {
   const MultiVector& x = required(static_cast<MultiVector*>(x_handle), "x");
   const MultiVector& y = required(static_cast<MultiVector*>(y_handle), "y");
-  if (x.size < matrix.cols || y.size < matrix.rows) {
+  if (x.size < matrix.hll->cols() || y.size < matrix.rows) {
     refuse("x of {} and y of {} are too short for {} x {}", x.size, y.size, matrix.rows,
-           matrix.cols);
+           matrix.hll->cols());
   }
-  matrix.hll->multiply(context(), alpha, x.data, beta, y.data, nullptr);
+  matrix.hll->multiply(context(), alpha, x.data, beta, y.data, stream(),
+                       {std::min(x.count, y.count), strides_of(x), strides_of(y)});
 }
 
 }  // namespace
@@ -148,14 +147,16 @@ int getHllDeviceParams(void* matrix, int* hack_size, int* rows, int* entries, in
     using namespace smmforge::psblas;                                                              \
     return code_of(__func__, [&] {                                                                 \
       Matrix made{hack_size, rows, entries, slots};                                                \
-      convert(made, type, irn, entries, ja, val);                                                  \
+      convert(made, type, irn, nullptr, entries, ja, val);                                         \
       matrix_at(matrix) = std::move(made);                                                         \
     });                                                                                            \
   }                                                                                                \
   int writeHllDevice##T(void* matrix, smmforge::psblas::T* val, int* ja, int* hack_offsets,        \
                         int* irn, int* /*idiag*/) {                                                \
     using namespace smmforge::psblas;                                                              \
-    return code_of(__func__, [&] { write(matrix_at(matrix), type, val, ja, hack_offsets, irn); }); \
+    return code_of(__func__, [&] {                                                                 \
+      convert(matrix_at(matrix), type, irn, hack_offsets, matrix_at(matrix).slots, ja, val);       \
+    });                                                                                            \
   }                                                                                                \
   int readHllDevice##T(void* matrix, smmforge::psblas::T* val, int* ja, int* hack_offsets,         \
                        int* irn, int* idiag) {                                                     \

@@ -43,5 +43,10 @@ SMMFORGE_DECLARE_HLG(Double)
 SMMFORGE_DECLARE_HLG(FloatComplex)
 SMMFORGE_DECLARE_HLG(DoubleComplex)
 #undef SMMFORGE_DECLARE_HLG
+
+// PSBLAS's own, which are null in a program without it.
+[[gnu::weak]] void* psb_cudaGetHandle();
+[[gnu::weak]] void* psb_cudaGetStream();
+[[gnu::weak]] int writeMultiVecDeviceDoubleR2(void* vectors, double* host, int host_pitch);
 }
 #pragma GCC visibility pop

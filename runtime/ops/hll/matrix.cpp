@@ -1,5 +1,7 @@
 #include "runtime/ops/hll/matrix.hpp"
 
+#include "generator/coo/family.hpp"
+#include "runtime/backends/prefix_sums.hpp"
 #include "runtime/ops/validate.hpp"
 
 namespace smmforge::ops {
@@ -28,7 +30,91 @@ class ReachableArray {
   const void* pointer_;
 };
 
+// The number of entries. Refuses a row that reaches outside the arrays.
+int checked_count(const RowEntries& given) {
+  if (given.rows > 0) check_indices(given.lengths, "the rows' lengths");
+  int64_t count = 0;
+  for (int row = 0; row < given.rows; ++row) {
+    const int64_t length = within(given.lengths[row], 0, given.slots, "a row's length");
+    count += length;
+    if (given.hack_offsets == nullptr || length == 0) continue;
+    const int64_t first =
+        int64_t{given.hack_offsets[row / given.hack_size]} + row % given.hack_size;
+    within(first, 0, given.slots - 1, "a slot");
+    within(first + (length - 1) * given.hack_size, 0, given.slots - 1, "a slot");
+  }
+  if (count > given.slots || (given.hack_offsets == nullptr && count < given.slots))
+    refuse("the rows hold {} entries, not {}", count, given.slots);
+  return static_cast<int>(count);
+}
+
+// Writes the entries' rows, and for entries in hacks the packed ones. Returns the last column.
+int list_entries(const Context& context, coo::Arguments args, const int* lengths, Stream stream) {
+  Backend& backend = *context.backend;
+  int last = 0;
+  if (!context.on_gpu()) {
+    for (int row = 0, entry = 0; row < args.rows; ++row) {
+      for (int t = 0; t < lengths[row]; ++t)
+        last = std::max(last, kernel::coo::list_entry(args, entry++, row, t));
+    }
+    return last;
+  }
+  const Buffer starts = backend.allocate_ints(args.rows + 2L, Life::kCall, stream);
+  args.starts = starts.as<int>();
+  args.numbers = starts.as<int>() + args.rows + 1;
+  backend.clear(args.numbers, sizeof(int), stream);
+  prefix_sums(backend,
+              {.input = lengths, .output = starts.as<int>(), .count = args.rows, .scale = 1},
+              stream);
+  backend.launch(coo::family().step(coo::Step::kListEntries), args, stream);
+  backend.download(&last, args.numbers, sizeof last, stream);
+  return last;
+}
+
 }  // namespace
+
+HllMatrix HllMatrix::from_rows(const Context& context, const RowEntries& given, Stream stream) {
+  within(given.rows, 0, kMostRows, "rows");
+  within(given.hack_size, 1, kLargestHack, "hack_size");
+  CooEntries entries{.type = given.type,
+                     .index_base = 1,
+                     .rows = given.rows,
+                     .count = checked_count(given),
+                     .hack_size = given.hack_size};
+  if (entries.count == 0) return {context, entries, stream};
+  check_indices(given.columns, "the columns");
+  check_indices(given.values, "the values");
+  const bool in_hacks = given.hack_offsets != nullptr;
+  const int64_t hacks = in_hacks ? kernel::ceil_div(given.rows, given.hack_size) : 0;
+  const int64_t bytes = size_of(given.type);
+  const ReachableArray lengths(context, given.lengths, given.rows * sizeof(int), true, stream);
+  const ReachableArray offsets(context, given.hack_offsets, hacks * sizeof(int), in_hacks, stream);
+  const ReachableArray columns(context, given.columns, given.slots * sizeof(int), true, stream);
+  const ReachableArray values(context, given.values, given.slots * bytes, true, stream);
+  Backend& backend = *context.backend;
+  const Buffer rows = backend.allocate_ints(entries.count, Life::kCall, stream);
+  const Buffer packed =
+      in_hacks ? backend.allocate(entries.count * (bytes + 4), Life::kCall, stream) : Buffer();
+  int* const packed_columns = in_hacks ? packed.as<int>() + entries.count * bytes / 4 : nullptr;
+  const coo::Arguments args{.col_indices = columns.as<int>(),
+                            .key_rows = rows.as<int>(),
+                            .count = static_cast<int>(entries.count),
+                            .rows = given.rows,
+                            .index_base = 1,
+                            .size = given.hack_size,
+                            .hacks = {.offsets = offsets.as<int>(),
+                                      .values = values.as<int>(),
+                                      .packed_columns = packed_columns,
+                                      .packed_values = packed.as<int>(),
+                                      .words = static_cast<int>(bytes / 4)}};
+  entries.cols = list_entries(context, args, lengths.as<int>(), stream);
+  entries.row_indices = rows.as<int>();
+  entries.col_indices = in_hacks ? packed_columns : columns.as<int>();
+  entries.values = in_hacks ? packed.as() : values.as();
+  HllMatrix made(context, entries, stream);
+  backend.download(nullptr, nullptr, 0, stream);
+  return made;
+}
 
 HllMatrix::HllMatrix(const Context& context, const CooEntries& coo, Stream stream)
     : shape_(coo), place_(context.backend->place(stream)) {
@@ -66,27 +152,38 @@ void HllMatrix::refresh(const Context& context, const void* values, bool on_host
 }
 
 Source HllMatrix::multiply(const Context& context, std::complex<double> alpha, const void* x,
-                           std::complex<double> beta, void* y, Stream stream) const {
+                           std::complex<double> beta, void* y, Stream stream,
+                           const DenseColumns& columns) const {
+  using hll::Operation;
   check_place(context, place_, stream, "the matrix");
-  if (shape_.rows == 0) return Source::kGeneric;
+  const int count = within(columns.count, 0, kMostEntries, "the number of columns");
+  if (shape_.rows == 0 || count == 0) return Source::kGeneric;
   if (entries() > 0 && alpha != 0.0) check_array(context, x, type(), "x");
   check_array(context, y, type(), "y");
-  check_apart({x, shape_.cols * size_of(type()), "x"}, {y, shape_.rows * size_of(type()), "y"});
+  std::array x_axes{Axis{shape_.cols, columns.x.down}, Axis{count, columns.x.across}};
+  std::array y_axes{Axis{shape_.rows, columns.y.down}, Axis{count, columns.y.across}};
+  check_apart(span_of(x, type(), x_axes, "x"), span_of(y, type(), y_axes, "y", true));
+  const bool vector = count == 1 && columns.x.down == 1 && columns.y.down == 1;
   hll::Arguments args{.matrix = view(),
                       .x = x,
                       .y = y,
                       .alpha = {alpha.real(), alpha.imag()},
-                      .beta = {beta.real(), beta.imag()}};
+                      .beta = {beta.real(), beta.imag()},
+                      .columns = count,
+                      .x_strides = columns.x,
+                      .y_strides = columns.y};
   Buffer piece_sums;
   if (args.matrix.pieces > 0 && alpha != 0.0) {
-    piece_sums = context.backend->allocate(size_t{1} * args.matrix.pieces * size_of(type()),
+    piece_sums = context.backend->allocate(size_t{1} * args.matrix.pieces * count * size_of(type()),
                                            Life::kCall, stream);
     args.piece_sums = piece_sums.as();
-    context.backend->launch(hll::problem(hll::Operation::kSumPieces, type()), args, stream);
+    const auto operation = vector ? Operation::kSumPieces : Operation::kSumPiecesOfColumns;
+    context.backend->launch(hll::problem(operation, type()), args, stream);
   }
   const auto problem =
-      hll::problem(hll::Operation::kMultiply, type(), hll::rows_of(entries(), shape_.rows));
-  return context.run(problem, args, stream, multiply_add_flops(type()) * entries());
+      vector ? hll::problem(Operation::kMultiply, type(), hll::rows_of(entries(), shape_.rows))
+             : hll::problem(Operation::kMultiplyColumns, type());
+  return context.run(problem, args, stream, multiply_add_flops(type()) * entries() * count);
 }
 
 void HllMatrix::read(const Context& context, const HllArrays& to, Stream stream) const {

@@ -34,11 +34,34 @@ struct HllArrays {
   void* values = nullptr;
 };
 
+// Entries that go row after row, in host memory. Columns count from 1.
+struct RowEntries {
+  Type type = Type::kF64;
+  int rows = 0;
+  int hack_size = 32;
+  const int32_t* lengths = nullptr;
+  const int32_t* hack_offsets = nullptr;  // if the entries are in hacks already
+  int slots = 0;                          // the length of the next two
+  const int32_t* columns = nullptr;
+  const void* values = nullptr;
+};
+
+// `count` columns of x and of y.
+struct DenseColumns {
+  int64_t count = 1;
+  hll::Strides x = {1, 0};
+  hll::Strides y = {1, 0};
+};
+
 class HllMatrix {
  public:
   // Waits for the stream to learn the sizes, and then queues the rest.
   HllMatrix(const Context& context, const CooEntries& coo, Stream stream);
 
+  // It has as many columns as its entries need. Waits for the stream.
+  static HllMatrix from_rows(const Context& context, const RowEntries& given, Stream stream);
+
+  int64_t cols() const { return shape_.cols; }
   Type type() const { return shape_.type; }
   int entries() const { return pattern_.summary.entries; }
   int64_t hacks() const { return kernel::ceil_div(shape_.rows, shape_.hack_size); }
@@ -49,7 +72,8 @@ class HllMatrix {
 
   // y = alpha * A * x + beta * y. An alpha of 0 reads neither A nor x, and a beta of 0 not y.
   Source multiply(const Context& context, std::complex<double> alpha, const void* x,
-                  std::complex<double> beta, void* y, Stream stream) const;
+                  std::complex<double> beta, void* y, Stream stream,
+                  const DenseColumns& columns = {}) const;
 
   // Waits for the stream.
   void read(const Context& context, const HllArrays& to, Stream stream) const;

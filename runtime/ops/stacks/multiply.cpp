@@ -187,15 +187,18 @@ Source prepare_stack(const Context& context, const UniformStack& stack, Stream s
 }
 
 void check_stack(const Context& context, const UniformStack& stack, const BufferLengths& lengths,
-                 Stream stream) {
-  const smm::Arguments args = arguments_of(stack, shape_of(context, stack));
+                 Stream stream, const StackOperands& operands) {
+  smm::Arguments args = arguments_of(stack, shape_of(context, stack));
   if (args.count == 0) return;
   check_indices(stack.entries, "stack");
+  std::tie(args.a, args.b, args.c) = std::tuple(operands.a, operands.b, operands.c);
   check_entries(context, stack.type, args, nullptr, lengths, stream);
 }
 
-void check_stack(const Context& context, const MixedStack& stack, const BufferLengths& lengths) {
-  const smm::Arguments args = arguments_of(stack);
+void check_stack(const Context& context, const MixedStack& stack, const BufferLengths& lengths,
+                 const StackOperands& operands) {
+  smm::Arguments args = arguments_of(stack);
+  std::tie(args.a, args.b, args.c) = std::tuple(operands.a, operands.b, operands.c);
   if (args.count == 0) return;
   check_indices(stack.tasks, "tasks");
   TaskScan(stack.tasks, args.stride).read(0, args.count, nullptr);

@@ -48,7 +48,8 @@ Source prepare_stack(const Context& context, const UniformStack& stack, Stream s
 
 // As check_entries. The first waits for the stream.
 void check_stack(const Context& context, const UniformStack& stack, const BufferLengths& lengths,
-                 Stream stream);
-void check_stack(const Context& context, const MixedStack& stack, const BufferLengths& lengths);
+                 Stream stream, const StackOperands& operands = {});
+void check_stack(const Context& context, const MixedStack& stack, const BufferLengths& lengths,
+                 const StackOperands& operands = {});
 
 }  // namespace smmforge::ops

@@ -1,0 +1,44 @@
+// A batch of dense products of random matrices.
+#pragma once
+
+#include "runtime/ops/batch/batch.hpp"
+#include "tuning/workloads/registry.hpp"
+
+namespace smmforge {
+
+// How a batch's matrices lie in their array.
+enum class BatchOrder {
+  kRows,
+  kColumns,
+  kBackwards,  // with negative strides, and gaps that must stay as they are
+  kOneForAll
+};
+
+class BatchWorkload final : public Workload {
+ public:
+  // The orders are those of A, B and C.
+  BatchWorkload(int count, int m, int n, int k, Type type, std::array<BatchOrder, 3> orders = {});
+
+  Problem problem() const override;
+  Type type() const override { return batch_.type; }
+  double flops() const override;
+  double bytes() const override;
+  std::span<const Array> arrays() const override { return arrays_; }
+  Source call(const ops::Context& context, Pointers arrays, Stream stream) const override;
+  double error(std::span<const Array> outputs) const override {
+    return relative_error(outputs[0], type(), expected_);
+  }
+
+ private:
+  Array laid_out(int operand, int rows, int cols, BatchOrder order, batch::Strides& strides);
+
+  ops::Batch batch_;
+  std::array<int64_t, 3> firsts_{};  // the offset of each array's first element
+  std::vector<Array> arrays_;
+  Array expected_;
+};
+
+// A shape is MxNxK, of row-major matrices.
+std::vector<Case> batch_cases(const Input& input, const CaseOptions& options);
+
+}  // namespace smmforge
