@@ -37,7 +37,8 @@ include(cmake/layers.cmake)
 
 add_subdirectory(generator)
 add_subdirectory(runtime)
-smmforge_fortran_module(${PROJECT_SOURCE_DIR}/runtime/bindings/fortran/smmforge.f90)
+smmforge_fortran_module(${PROJECT_SOURCE_DIR}/runtime/bindings/fortran/smmforge.f90
+                        ${PROJECT_SOURCE_DIR}/runtime/dropin/x3d2)
 if(SMMFORGE_TOOLS)
   add_subdirectory(tuning)
   add_subdirectory(tools)

@@ -8,7 +8,7 @@ endforeach()
 install(EXPORT smmforge NAMESPACE smmforge:: FILE smmforgeTargets.cmake DESTINATION ${config_dir})
 install(DIRECTORY runtime/include/ TYPE INCLUDE)
 install(FILES runtime/bindings/fortran/smmforge.f90 TYPE INCLUDE)
-install(DIRECTORY params DESTINATION ${CMAKE_INSTALL_DATADIR}/smmforge)
+install(DIRECTORY params runtime/dropin/x3d2 DESTINATION ${CMAKE_INSTALL_DATADIR}/smmforge)
 install(FILES LICENSE README.md CONTRIBUTING.md TYPE DOC)
 install(DIRECTORY docs examples TYPE DOC)
 if(SMMFORGE_TOOLS)
@@ -16,14 +16,17 @@ if(SMMFORGE_TOOLS)
 endif()
 
 configure_package_config_file(cmake/smmforgeConfig.cmake.in smmforgeConfig.cmake
-                              INSTALL_DESTINATION ${config_dir} PATH_VARS CMAKE_INSTALL_INCLUDEDIR)
+                              INSTALL_DESTINATION ${config_dir}
+                              PATH_VARS CMAKE_INSTALL_INCLUDEDIR CMAKE_INSTALL_DATADIR)
 write_basic_package_version_file(smmforgeConfigVersion.cmake COMPATIBILITY AnyNewerVersion)
 install(FILES ${PROJECT_BINARY_DIR}/smmforgeConfig.cmake cmake/fortran.cmake
               ${PROJECT_BINARY_DIR}/smmforgeConfigVersion.cmake DESTINATION ${config_dir})
 
 file(RELATIVE_PATH pc_to_include ${CMAKE_INSTALL_FULL_LIBDIR}/pkgconfig ${CMAKE_INSTALL_FULL_INCLUDEDIR})
-configure_file(cmake/smmforge.pc.in smmforge.pc @ONLY)
-install(FILES ${PROJECT_BINARY_DIR}/smmforge.pc DESTINATION ${CMAKE_INSTALL_LIBDIR}/pkgconfig)
+foreach(file IN ITEMS smmforge.pc smmforge_psblas.pc)
+  configure_file(cmake/${file}.in ${file} @ONLY)
+  install(FILES ${PROJECT_BINARY_DIR}/${file} DESTINATION ${CMAKE_INSTALL_LIBDIR}/pkgconfig)
+endforeach()
 
 set(CPACK_GENERATOR DEB TGZ)
 set(CPACK_PACKAGE_CONTACT "The smmforge authors")

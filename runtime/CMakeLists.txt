@@ -27,3 +27,10 @@ endfunction()
 smmforge_dropin(dbcsr c_dbcsr_acc_* libsmm_acc_* c_calculate_norms cuda_nvtx_*)
 smmforge_dropin(dbm dbm_multiply_gpu_launch_kernel)
 smmforge_dropin(psblas *HllDevice* psiCopyCooToHlg*)
+
+# PSBLAS has the same symbols, and only its own libraries ask for them. So the drop-in is asked for
+# by name, and goes ahead of every library.
+foreach(target IN ITEMS smmforge_psblas smmforge_psblas_static)
+  target_link_options(${target} INTERFACE
+                      "LINKER:--undefined=FallocHllDevice,--push-state,--no-as-needed,$<TARGET_FILE:smmforge::${target}>,--pop-state")
+endforeach()

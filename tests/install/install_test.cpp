@@ -58,6 +58,47 @@ TEST_F(Installed, ServesPkgConfigAndHasTheCommandAndTheParameters) {
               HasSubstr("params/h100.json"));
 }
 
+TEST_F(Installed, PutsThePsblasDropInAheadOfPsblasInAnyOrder) {
+  const auto project = file_with("CMakeLists.txt", R"(
+      cmake_minimum_required(VERSION 3.22)
+      project(user C)
+      find_package(smmforge REQUIRED)
+      add_library(own STATIC ${HOST})
+      add_library(caller STATIC ${HOST})
+      target_compile_definitions(own PRIVATE LIBRARY)
+      target_compile_definitions(caller PRIVATE CALLER MENDED=0)
+      add_executable(static ${HOST})
+      add_executable(shared ${HOST})
+      target_link_libraries(static PRIVATE smmforge::smmforge_psblas_static caller own)
+      target_link_libraries(shared PRIVATE caller own smmforge::smmforge_psblas))");
+  const std::string packed = "12 4 34 8 0 on 2 streams\n";
+  const std::string pitched = "12 4 0 34 8 on 2 streams\n";
+  EXPECT_EQ(
+      output_of(text(
+          "export SMMFORGE_BACKEND=cpu HOST=" SMMFORGE_SOURCE_DIR "/tests/clients/psblas_host.c && "
+          "cmake -S {} -B b -G Ninja -DHOST=$HOST -DCMAKE_PREFIX_PATH=$PWD/moved >&2 && "
+          "cmake --build b >&2 && b/static && b/shared && "
+          "cc -c $HOST -DCALLER -DMENDED=1 -o caller.o && ar rc libcaller.a caller.o && "
+          "cc -static $HOST $(pkg-config --static --libs smmforge_psblas) libcaller.a b/libown.a "
+          "&& "
+          "./a.out && "
+          "cc $HOST -Wl,--as-needed $(pkg-config --libs smmforge_psblas) libcaller.a b/libown.a && "
+          "LD_LIBRARY_PATH=$(pkg-config --variable=libdir smmforge) ./a.out",
+          project.parent_path().string())),
+      packed + packed + pitched + pitched);
+}
+
+TEST_F(Installed, HasTheX3d2BackEndWhoseFieldsWorkAlone) {
+  EXPECT_EQ(
+      output_of(
+          "test -f moved/share/smmforge/x3d2/smmforge_backend.f90 && "
+          "gfortran -std=f2018 -Wall -Werror $(pkg-config --variable=fortran_source smmforge) "
+          "moved/share/smmforge/x3d2/smmforge_fields.f90 " SMMFORGE_SOURCE_DIR
+          "/tests/clients/fields.f90 $(pkg-config --libs smmforge) && "
+          "LD_LIBRARY_PATH=$(pkg-config --variable=libdir smmforge) ./a.out"),
+      "reorder 0\nsum 0\ndot 0\nsingle 0\n");
+}
+
 // gfortran can say in C what it takes the module's interfaces and types to be.
 TEST_F(Installed, FortranModuleHasEveryFunctionAndStructOfTheHeader) {
   const std::string header = contents_of(folder / "moved/include/smmforge.h");
