@@ -1,4 +1,4 @@
-"""Each test that takes `lib` runs on NumPy, and with a GPU also on CuPy and PyTorch."""
+"""Each test that takes `lib` runs on NumPy, and on CuPy and PyTorch where they can run."""
 
 from types import SimpleNamespace
 
@@ -6,11 +6,18 @@ import numpy as np
 import pytest
 
 
-@pytest.fixture(params=["numpy", "cupy", "torch"])
+def pytest_configure(config):
+    config.addinivalue_line("filterwarnings", "error::UserWarning:test_.*")
+
+
+@pytest.fixture(params=["numpy", "cupy", "torch", "torch-cpu"])
 def lib(request):
     """Moves arrays to and from a library, whose current stream is not the default one."""
     if request.param == "numpy":
         yield SimpleNamespace(put=np.array, get=np.asarray, device="cpu")
+    elif request.param == "torch-cpu":
+        torch = pytest.importorskip("torch")
+        yield SimpleNamespace(put=lambda x: torch.tensor(np.array(x)), get=np.asarray, device="cpu")
     elif request.param == "cupy":
         cupy = pytest.importorskip("cupy")
         if not cupy.is_available():

@@ -1,6 +1,7 @@
 import numpy as np
 import pytest
 import scipy.sparse
+import scipy.sparse.linalg as solvers
 import smmforge
 
 
@@ -35,6 +36,37 @@ def test_hll_takes_whole_numbers_and_refuses_what_does_not_fit():
     ]:
         with pytest.raises(kind, match=cause):
             call()
+
+
+def test_hll_multiplies_columns_with_any_strides(lib, whole_numbers):
+    dense = whole_numbers(70, 9) * (np.random.default_rng(4).random((70, 9)) < 0.4)
+    matrix, x = smmforge.Hll.from_coo(scipy.sparse.coo_array(dense)), whole_numbers(9, 14)
+    for pick in np.s_[:, :], np.s_[:, ::2], np.s_[:, 3], np.s_[:, :1], np.s_[:, :0]:
+        for given in lib.put(x), lib.put(x.T.copy()).T:
+            np.testing.assert_array_equal(
+                lib.get(matrix @ given[pick]), dense @ x[pick], strict=True
+            )
+    y = whole_numbers(14, 70)
+    out = matrix.multiply(lib.put(x), alpha=2, beta=3, out=lib.put(y).T)
+    np.testing.assert_array_equal(lib.get(out), 2 * dense @ x + 3 * y.T)
+    np.testing.assert_array_equal(lib.get(matrix.H @ lib.put(y[0])), dense.conj().T @ y[0])
+    np.testing.assert_array_equal(y @ matrix, y @ dense)
+    with pytest.raises(ValueError, match="x has 14 columns, but out has 1"):
+        matrix.multiply(lib.put(x), out=lib.put(y[0]))
+
+
+def test_scipy_s_solvers_take_an_hll():
+    m = scipy.sparse.diags([-1.0, 2.5, -1.0], [-1, 0, 1], shape=(70, 70))
+    hll, b = smmforge.Hll.from_coo(m), np.arange(70)
+    for solve in solvers.cg, solvers.gmres, solvers.bicg, solvers.lsqr:
+        np.testing.assert_allclose(m @ solve(hll, b)[0], b, atol=0.1)
+    np.testing.assert_allclose(m @ solvers.gmres(hll, 1j * b)[0], 1j * b, atol=0.1)
+    single = smmforge.Hll.from_coo(m.astype("f4"))
+    np.testing.assert_allclose(m @ solvers.cg(single, 1.0 * b)[0], b, atol=0.1)
+    largest = np.linalg.eigvalsh(m.toarray())[-3:]
+    np.testing.assert_allclose(solvers.eigsh(hll, 3)[0], largest)
+    np.testing.assert_allclose(np.sort(solvers.svds(hll, 3)[1]), largest)
+    np.testing.assert_array_equal(solvers.aslinearoperator(hll) @ np.eye(70), m.toarray())
 
 
 def as_bsr(pattern, values):

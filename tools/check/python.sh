@@ -21,7 +21,7 @@ cd "$sources"
 ruff check --no-cache
 ruff format --no-cache --check
 mypy --cache-dir "$scratch/mypy"
-clang-tidy --quiet runtime/bindings/python/core.cpp -- -std=c++20 -I. -Itemplates -Iruntime/include \
+clang-tidy --quiet runtime/bindings/python/*.cpp -- -std=c++20 -I. -Itemplates -Iruntime/include \
   -isystem "$(sed -n 's/^SMMFORGE_CUDA_INCLUDE_DIR:PATH=//p' build/CMakeCache.txt)" \
   -isystem "$(python -m nanobind --include_dir)" \
   -isystem "$(python -c 'import sysconfig; print(sysconfig.get_path("include"))')"

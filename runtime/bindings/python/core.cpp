@@ -1,25 +1,25 @@
 // smmforge._core: the C API with addresses as integers. The typed layer above it checks arrays.
 #include <nanobind/nanobind.h>
-#include <nanobind/ndarray.h>
 #include <nanobind/stl/array.h>
+#include <nanobind/stl/complex.h>
 #include <nanobind/stl/vector.h>
 
 #include <bit>
+#include <cstring>
 #include <map>
 #include <mutex>
 
+#include "arrays.hpp"
 #include "runtime/api/boundary.hpp"
 #include "runtime/backends/cuda/driver.hpp"
 #include "runtime/backends/device.hpp"
 #include "runtime/core/jit/background.hpp"
+#include "runtime/ops/stacks/multiply.hpp"
 
 namespace smmforge::python {
 namespace {
 
-namespace nb = nanobind;
-
-using Address = uintptr_t;
-using Array = nb::ndarray<nb::ro>;
+using Three = std::array<int64_t, 3>;
 using Unlocked = nb::call_guard<nb::gil_scoped_release>;
 
 // An argument as the C API wants it.
@@ -38,13 +38,21 @@ void define(nb::module_& module, const char* name, smmforge_status (*function)(A
       Unlocked());
 }
 
-// A C struct that Python fills in by position, after its struct_size.
+// A C struct that Python fills in by position, after its struct_size. The fields have the struct's
+// layout, but an array may be one or several.
 template <class Struct, class... Fields>
 void define_struct(nb::module_& module, const char* name) {
+  static_assert((sizeof(size_t) + ... + sizeof(Fields)) == sizeof(Struct));
   nb::class_<Struct>(module, name)
       .def("__init__",
            [](Struct* made, Given<Fields>... fields) {
-             new (made) Struct{sizeof(Struct), from_python<Fields>(fields)...};
+             auto* next = reinterpret_cast<char*>(made);
+             const auto append = [&](auto field) {
+               std::memcpy(next, &field, sizeof field);
+               next += sizeof field;
+             };
+             append(sizeof(Struct));
+             (append(fields), ...);
            })
       .def_prop_ro("address", [](const Struct& self) { return reinterpret_cast<Address>(&self); });
 }
@@ -65,32 +73,18 @@ Address enter_gpu(int ordinal, Address stream) {
   return reinterpret_cast<Address>(before);
 }
 
-// Holds an array's memory for as long as it lasts.
-struct Memory {
-  Array array;
+// One element of any type.
+struct Scalar {
+  std::complex<double> element;
 };
 
-void define_memory(nb::module_& module) {
-  const auto each_axis = [](auto get) {
-    return [get](const Memory& self) {
-      std::vector<int64_t> values(self.array.ndim());
-      for (size_t axis = 0; axis < values.size(); ++axis) values[axis] = get(self.array, axis);
-      return values;
-    };
-  };
-  nb::class_<Memory>(module, "Memory")
-      .def(nb::init<Array>(), nb::arg().noconvert())
-      .def_prop_ro("address",
-                   [](const Memory& self) { return reinterpret_cast<Address>(self.array.data()); })
-      .def_prop_ro("code",
-                   [](const Memory& self) {
-                     return self.array.dtype().lanes == 1 ? self.array.dtype().code : -1;
-                   })
-      .def_prop_ro("bits", [](const Memory& self) { return self.array.dtype().bits; })
-      .def_prop_ro("shape",
-                   each_axis([](const Array& array, size_t axis) { return array.shape(axis); }))
-      .def_prop_ro("strides",
-                   each_axis([](const Array& array, size_t axis) { return array.stride(axis); }));
+void define_scalar(nb::module_& module) {
+  nb::class_<Scalar>(module, "Scalar")
+      .def("__init__",
+           [](Scalar* made, int32_t type, std::complex<double> value) {
+             with_type(checked_type(type), [&]<class T>(T) { new (made) T(narrowed<T>(value)); });
+           })
+      .def_prop_ro("address", [](const Scalar& self) { return reinterpret_cast<Address>(&self); });
 }
 
 void define_structs(nb::module_& m) {
@@ -106,25 +100,18 @@ void define_structs(nb::module_& m) {
   define_struct<smmforge_coo, int32_t, int32_t, int64_t, int64_t, int64_t, I, I, P, int32_t,
                 int32_t, int64_t>(m, "Coo");
   define_struct<smmforge_hll_arrays, O, O, O, O, O, void*>(m, "HllArrays");
-  using Extent = std::array<int64_t, 3>;
-  nb::class_<smmforge_pencils>(m, "Grid")
-      .def("__init__",
-           [](smmforge_pencils* made, int32_t type, int32_t order, int64_t width, Extent e,
-              Extent p) {
-             new (made) smmforge_pencils{sizeof *made,      type, order, width, {e[0], e[1], e[2]},
-                                         {p[0], p[1], p[2]}};
-           })
-      .def_prop_ro("address",
-                   [](const smmforge_pencils& self) { return reinterpret_cast<Address>(&self); });
+  define_struct<smmforge_columns, int64_t, int64_t, int64_t, int64_t, int64_t>(m, "Columns");
+  define_struct<smmforge_batch, int64_t, int64_t, int64_t, int64_t, int64_t, Three, Three, Three>(
+      m, "Batch");
+  define_struct<smmforge_pencils, int32_t, int32_t, int64_t, Three, Three>(m, "Grid");
 }
 
 void define_functions(nb::module_& m) {
 #define SMMFORGE_DEFINE(name) define(m, #name, smmforge_##name)
   SMMFORGE_DEFINE(create);
   SMMFORGE_DEFINE(multiply_stack);
-  SMMFORGE_DEFINE(check_stack);
+  SMMFORGE_DEFINE(multiply_batch);
   SMMFORGE_DEFINE(multiply_mixed);
-  SMMFORGE_DEFINE(check_mixed);
   SMMFORGE_DEFINE(transpose_blocks);
   SMMFORGE_DEFINE(block_norms);
   SMMFORGE_DEFINE(plan_create);
@@ -140,7 +127,7 @@ void define_functions(nb::module_& m) {
   SMMFORGE_DEFINE(hll_create);
   SMMFORGE_DEFINE(hll_sizes);
   SMMFORGE_DEFINE(hll_read);
-  SMMFORGE_DEFINE(hll_multiply);
+  SMMFORGE_DEFINE(hll_multiply_columns);
 #undef SMMFORGE_DEFINE
   // Other threads may still use a context at exit, so it is never destroyed.
   m.def(
@@ -162,6 +149,46 @@ void define_functions(nb::module_& m) {
     require_ok(smmforge_plan_describe(from_python<smmforge_plan*>(plan), &info));
     return nb::make_tuple(info.c_blocks, info.a_length, info.b_length, info.c_length, info.products,
                           info.flops, info.workspace_bytes, info.route);
+  });
+}
+
+// Unlike the C API's, these checks know where the operands are.
+void define_checks(nb::module_& m) {
+  const auto operands = [](Three at) {
+    return ops::StackOperands{std::bit_cast<void*>(at[0]), std::bit_cast<void*>(at[1]),
+                              std::bit_cast<void*>(at[2])};
+  };
+  m.def(
+      "check_stack",
+      [=](Address context, int32_t type, Three sizes, Address entries, int64_t count,
+          Three addresses, Three lengths, Address stream) {
+        const ops::UniformStack stack{.type = checked_type(type),
+                                      .m = sizes[0],
+                                      .n = sizes[1],
+                                      .k = sizes[2],
+                                      .entries = from_python<int32_t*>(entries),
+                                      .count = count};
+        ops::check_stack(*from_python<smmforge_context*>(context), stack, lengths,
+                         from_python<Stream>(stream), operands(addresses));
+      },
+      Unlocked());
+  m.def(
+      "check_mixed",
+      [=](Address context, int32_t type, Address tasks, int64_t count, Three addresses,
+          Three lengths) {
+        const ops::MixedStack stack{
+            .type = checked_type(type), .tasks = from_python<int32_t*>(tasks), .count = count};
+        ops::check_stack(*from_python<smmforge_context*>(context), stack, lengths,
+                         operands(addresses));
+      },
+      Unlocked());
+  m.def("span", [](Address first, int32_t type, const std::vector<int64_t>& shape,
+                   const std::vector<int64_t>& strides, const char* name, bool written) {
+    std::vector<Axis> axes(shape.size());
+    for (size_t i = 0; i < shape.size(); ++i) axes[i] = {shape[i], strides.at(i)};
+    const Span span = span_of(from_python<void*>(first), checked_type(type), axes, name, written);
+    const auto start = reinterpret_cast<Address>(span.start);
+    return nb::make_tuple(start, start + span.bytes);
   });
 }
 
@@ -210,8 +237,10 @@ NB_MODULE(_core, m) {
   m.attr("version") = smmforge_version();
   m.def("enter_gpu", enter_gpu, Unlocked());
   m.def("leave_gpu", [](Address before) { cuda().set_current(from_python<CUcontext>(before)); });
-  define_memory(m);
+  define_arrays(m);
+  define_scalar(m);
   define_structs(m);
   define_functions(m);
+  define_checks(m);
   define_buffers(m);
 }

@@ -7,6 +7,7 @@ one of PyTorch or CuPy. An argument of a wrong type raises TypeError, and a wron
 from . import _core
 from ._blocks import block_norms, multiply_mixed, multiply_stack, transpose_blocks
 from ._hll import Hll
+from ._matmul import matmul
 from ._pencils import Pencils
 from ._plan import BlockPattern, Plan
 
@@ -18,6 +19,7 @@ __all__ = [
     "Pencils",
     "Plan",
     "block_norms",
+    "matmul",
     "multiply_mixed",
     "multiply_stack",
     "transpose_blocks",

@@ -1,12 +1,14 @@
 """Callers' arrays, checked before the library sees their addresses."""
 
-import math
-from typing import Any, Protocol, TypeVar, cast
+import sys
+import warnings
+from typing import Any, Protocol, TypeVar
 
 import numpy as np
 from numpy.typing import ArrayLike, DTypeLike, NDArray
 
 from . import _core
+from ._libraries import library_of
 
 
 class Array(Protocol):
@@ -19,10 +21,17 @@ class Array(Protocol):
 AnyArray = TypeVar("AnyArray", bound=Array)
 Indices = NDArray[np.int32]
 
-TYPES: list[np.dtype[Any]] = [np.dtype(name) for name in ("f8", "f4", "c8", "c16")]
-_KINDS = {0: "int", 1: "uint", 2: "float", 4: "bfloat", 5: "complex", 6: "bool"}  # DLPack's codes
-_ON_HOST = (1, 3)
-_ON_GPU = (2, 13)
+TYPE_NAMES = "float64", "float32", "complex64", "complex128"  # in the order of smmforge_type
+TYPES: list[np.dtype[Any]] = [np.dtype(name) for name in TYPE_NAMES]
+address = _core.address
+
+
+def warn(message: str) -> None:
+    """At the caller's line, for what may be right but looks like a mistake."""
+    level = 2
+    while sys._getframe(level - 1).f_globals.get("__package__") == __package__:
+        level += 1
+    warnings.warn(message, stacklevel=level)
 
 
 def type_code(dtype: DTypeLike, name: str) -> int:
@@ -38,64 +47,41 @@ def choice(word: str, words: tuple[str, ...], name: str) -> int:
     return words.index(word)
 
 
-def gpu_of(array: Array, name: str) -> int | None:
-    """None for host memory."""
-    if not hasattr(array, "__dlpack_device__"):
-        raise TypeError(f"{name} is a {type(array).__name__}, but must be an array with DLPack")
-    kind, ordinal = array.__dlpack_device__()
-    if kind not in _ON_HOST + _ON_GPU:
-        raise ValueError(f"{name} is neither in host memory nor on a CUDA device")
-    return int(ordinal) if kind in _ON_GPU else None
+def gpu_of(array: object, name: str) -> int | None:
+    """None for host memory, which includes lists."""
+    return library_of(array).gpu(array, name) if hasattr(array, "__dlpack_device__") else None
 
 
 class View:
-    """A dense array. It keeps the memory alive, and ready for work on the stream."""
+    """An array's memory, which it keeps alive. Strides count elements."""
 
-    def __init__(self, array: Array, name: str, stream: int, written: bool = False) -> None:
+    __slots__ = "_export", "address", "dtype", "frozen", "name", "order", "shape", "size", "strides"
+
+    def __init__(self, export: object, name: str) -> None:
+        self._export = export
         self.name = name
-        self.gpu = gpu_of(array, name)
-        if getattr(array, "is_neg", bool)():
-            raise ValueError(f"{name} is a lazily negated tensor; call resolve_neg first")
-        if isinstance(array, np.ndarray):
-            if written and not array.flags.writeable:
-                raise ValueError(f"{name} is read-only")
-            if array.dtype.kind not in "iufc" or not array.dtype.isnative:
-                raise TypeError(f"{name} is {array.dtype}, which is no native number")
-            if not array.flags.forc:
-                raise ValueError(f"{name} is not contiguous")
-            self._memory = _core.Memory(array)
-        elif self.gpu is None:
-            self._memory = _core.Memory(array.__dlpack__())
-        else:
-            self._memory = _core.Memory(array.__dlpack__(stream=stream or 1))
-        self.address = self._memory.address
-        self.shape = tuple(self._memory.shape)
-        self.size = math.prod(self.shape)
-        self.dtype = f"{_KINDS.get(self._memory.code, 'unknown')}{self._memory.bits}"
-        self.by_rows = self._is_dense(reversed(range(len(self.shape))))
-        if not (self.by_rows or self._is_dense(range(len(self.shape)))):
-            raise ValueError(f"{name} is not contiguous")
-
-    def _is_dense(self, axes: Any) -> bool:
-        step = 1
-        for axis in axes:
-            if self.shape[axis] > 1 and self._memory.strides[axis] != step:
-                return self.size == 0
-            step *= self.shape[axis]
-        return True
+        self.address, self.dtype, self.shape, self.strides, self.size, self.order, self.frozen = (
+            _core.describe(export, name)
+        )
 
     @property
     def code(self) -> int:
         """As smmforge_type."""
-        if self.dtype not in map(str, TYPES):
+        if self.dtype not in TYPE_NAMES:
             raise TypeError(
                 f"{self.name} is {self.dtype}, but must be real or complex, of 32 or 64 bits"
             )
-        return type_code(self.dtype, self.name)
+        return TYPE_NAMES.index(self.dtype)
 
-    def expect(self, dtype: object, size: int | None = None) -> int:
+    @property
+    def axes(self) -> tuple[int, ...]:
+        """Of a contiguous array, the lengths over 1, fastest first."""
+        lengths = tuple(length for length in self.shape if length > 1)
+        return lengths[::-1] if self.order == "C" else lengths
+
+    def expect(self, dtype: str, size: int | None = None) -> int:
         """Returns the address."""
-        if self.dtype != str(dtype):
+        if self.dtype != dtype:
             raise TypeError(f"{self.name} is {self.dtype}, but must be {dtype}")
         if size is not None and self.size != size:
             raise ValueError(f"{self.name} has {self.size} elements, but must have {size}")
@@ -108,35 +94,19 @@ def indices(values: ArrayLike, name: str) -> Indices:
     if given.size > 0 and given.dtype.kind not in "iu":
         raise TypeError(f"{name} is {given.dtype}, but must be whole numbers")
     narrow = given.astype(np.int32, order="C")
-    if not np.array_equal(narrow, given):
+    if given.dtype != narrow.dtype and (narrow != given).any():
         raise ValueError(f"{name} has a number that does not fit 32 bits")
     return narrow
 
 
-def scalar(value: complex, code: int, name: str) -> NDArray[Any]:
-    number = complex(value)
-    if TYPES[code].kind == "c":
-        return np.array(number, TYPES[code])
-    if number.imag != 0:
+def number(value: complex, code: int, name: str) -> complex:
+    checked = complex(value)
+    if checked.imag != 0 and TYPES[code].kind != "c":
         raise TypeError(f"{name} is complex, but the arrays are real")
-    return np.array(number.real, TYPES[code])
+    return checked
 
 
-def address(array: NDArray[Any]) -> int:
-    return array.ctypes.data
-
-
-def empty_like(model: AnyArray, size: int, dtype: str) -> AnyArray:
-    """A flat array of the model's library, on its device."""
-    given: Any = model
-    library = __import__(type(model).__module__.partition(".")[0])
-    if isinstance(model, np.ndarray):
-        made: Any = np.empty(size, dtype)
-    elif library.__name__ == "torch":
-        made = given.new_empty(size, dtype=getattr(library, dtype))
-    elif library.__name__ == "cupy":
-        with given.device:
-            made = library.empty(size, dtype)
-    else:
-        raise TypeError(f"cannot make an array like a {type(model).__name__}; pass out")
-    return cast(AnyArray, made)
+def empty_like(model: AnyArray, shape: tuple[int, ...], dtype: str) -> AnyArray:
+    """A row-major array of the model's library, on its device."""
+    made: AnyArray = library_of(model).empty(model, shape, dtype)
+    return made

@@ -7,23 +7,26 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from . import _core
-from ._arrays import AnyArray, Array, Indices, View, address, empty_like, indices, scalar
+from ._arrays import TYPES, AnyArray, Array, Indices, View, address, empty_like, indices
 from ._calls import Call, IndexArray
+
+Three = tuple[int, int, int]
 
 _ALWAYS = 32768  # the largest side of a block
 
 
 def _rows_of(shape: tuple[int, ...], width: int, name: str) -> int:
-    if math.prod(shape) % width != 0 or (len(shape) > 1 and shape[1:] != (width,)):
+    count, rest = divmod(math.prod(shape), width)
+    if rest != 0 or (len(shape) > 1 and shape[1:] != (width,)):
         raise ValueError(f"{name} has the shape {shape}, but must have rows of {width}")
-    return math.prod(shape) // width
+    return count
 
 
-def _operands(call: Call, a: Array, b: Array, c: Array) -> tuple[View, View, View]:
-    views = call.view(a, "a"), call.view(b, "b"), call.view(c, "c", written=True)
-    for view in views:
-        view.expect(views[2].dtype)
-    return views
+def _operands(call: Call, a: Array, b: Array, c: Array) -> tuple[int, Three, Three]:
+    """The type, the addresses and the lengths."""
+    x, y, z = call.blocks(a, "a"), call.blocks(b, "b"), call.blocks(c, "c", written=True)
+    addresses = x.expect(z.dtype), y.expect(z.dtype), z.address
+    return z.code, addresses, (x.size, y.size, z.size)
 
 
 def _check_inside(offsets: Indices, lengths: Indices | int, data: View) -> None:
@@ -34,6 +37,15 @@ def _check_inside(offsets: Indices, lengths: Indices | int, data: View) -> None:
             f"block {first}, at offset {offsets.flat[first]}, is not inside "
             f"the {data.size} elements of {data.name}"
         )
+
+
+def _check_unread(start: int, end: int, offsets: Indices, lengths: Indices, data: View) -> None:
+    width = TYPES[data.code].itemsize
+    if start < data.address + width * data.size and data.address < end:
+        firsts = data.address + width * offsets.astype(np.int64)
+        hit = (lengths > 0) & (firsts < end) & (start < firsts + width * lengths.astype(np.int64))
+        if hit.any():
+            raise ValueError(f"out overlaps block {hit.argmax()} of {data.name}")
 
 
 def multiply_stack(
@@ -55,14 +67,14 @@ def multiply_stack(
     """
     m, n, k = map(operator.index, shape)
     with Call.beside(c, "c", stream) as call:
-        views = _operands(call, a, b, c)
-        factor = scalar(alpha, views[2].code, "alpha")
-        product = _core.Product(m, n, k, views[2].code, int(b_transposed), 0, address(factor))
+        code, addresses, lengths = _operands(call, a, b, c)
+        factor = call.scalar(alpha, code, "alpha")
+        product = _core.Product(m, n, k, code, int(b_transposed), 0, factor)
         entries = IndexArray(call, stack, "stack")
-        start = call.context, product.address, entries.address, _rows_of(entries.shape, 3, "stack")
+        rows = entries.address, _rows_of(entries.shape, 3, "stack")
         if check:
-            _core.check_stack(*start, *(view.size for view in views), call.stream)
-        _core.multiply_stack(*start, *(view.address for view in views), call.stream, 0)
+            _core.check_stack(call.context, code, (m, n, k), *rows, addresses, lengths, call.stream)
+        _core.multiply_stack(call.context, product.address, *rows, *addresses, call.stream, 0)
 
 
 def multiply_mixed(
@@ -78,12 +90,12 @@ def multiply_mixed(
     """As multiply_stack, but a row of `tasks`, in host memory, is m, n, k and the three offsets."""
     rows = indices(tasks, "tasks")
     with Call.beside(c, "c", stream) as call:
-        views = _operands(call, a, b, c)
-        factor = scalar(alpha, views[2].code, "alpha")
-        mixed = _core.Mixed(views[2].code, 0, _ALWAYS if b_transposed else 0, 0, address(factor), 0)
-        start = call.context, mixed.address, address(rows), _rows_of(rows.shape, 6, "tasks")
-        _core.check_mixed(*start, *(view.size for view in views))
-        _core.multiply_mixed(*start, *(view.address for view in views), call.stream, 0)
+        code, addresses, lengths = _operands(call, a, b, c)
+        factor = call.scalar(alpha, code, "alpha")
+        mixed = _core.Mixed(code, 0, _ALWAYS if b_transposed else 0, 0, factor, 0)
+        given = address(rows), _rows_of(rows.shape, 6, "tasks")
+        _core.check_mixed(call.context, code, *given, addresses, lengths)
+        _core.multiply_mixed(call.context, mixed.address, *given, *addresses, call.stream, 0)
 
 
 def transpose_blocks(
@@ -99,7 +111,7 @@ def transpose_blocks(
     if not (0 <= m <= _ALWAYS and 0 <= n <= _ALWAYS):
         raise ValueError(f"shape is {shape}, but a side must be from 0 to {_ALWAYS}")
     with Call.beside(data, "data", stream) as call:
-        view = call.view(data, "data", written=True)
+        view = call.blocks(data, "data", written=True)
         starts = IndexArray(call, offsets, "offsets")
         if check:
             _check_inside(starts.on_host(), m * n, view)
@@ -120,15 +132,17 @@ def block_norms(
 ) -> AnyArray:
     """The sum of the squared magnitudes of each block, as float32. No root is taken."""
     with Call.beside(data, "data", stream) as call:
-        view = call.view(data, "data")
+        view = call.blocks(data, "data")
         starts, sizes = IndexArray(call, offsets, "offsets"), IndexArray(call, lengths, "lengths")
         if starts.shape != sizes.shape:
             raise ValueError(f"offsets has the shape {starts.shape}, but lengths {sizes.shape}")
         if check:
             _check_inside(starts.on_host(), sizes.on_host(), view)
         count = math.prod(starts.shape)
-        out = empty_like(data, count, "float32") if out is None else out
+        out = empty_like(data, (count,), "float32") if out is None else out
         norms = call.view(out, "out", written=True).expect("float32", count)
+        if check:
+            _check_unread(norms, norms + 4 * count, starts.on_host(), sizes.on_host(), view)
         blocks = view.code, starts.address, sizes.address, count
         _core.block_norms(call.context, *blocks, view.address, norms, call.stream, 0)
     return out

@@ -1,14 +1,14 @@
 """Where a call runs: its back end, GPU and stream."""
 
 import atexit
-import sys
 import threading
 from typing import Any
 
 import numpy as np
 
 from . import _core
-from ._arrays import Array, Indices, View, address, gpu_of, indices
+from ._arrays import Array, Indices, View, address, gpu_of, indices, number, warn
+from ._libraries import library_of
 
 _contexts: dict[bool, int] = {}
 _opening = threading.Lock()
@@ -33,13 +33,7 @@ def _context(on_gpu: bool) -> int:
 
 def _stream_handle(stream: Any, gpu: int, model: object) -> int:
     if stream is None:
-        library = type(model).__module__.partition(".")[0]
-        if library == "cupy":
-            stream = sys.modules["cupy"].cuda.get_current_stream(gpu)
-        elif "torch" in sys.modules and isinstance(model, sys.modules["torch"].Tensor):
-            stream = sys.modules["torch"].cuda.current_stream(gpu)
-        else:
-            return 0
+        return library_of(model).current_stream(gpu)
     handle = getattr(stream, "cuda_stream", getattr(stream, "ptr", stream))
     if not isinstance(handle, int) or handle < 0:
         raise TypeError(
@@ -64,16 +58,17 @@ def _place(gpu: int | None) -> str:
 class Call:
     """Inside `with`, the GPU is current, and the arrays that were viewed stay alive."""
 
-    def __init__(self, gpu: int | None, stream: object, model: object = None) -> None:
+    __slots__ = "_before", "_kept", "context", "gpu", "stream"
+
+    def __init__(self, gpu: int | None, stream: object = None, model: object = None) -> None:
         self.gpu = gpu
         self.stream = 0 if gpu is None else _stream_handle(stream, gpu, model)
         self.context = _context(gpu is not None)
         self._kept: list[object] = []
-        self._before = 0
 
     @classmethod
-    def beside(cls, array: Array, name: str, stream: object) -> "Call":
-        return cls(gpu_of(array, name), stream, array)
+    def beside(cls, array: Array, name: str, stream: object = None) -> "Call":
+        return cls(library_of(array).gpu(array, name), stream, array)
 
     def __enter__(self) -> "Call":
         if self.gpu is not None:
@@ -85,20 +80,72 @@ class Call:
         if self.gpu is not None:
             _core.leave_gpu(self._before)
 
-    def view(self, array: Array, name: str, written: bool = False) -> View:
-        if (gpu := gpu_of(array, name)) != self.gpu:
+    def strided(self, array: Array, name: str, written: bool = False) -> View:
+        """Every array of a caller's passes through here."""
+        library = library_of(array)
+        if (gpu := library.gpu(array, name)) != self.gpu:
             raise ValueError(f"{name} is {_place(gpu)}, but must be {_place(self.gpu)}")
-        view = View(array, name, self.stream, written)
+        view = View(library.export(array, name, gpu, self.stream), name)
+        if written and view.frozen:
+            raise ValueError(f"{name} is read-only")
+        if written and library.immutable:
+            warn(
+                f"{name} is an immutable {type(array).__name__}. Writing to it also changes every "
+                "array that shares its memory; pass a NumPy, CuPy or PyTorch array"
+            )
         self._kept.append(view)
         return view
 
+    def view(self, array: Array, name: str, written: bool = False) -> View:
+        """Of a contiguous array."""
+        view = self.strided(array, name, written)
+        if not view.order:
+            raise ValueError(f"{name} is not contiguous")
+        return view
+
+    def blocks(self, array: Array, name: str, written: bool = False) -> View:
+        """Of the values of column-major blocks."""
+        view = self.view(array, name, written)
+        if len(view.shape) > 1 and len(view.axes) > 1:
+            warn(
+                f"{name} has the shape {view.shape}, but is taken as flat, with column-major "
+                "blocks. For row-major ones, such as those of SciPy's BSR, pass "
+                f"{name}.transpose(0, 2, 1).ravel(); for column-major ones pass a flat view"
+            )
+        return view
+
+    def scalar(self, value: complex, code: int, name: str) -> int:
+        """The address of one element in host memory."""
+        element = _core.Scalar(code, number(value, code, name))
+        self._kept.append(element)
+        return element.address
+
     def upload(self, values: np.ndarray[Any, Any]) -> int:
+        """The CPU back end uses the array itself."""
+        if self.gpu is None:
+            self._kept.append(values)
+            return address(values)
         buffer = _core.upload(self.context, address(values), values.nbytes, self.stream)
         self._kept.append(buffer)
         return buffer.address
 
     def download(self, source: int, values: np.ndarray[Any, Any]) -> None:
-        _core.download(self.context, address(values), source, values.nbytes, self.stream)
+        if source != address(values):
+            _core.download(self.context, address(values), source, values.nbytes, self.stream)
+
+    def wait(self) -> None:
+        _core.download(self.context, 0, 0, 0, self.stream)
+
+
+def on_host(array: Any, name: str) -> Any:
+    """A copy of an array that is on a GPU. Anything else is returned as it is."""
+    if gpu_of(array, name) is None:
+        return array
+    with Call.beside(array, name) as call:
+        view = call.view(array, name)
+        copy = np.empty(view.shape, view.dtype, order="C" if view.order == "C" else "F")
+        call.download(view.address, copy)
+    return copy
 
 
 class IndexArray:
@@ -107,9 +154,9 @@ class IndexArray:
     def __init__(self, call: Call, values: Any, name: str) -> None:
         self._call = call
         self._host: Indices | None = None
-        if hasattr(values, "__dlpack_device__") and gpu_of(values, name) is not None:
+        if gpu_of(values, name) is not None:
             view = call.view(values, name)
-            if not view.by_rows:
+            if view.order != "C":
                 raise ValueError(f"{name} is not contiguous by rows")
             self.address, self.shape = view.expect("int32"), view.shape
         else:

@@ -1,5 +1,6 @@
 """Fields in x3d2's layouts."""
 
+import itertools
 import math
 import operator
 from typing import Literal
@@ -7,8 +8,9 @@ from typing import Literal
 import numpy as np
 
 from . import _core
-from ._arrays import TYPES, AnyArray, Array, choice, empty_like
+from ._arrays import AnyArray, Array, View, choice, empty_like, warn
 from ._calls import Call, made_by
+from ._handles import Remade
 
 Layout = Literal["x", "y", "z", "c"]
 
@@ -20,6 +22,7 @@ def _code(layout: str, layouts: str = "xyzc") -> int:
 class Pencils:
     """A grid. A field is a flat float32 or float64 array of `size` elements, in any layout.
 
+    A Cartesian field may also have the shape `padded` in F order, or its reverse in C order.
     `sz` is the width of a pencil, and `order` tells which of x3d2's back ends numbers the groups.
     """
 
@@ -35,27 +38,42 @@ class Pencils:
         self.extent = tuple(map(operator.index, extent))
         self.sz = operator.index(sz)
         given = tuple(map(operator.index, padded or (0, 0, 0)))
-        groups = choice(order, ("gpu", "cpu"), "order")
-        self._grids = [_core.Grid(code, groups, self.sz, self.extent, given) for code in range(4)]
-        self.size = made_by(_core.pencil_size, self._grids[0].address)
+        self._options = choice(order, ("gpu", "cpu"), "order"), self.sz, self.extent, given
+        self._grids: Remade[int, _core.Grid] = Remade()
+        self.size = made_by(_core.pencil_size, self._grid(0))
         steps = zip(given, self.extent, (self.sz, self.sz, 1), strict=True)
         self.padded = tuple(box or math.ceil(valid / step) * step for box, valid, step in steps)
 
-    def _start(self, call: Call, **fields: tuple[Array | None, bool]) -> list[int]:
-        """The context, the grid and each field's address. The flag says that it is written."""
-        views = {
-            name: call.view(array, name, written)
-            for name, (array, written) in fields.items()
-            if array is not None
-        }
-        first = next(iter(views.values()))
-        found = [
-            views[name].expect(first.dtype, self.size) if name in views else 0 for name in fields
-        ]
-        return [call.context, self._grids[first.code].address, *found]
+    def _grid(self, code: int) -> int:
+        if code not in self._grids:
+            self._grids.setdefault(code, _core.Grid(code, *self._options))
+        return self._grids[code].address
 
-    def _new(self, call: Call, like: AnyArray, size: int | None = None) -> AnyArray:
-        return empty_like(like, size or self.size, TYPES[call.view(like, "field").code].name)
+    def _start(self, call: Call, *fields: tuple[View | None, str]) -> list[int]:
+        """The context, the grid and the address of each field, which comes with its layout."""
+        first = fields[0][0]
+        assert first is not None
+        found = [0 if view is None else view.expect(first.dtype, self.size) for view, _ in fields]
+        shaped = [(view, layout) for view, layout in fields if view and len(view.shape) > 1]
+        if shaped:
+            self._check_axes(shaped)
+        return [call.context, self._grid(first.code), *found]
+
+    def _check_axes(self, fields: list[tuple[View, str]]) -> None:
+        for (x, x_layout), (y, y_layout) in itertools.combinations(fields, 2):
+            if (x_layout, x.shape) == (y_layout, y.shape) and x.order != y.order:
+                raise ValueError(
+                    f"{x.name} and {y.name} have one layout and shape, but their memory orders "
+                    f"differ: {x.order} and {y.order}"
+                )
+        planes = set(itertools.accumulate(self.padded, operator.mul))
+        for view, layout in fields:
+            if layout == "c" and not planes >= set(itertools.accumulate(view.axes, operator.mul)):
+                warn(
+                    f"{view.name} has the shape {view.shape} in {view.order} order, but the axes "
+                    f"of a Cartesian field, fastest first, are x, y, z. Pass the shape "
+                    f"{self.padded} in F order, {self.padded[::-1]} in C order, or a flat array"
+                )
 
     def reorder(
         self,
@@ -67,8 +85,10 @@ class Pencils:
         stream: object = None,
     ) -> AnyArray:
         with Call.beside(field, "field", stream) as call:
-            out = self._new(call, field) if out is None else out
-            context, grid, *both = self._start(call, field=(field, False), out=(out, True))
+            read = call.view(field, "field")
+            out = empty_like(field, (self.size,), read.dtype) if out is None else out
+            written = call.view(out, "out", written=True)
+            context, grid, *both = self._start(call, (read, source), (written, target))
             _core.pencil_reorder(context, grid, _code(source), _code(target), *both, call.stream, 0)
         return out
 
@@ -82,8 +102,12 @@ class Pencils:
     ) -> tuple[AnyArray, AnyArray]:
         """The field's y and z layouts, from one read of it."""
         with Call.beside(field, "field", stream) as call:
-            y, z = out or (self._new(call, field), self._new(call, field))
-            context, grid, *all_ = self._start(call, field=(field, False), y=(y, True), z=(z, True))
+            read = call.view(field, "field")
+            y, z = out or (empty_like(field, (self.size,), read.dtype) for _ in "yz")
+            written = call.view(y, "y", written=True), call.view(z, "z", written=True)
+            context, grid, *all_ = self._start(
+                call, (read, source), (written[0], "y"), (written[1], "z")
+            )
             _core.pencil_split(context, grid, _code(source), *all_, call.stream, 0)
         return y, z
 
@@ -100,16 +124,20 @@ class Pencils:
 
     def _sum(self, x: Array, y: Array | None, z: Array | None, stream: object) -> None:
         with Call.beside(x, "x", stream) as call:
-            _core.pencil_sum(
-                *self._start(call, x=(x, True), y=(y, False), z=(z, False)), call.stream, 0
+            fields = (
+                (call.view(x, "x", written=True), "x"),
+                (None if y is None else call.view(y, "y"), "y"),
+                (None if z is None else call.view(z, "z"), "z"),
             )
+            _core.pencil_sum(*self._start(call, *fields), call.stream, 0)
 
     def axpby(
         self, alpha: float, x: Array, beta: float, y: Array, *, stream: object = None
     ) -> None:
         """y = alpha x + beta y."""
         with Call.beside(y, "y", stream) as call:
-            context, grid, left, right = self._start(call, x=(x, False), y=(y, True))
+            fields = (call.view(x, "x"), "any"), (call.view(y, "y", written=True), "any")
+            context, grid, left, right = self._start(call, *fields)
             _core.pencil_axpby(
                 context, grid, float(alpha), left, float(beta), right, call.stream, 0
             )
@@ -118,7 +146,8 @@ class Pencils:
         """Over the valid points, summed in double. It waits for the stream."""
         result = np.zeros(1)
         with Call.beside(x, "x", stream) as call:
-            context, grid, *both = self._start(call, x=(x, False), y=(y, False))
+            fields = (call.view(x, "x"), layout), (call.view(y, "y"), layout)
+            context, grid, *both = self._start(call, *fields)
             total = call.upload(result)
             _core.pencil_dot(context, grid, _code(layout), *both, total, call.stream, 0)
             call.download(total, result)
@@ -132,9 +161,10 @@ class Pencils:
         if not 1 <= depth <= self.extent[code - 1]:
             raise ValueError(f"depth is {depth}, but must be from 1 to {self.extent[code - 1]}")
         with Call.beside(field, "field", stream) as call:
-            context, grid, source = self._start(call, field=(field, False))
+            read = call.view(field, "field")
+            context, grid, source = self._start(call, (read, layout))
             size = self.size // self.padded[code - 1] * depth
-            start, end = self._new(call, field, size), self._new(call, field, size)
+            start, end = (empty_like(field, (size,), read.dtype) for _ in range(2))
             ends = call.view(start, "start").address, call.view(end, "end").address
             _core.pencil_halo(context, grid, code, depth, source, *ends, call.stream, 0)
         return start, end

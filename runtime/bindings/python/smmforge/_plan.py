@@ -1,6 +1,5 @@
 """Whole block-sparse products."""
 
-import weakref
 from functools import cached_property
 from typing import Literal
 
@@ -8,8 +7,9 @@ import numpy as np
 from numpy.typing import ArrayLike, DTypeLike
 
 from . import _core
-from ._arrays import TYPES, AnyArray, address, choice, empty_like, indices, scalar, type_code
+from ._arrays import TYPE_NAMES, TYPES, AnyArray, address, choice, empty_like, indices, type_code
 from ._calls import Call, gpu_named, made_by
+from ._handles import Handle, Remade
 
 _ROUTES = "best", "patches", "stacks"
 
@@ -35,11 +35,15 @@ class BlockPattern:
         self.offsets = None if offsets is None else indices(offsets, "offsets").ravel()
         if len(self.row_starts) != len(self.row_sizes) + 1:
             raise ValueError(
-                f"{len(self.row_sizes)} rows need one start more, not {len(self.row_starts)}"
+                f"row_starts has {len(self.row_starts)} elements, but must have "
+                f"{len(self.row_sizes) + 1}: one more than row_sizes"
             )
         for name, given in ("columns", self.columns), ("offsets", self.offsets):
             if given is not None and len(given) != self.row_starts[-1]:
-                raise ValueError(f"there are {self.row_starts[-1]} blocks, but {len(given)} {name}")
+                raise ValueError(
+                    f"row_starts ends at {self.row_starts[-1]} blocks, but {len(given)} {name} "
+                    "are given"
+                )
 
     def _checked_copy(self) -> "BlockPattern":
         return BlockPattern(
@@ -70,32 +74,37 @@ class Plan:
         filter: float = 0,
         route: Literal["best", "patches", "stacks"] = "best",
     ) -> None:
-        code = type_code(dtype, "dtype")
-        self.dtype = TYPES[code]
+        self._code = type_code(dtype, "dtype")
+        self.dtype = TYPES[self._code]
         self._gpu = gpu_named(device)
-        options = _core.PlanOptions(code, choice(route, _ROUTES, "route"), 0, float(filter))
+        self._options = self._code, choice(route, _ROUTES, "route"), 0, float(filter)
         if not all(isinstance(each, BlockPattern) for each in (a, b, c or a)):
             raise TypeError("a, b and c must be of the class BlockPattern")
-        patterns = [each._checked_copy() for each in (a, b, c) if each is not None]
-        structs = [each._struct() for each in patterns]
-        given = [*(each.address for each in structs), 0][:3]
-        with Call(self._gpu, None) as call:
-            self._handle = made_by(
-                _core.plan_create, call.context, options.address, *given, call.stream
-            )
-        weakref.finalize(self, _core.plan_destroy, self._handle).atexit = False
-        self._sides = patterns[0].row_sizes, patterns[1].col_sizes
-        info = _core.plan_describe(self._handle)
+        self._patterns = [each._checked_copy() for each in (a, b, c) if each is not None]
+        self._handles: Remade[int | None, Handle] = Remade()
+        with Call(self._gpu) as call:
+            info = _core.plan_describe(self._handle(call).address)
         self._blocks, self.a_length, self.b_length, self.c_length, self.products = info[:5]
         self.flops, self.workspace_bytes, self.route = info[5], info[6], _ROUTES[info[7]]
+
+    def _handle(self, call: Call) -> Handle:
+        if call.gpu not in self._handles:
+            options = _core.PlanOptions(*self._options)
+            structs = [each._struct() for each in self._patterns]
+            given = [*(each.address for each in structs), 0][:3]
+            made = made_by(_core.plan_create, call.context, options.address, *given, call.stream)
+            self._handles.setdefault(call.gpu, Handle(made, _core.plan_destroy))
+        return self._handles[call.gpu]
 
     @cached_property
     def result(self) -> BlockPattern:
         """The pattern of C."""
-        arrays = [np.empty(n, np.int32) for n in (len(self._sides[0]) + 1, *[self._blocks] * 2)]
-        with Call(self._gpu, None) as call:
-            _core.plan_result(call.context, self._handle, *map(address, arrays), call.stream)
-        return BlockPattern(*self._sides, *arrays)
+        sides = self._patterns[0].row_sizes, self._patterns[1].col_sizes
+        arrays = [np.empty(n, np.int32) for n in (len(sides[0]) + 1, *[self._blocks] * 2)]
+        with Call(self._gpu) as call:
+            plan = self._handle(call).address
+            _core.plan_result(call.context, plan, *map(address, arrays), call.stream)
+        return BlockPattern(*sides, *arrays)
 
     def run(
         self,
@@ -110,18 +119,21 @@ class Plan:
         """Takes the flat values of each matrix, and returns those of C."""
         if c is None and beta != 0:
             raise ValueError("a beta other than 0 needs c")
-        code = TYPES.index(self.dtype)
-        factors = scalar(alpha, code, "alpha"), scalar(beta, code, "beta")
+        dtype = TYPE_NAMES[self._code]
         with Call(self._gpu, stream, a) as call:
-            views = [call.view(a, "a"), call.view(b, "b")]
-            c = empty_like(a, self.c_length, self.dtype.name) if c is None else c
-            views.append(call.view(c, "c", written=True))
-            for view, length in zip(
-                views, (self.a_length, self.b_length, self.c_length), strict=True
+            left, right = call.blocks(a, "a"), call.blocks(b, "b")
+            c = empty_like(a, (self.c_length,), dtype) if c is None else c
+            result = call.blocks(c, "c", written=True)
+            for view, need in (
+                (left, self.a_length),
+                (right, self.b_length),
+                (result, self.c_length),
             ):
-                if view.size < length:
-                    raise ValueError(f"{view.name} has {view.size} elements, but needs {length}")
-            left, right, result = (view.expect(self.dtype) for view in views)
-            terms = address(factors[0]), left, right, address(factors[1]), result
-            _core.plan_run(call.context, self._handle, *terms, 0, call.stream, 0)
+                if view.size < need:
+                    raise ValueError(f"{view.name} has {view.size} elements, but needs {need}")
+                view.expect(dtype)
+            first = call.scalar(alpha, self._code, "alpha"), left.address, right.address
+            second = call.scalar(beta, self._code, "beta"), result.address
+            plan = self._handle(call).address
+            _core.plan_run(call.context, plan, *first, *second, 0, call.stream, 0)
         return c

@@ -1,0 +1,78 @@
+"""Copies and pickles of every public class."""
+
+import copy
+import gc
+import inspect
+import pickle
+import subprocess
+import sys
+from pathlib import Path
+
+import numpy as np
+import pytest
+import scipy.sparse
+import smmforge
+
+VALUES = np.arange(1.0, 5)
+
+
+def pattern(side):
+    return smmforge.BlockPattern([side], [side], [0, 1], [0])
+
+
+# For each class: how to make one of two different objects, how to use it, and what the first gives.
+CLASSES = {
+    "BlockPattern": (
+        lambda n, device: pattern(2 * n),
+        lambda made, put: put(smmforge.Plan(made, made).run(VALUES, VALUES)),
+        [7, 10, 15, 22],
+    ),
+    "Hll": (
+        lambda n, device: smmforge.Hll.from_coo(n * scipy.sparse.eye(4)),
+        lambda made, put: made @ put(VALUES),
+        VALUES,
+    ),
+    "Pencils": (
+        lambda n, device: smmforge.Pencils((8 // n, 8, 2), sz=8),
+        lambda made, put: made.dot(put(np.ones(128)), put(np.ones(128)), "x"),
+        128,
+    ),
+    "Plan": (
+        lambda n, device: smmforge.Plan(pattern(2 // n), pattern(2 // n), device=device),
+        lambda made, put: made.run(put(VALUES), put(VALUES)),
+        [7, 10, 15, 22],
+    ),
+}
+
+
+def test_the_table_has_every_class():
+    assert set(CLASSES) == {n for n in smmforge.__all__ if inspect.isclass(getattr(smmforge, n))}
+
+
+@pytest.mark.parametrize("how", [copy.copy, copy.deepcopy, lambda x: pickle.loads(pickle.dumps(x))])
+@pytest.mark.parametrize("name", CLASSES)
+def test_a_copy_outlives_its_original(lib, name, how):
+    make, use, expected = CLASSES[name]
+    original = make(1, lib.device)
+    use(original, lib.put)
+    copied = how(original)
+    del original
+    gc.collect()
+    others = [make(2, lib.device) for _ in range(4)]  # one of them gets the freed memory
+    result = use(copied, lib.put)
+    np.testing.assert_array_equal(result if np.isscalar(result) else lib.get(result), expected)
+    assert others
+
+
+def test_pickles_work_in_another_process():
+    program = """
+import pickle, sys, numpy, test_handles
+for name, made in pickle.load(sys.stdin.buffer).items():
+    _, use, expected = test_handles.CLASSES[name]
+    numpy.testing.assert_array_equal(use(made, numpy.array), expected)
+    print(name)
+"""
+    sent = pickle.dumps({name: make(1, "cpu") for name, (make, *_) in CLASSES.items()})
+    command = [sys.executable, "-B", "-c", program]
+    done = subprocess.run(command, input=sent, cwd=Path(__file__).parent, capture_output=True)
+    assert done.stdout.decode().split() == list(CLASSES), done.stderr.decode()
