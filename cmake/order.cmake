@@ -4,7 +4,8 @@ cmake_minimum_required(VERSION 3.22)
 
 set(families
     scan sort_stack smm probe transpose norms pencil coo hll batch
-    product product/patch join chores elementwise)
+    pattern pattern/unite elementwise
+    product product/blockwise product/patch product/pack product/planning)
 set(runtime
     include
     core core/cache core/params core/jit core/capture

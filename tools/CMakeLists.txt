@@ -9,7 +9,7 @@ target_link_libraries(smmforge_cli PRIVATE smmforge_tuning CLI11::CLI11 nlohmann
 # serve the whole program, and a large parameter file would take several times as long.
 target_compile_options(smmforge_cli PRIVATE -O1)
 
-set(benchmarks latency pencils replay streams)
+set(benchmarks latency matrix pencils replay streams)
 find_library(SMMFORGE_PEER_hll cusparse HINTS ${SMMFORGE_NVRTC_DIR})
 find_library(SMMFORGE_PEER_product cublas HINTS ${SMMFORGE_NVRTC_DIR})
 if(SMMFORGE_PEER_hll AND EXISTS ${SMMFORGE_CUDA_INCLUDE_DIR}/cusparse.h)

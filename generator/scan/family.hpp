@@ -1,4 +1,4 @@
-// A prefix sum on a GPU.
+// A prefix sum.
 #pragma once
 
 #include "generator/core/step_family.hpp"

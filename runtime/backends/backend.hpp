@@ -11,8 +11,9 @@ namespace smmforge {
 using Stream = void*;  // a CUstream; the CPU back end ignores it
 
 enum class Life {
-  kCall,  // used and dropped on one stream, which need not have caught up
-  kKept,  // used on any stream; dropping it waits for the device
+  kCall,       // used and dropped on one stream, which need not have caught up
+  kKept,       // used on any stream; dropping it waits for the device
+  kOwnStream,  // used and dropped on own_stream(), and may outlast a reset of the device
 };
 
 // Memory that a back end's kernels can use.
@@ -57,6 +58,12 @@ class Backend {
 
   // Starts on that kernel in the background, so that several can be compiled at once.
   virtual void announce(const Problem& problem, Stream stream) = 0;
+
+  // What prepare() will return, if the compile succeeds. It starts none.
+  virtual Choice choose(const Problem& problem, Stream stream) = 0;
+
+  // A stream of the library's own on the same device. It lasts until that is reset.
+  virtual Stream own_stream(Stream stream) = 0;
 
   // As kernels are compiled for it.
   virtual DeviceInfo device(Stream stream) = 0;

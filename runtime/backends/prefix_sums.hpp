@@ -1,4 +1,4 @@
-// A prefix sum on a GPU.
+// A prefix sum in a back end's memory.
 #pragma once
 
 #include "generator/scan/family.hpp"
@@ -6,13 +6,14 @@
 
 namespace smmforge {
 
-// It finds room for the tile sums itself, and for the total if that is not wanted.
+// It finds room for the tile sums itself.
 inline void prefix_sums(Backend& backend, scan::Arguments args, Stream stream) {
   const int tiles = kernel::scan::tiles_for(args.count);
-  const Buffer scratch = backend.allocate_ints(tiles + 1, Life::kCall, stream);
-  args.tile_sums = scratch.as<int>();
-  if (args.total == nullptr) args.total = args.tile_sums + tiles;
-  for (const auto& step : scan::family().steps()) backend.launch(step, args, stream);
+  const auto steps = scan::family().steps();
+  Buffer scratch;
+  if (tiles > 1) scratch = backend.allocate(tiles * sizeof(kernel::Index), Life::kCall, stream);
+  args.tile_sums = scratch.as<kernel::Index>();
+  for (const auto& step : tiles > 1 ? steps : steps.last(1)) backend.launch(step, args, stream);
 }
 
 }  // namespace smmforge

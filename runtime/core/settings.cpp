@@ -106,8 +106,9 @@ PreloadSettings PreloadSettings::from_environment() {
   return settings;
 }
 
-std::vector<std::string> nvrtc_candidates() {
-  if (auto file = variable("SMMFORGE_NVRTC"); !file.empty()) return {file};
+std::vector<std::string> cuda_library_candidates(const char* variable_name,
+                                                 const std::string& library) {
+  if (auto file = variable(variable_name); !file.empty()) return {file};
   std::vector<std::string> folders{""};
   for (const char* name : {"CUDA_HOME", "CUDA_PATH"}) {
     if (auto root = variable(name); !root.empty())
@@ -118,7 +119,8 @@ std::vector<std::string> nvrtc_candidates() {
   folders.emplace_back("/usr/local/cuda/lib64/");
   std::vector<std::string> files;
   for (const std::string& folder : folders) {
-    for (const char* name : {"libnvrtc.so.13", "libnvrtc.so.12"}) files.push_back(folder + name);
+    for (const int version : {13, 12})
+      files.push_back(text("{}{}.so.{}", folder, library, version));
   }
   return files;
 }

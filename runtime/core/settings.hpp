@@ -57,7 +57,12 @@ struct PreloadSettings {
 
 inline constexpr const char* kRunLogVariable = "SMMFORGE_RUN_LOG";
 
-// Where to look for NVRTC, in order.
-std::vector<std::string> nvrtc_candidates();
+// Where to look for one of CUDA's libraries, in order. The variable, if it is set, names the file.
+std::vector<std::string> cuda_library_candidates(const char* variable_name,
+                                                 const std::string& library);
+
+inline std::vector<std::string> nvrtc_candidates() {
+  return cuda_library_candidates("SMMFORGE_NVRTC", "libnvrtc");
+}
 
 }  // namespace smmforge

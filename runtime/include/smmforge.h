@@ -216,7 +216,8 @@ typedef struct smmforge_block_pattern {
 typedef enum smmforge_route {
   SMMFORGE_ROUTE_BEST = 0,
   SMMFORGE_ROUTE_PATCHES = 1, /* the CPU back end, and a plan with no products, use stacks */
-  SMMFORGE_ROUTE_STACKS = 2
+  SMMFORGE_ROUTE_STACKS = 2,
+  SMMFORGE_ROUTE_DENSE = 3 /* not where a filter must skip products */
 } smmforge_route;
 
 typedef struct smmforge_plan_options {

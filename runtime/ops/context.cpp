@@ -10,6 +10,7 @@
 #include "generator/core/error.hpp"
 #include "runtime/core/capture/capture.hpp"
 #include "runtime/core/capture/stats.hpp"
+#include "runtime/ops/memo.hpp"
 
 namespace smmforge::ops {
 namespace {
@@ -46,7 +47,8 @@ Context::Context(Settings chosen)
       settings(std::move(chosen)),
       backend(on_gpu() ? make_cuda_backend(settings) : make_cpu_backend(settings)),
       stats(settings.stats ? new Stats : nullptr),
-      capture(settings.capture_dir.empty() ? nullptr : new Capture(settings.capture_dir)) {
+      capture(settings.capture_dir.empty() ? nullptr : new Capture(settings.capture_dir)),
+      memo(new Memo) {
   if (!stats && !capture) return;
   const std::lock_guard lock(Unreported::get().mutex);
   Unreported::get().contexts.insert(this);

@@ -10,6 +10,8 @@ class Stats;
 
 namespace smmforge::ops {
 
+class Memo;
+
 struct Context {
   explicit Context(Settings chosen);
   Context(const Context&) = delete;
@@ -36,6 +38,7 @@ struct Context {
   const std::unique_ptr<Backend> backend;
   const std::unique_ptr<Stats> stats;
   const std::unique_ptr<Capture> capture;
+  const std::unique_ptr<Memo> memo;
 };
 
 }  // namespace smmforge::ops

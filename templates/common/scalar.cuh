@@ -6,7 +6,9 @@
 #define SMMFORGE_UNROLL _Pragma("unroll")
 #define SMMFORGE_PRAGMA(words) _Pragma(#words)
 #define SMMFORGE_UNROLL_BY(count) SMMFORGE_PRAGMA(unroll(count))
+#define SMMFORGE_MATH(function) function
 #else
+#define SMMFORGE_MATH(function) __builtin_##function
 #define SMMFORGE_INLINE inline
 #define SMMFORGE_UNROLL
 #define SMMFORGE_UNROLL_BY(count)
@@ -19,8 +21,20 @@ using Address = unsigned long long;
 
 inline constexpr int kWarpSize = 32;
 
+struct Range {
+  int begin;
+  int end;
+};
+
+// The CPU back end takes arrays that are aligned to the real part only.
+#if defined(__CUDACC__) || defined(SIMT_ARCH)
+inline constexpr int kAlignedParts = 2;
+#else
+inline constexpr int kAlignedParts = 1;
+#endif
+
 template <class R>
-struct alignas(2 * sizeof(R)) Complex {
+struct alignas(kAlignedParts * sizeof(R)) Complex {
   R re;
   R im;
 };
@@ -76,6 +90,50 @@ SMMFORGE_INLINE T make_scalar(double re, double im) {
     return static_cast<T>(re);
   }
 }
+
+// In double, and with an imaginary part of 0 for a real number.
+template <class T>
+SMMFORGE_INLINE c128 as_c128(T value) {
+  if constexpr (kIsComplex<T>) {
+    return {value.re, value.im};
+  } else {
+    return {value, 0};
+  }
+}
+
+template <class T>
+SMMFORGE_INLINE double magnitude(T value) {
+  const c128 wide = as_c128(value);
+  return kIsComplex<T> ? SMMFORGE_MATH(hypot)(wide.re, wide.im) : SMMFORGE_MATH(fabs)(wide.re);
+}
+
+// As larger, but a NaN wins.
+SMMFORGE_INLINE double larger_or_nan(double x, double y) {
+  return x != x || x > y ? x : y;  // NOLINT(misc-redundant-expression)
+}
+
+// The factors of C = alpha * A * B + beta * C.
+struct Scaling {
+  double alpha_re = 1;
+  double alpha_im = 0;
+  double beta_re = 0;
+  double beta_im = 0;
+
+  SMMFORGE_INLINE constexpr bool beta_is(double value) const {
+    return beta_re == value && beta_im == 0;
+  }
+
+  template <class T>
+  SMMFORGE_INLINE T times_alpha(T value) const {
+    return make_scalar<T>(alpha_re, alpha_im) * value;
+  }
+
+  // With a beta of 0 it reads nothing.
+  template <class T>
+  SMMFORGE_INLINE T times_beta(const T* old) const {
+    return beta_is(0) ? T{} : make_scalar<T>(beta_re, beta_im) * *old;
+  }
+};
 
 template <class I>
 SMMFORGE_INLINE constexpr I smaller(I x, I y) {

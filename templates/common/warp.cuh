@@ -35,11 +35,6 @@ SMMFORGE_INLINE int most_over_lanes(int value) {
   return value;
 }
 
-struct Range {
-  int begin;
-  int end;
-};
-
 // One of `parts` consecutive pieces of nearly equal length. However the products round, they rise
 // with `part`, so the pieces cover the whole exactly. A warp asks together.
 SMMFORGE_INLINE Range share_of(Range whole, int part, int parts) {

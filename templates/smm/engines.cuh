@@ -17,6 +17,8 @@ class TensorEngine {
   static constexpr int kFragmentsA = TileM;
   static constexpr int kFragmentsB = TileN;
   static constexpr int kColStep = 8;
+  static constexpr int kDepth = 4;  // of a step
+  static constexpr int kSums = 2 * TileM * TileN;
 
   static SMMFORGE_INLINE int row_lane() { return lane_index() >> 2; }
   static SMMFORGE_INLINE int col_lane() { return lane_index() >> 2; }
@@ -105,6 +107,8 @@ class FmaEngine {
   static constexpr int kFragmentsA = TileM;
   static constexpr int kFragmentsB = 2 * TileN;
   static constexpr int kColStep = 4;
+  static constexpr int kDepth = 1;
+  static constexpr int kSums = kFragmentsA * kFragmentsB;
 
   static SMMFORGE_INLINE int row_lane() { return lane_index() & 7; }
   static SMMFORGE_INLINE int col_lane() { return lane_index() >> 3; }

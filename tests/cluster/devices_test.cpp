@@ -115,7 +115,7 @@ using StandInMemory = OnDevice;
 TEST_F(StandInMemory, AFullGpuIsAnErrorThatLeaksNothing) {
   OwnRunner runner(settings, *device);
   const ProductWorkload workload({"", {3, 5}, {4}, {2, 2}});
-  workload.plan(runner.context(), SMMFORGE_ROUTE_PATCHES, nullptr);
+  workload.plan(runner.context(), ops::RouteKind::kPatches, nullptr);
   device->synchronize();
   const size_t free = device->memory().free;
   void* most = device->allocate(Space::kDevice, free - 4096);
@@ -123,7 +123,7 @@ TEST_F(StandInMemory, AFullGpuIsAnErrorThatLeaksNothing) {
   for (size_t taken = 4096; taken > 0; taken -= 16) {
     void* rest = device->allocate(Space::kDevice, taken);
     try {
-      workload.plan(runner.context(), SMMFORGE_ROUTE_PATCHES, nullptr);
+      workload.plan(runner.context(), ops::RouteKind::kPatches, nullptr);
       taken = 16;
     } catch (const Failure& failure) {
       ++failures;

@@ -57,17 +57,12 @@ struct StandInProcess : OnDevice {
 TEST_F(StandInProcess, AChildForkedDuringACompileIsToldWhyCudaIsGoneAndCanEnd) {
   const ProductWorkload product({"", {2}, {2}, {2}});
   auto context = std::make_unique<smmforge_context>(settings);
-  PlanHandle plan = product.plan(*context, SMMFORGE_ROUTE_STACKS, nullptr);
+  std::optional plan = product.plan(*context, ops::RouteKind::kStacks, nullptr);
   hold_compiles();
   OwnRunner runner(settings, *device);
   ASSERT_LE(checked_error(runner, workload).value(), 1e-13);
   EXPECT_TRUE(passes_in_a_child([&] {
-    EXPECT_THAT(
-        [&] {
-          check(
-              smmforge_plan_result(context.get(), plan.get(), nullptr, nullptr, nullptr, nullptr));
-        },
-        fails_with("forked"));
+    EXPECT_THAT([&] { plan->result(*context, nullptr); }, fails_with("forked"));
     EXPECT_THAT([] { const Context another(SMMFORGE_BACKEND_CUDA); }, fails_with("forked"));
     EXPECT_NO_THROW(const Context on_cpu(SMMFORGE_BACKEND_CPU));
     plan.reset();

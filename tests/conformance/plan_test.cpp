@@ -15,6 +15,8 @@ namespace {
 
 using Wide = std::complex<double>;
 
+constexpr std::array kRouteNames{"Best", "Patches", "Stacks", "Dense"};
+
 // A block matrix, and the same matrix with every element in its place.
 template <class T>
 struct BlockMatrix {
@@ -76,6 +78,8 @@ BlockPattern ragged_pattern(const std::vector<int>& rows, const std::vector<int>
 }
 
 struct ConformancePlan : OnDevice, testing::WithParamInterface<smmforge_route> {
+  static ops::RouteKind route() { return static_cast<ops::RouteKind>(GetParam()); }
+
   // The values are small whole numbers, so every type must give the exact result.
   template <class T>
   void expect_dense_product(const std::vector<int>& m, const std::vector<int>& n,
@@ -88,7 +92,9 @@ struct ConformancePlan : OnDevice, testing::WithParamInterface<smmforge_route> {
       BlockMatrix<T> c{ragged_pattern(m, n, random)};
       const Plan<T> plan(context, a.pattern, b.pattern,
                          {.c = keep ? &c.pattern : nullptr, .route = GetParam()});
-      EXPECT_EQ(plan.info().route, place() == Place::kCpu ? SMMFORGE_ROUTE_STACKS : GetParam());
+      EXPECT_EQ(plan.info().route, place() == Place::kCpu && GetParam() == SMMFORGE_ROUTE_PATCHES
+                                       ? SMMFORGE_ROUTE_STACKS
+                                       : GetParam());
       if (!keep) c.pattern = plan.result();
       for (const T beta : keep ? std::vector{T(-3), T(1)} : std::vector{T(0)}) {
         for (BlockMatrix<T>* each : {&a, &b, &c}) each->fill(random);
@@ -149,18 +155,18 @@ TEST_P(ConformancePlan, ComplexScalars) {
   complex.type = Type::kC128;
   complex.alpha = {0.5, -2};
   complex.beta = {1, 3};
-  EXPECT_TRUE(is_right(ProductWorkload(complex, GetParam())));
+  EXPECT_TRUE(is_right(ProductWorkload(complex, route())));
 }
 
 TEST_P(ConformancePlan, LongSumsGiveTheSameBitsOnEveryRunAndInAGraph) {
   ProductRecipe tall = recipe({7}, 3, 1500, 0.7);
   tall.beta = 0.5;
-  const ProductWorkload workload(tall, GetParam());
+  const ProductWorkload workload(tall, route());
   std::vector<std::vector<std::byte>> results;
   for (const int threads : {1, 3}) {
     settings.threads = threads;
     OwnRunner runner(settings, *device);
-    const PlanHandle plan = workload.plan(runner.context(), GetParam(), runner.cuda_stream());
+    const auto plan = workload.plan(runner.context(), route(), runner.cuda_stream());
     const Operands operands(runner, workload);
     const Repetition run = [&](int) {
       workload.run(runner.context(), plan, operands.at(0), nullptr, runner.cuda_stream());
@@ -215,33 +221,34 @@ TEST_P(ConformancePlan, WithNoProductsOnlyScalesC) {
 
 // On the shim a short matrix stands in, with columns far enough apart to need several windows.
 TEST_P(ConformancePlan, BandOf200000BlockRows) {
+  if (GetParam() == SMMFORGE_ROUTE_DENSE) GTEST_SKIP() << "its dense form would take terabytes";
   ProductRecipe band = recipe({3, 5}, 200'000, 200'000, 1);
   band.band = 3;
   if (place() == Place::kShim)
     band = {"", repeated({3}, 5), repeated({2}, 200'000), repeated({3}, 4), {1, 1e-4, 1}};
-  const ProductWorkload workload(band, GetParam());
+  const ProductWorkload workload(band, route());
   EXPECT_TRUE(is_right(workload));
   OwnRunner runner(settings, *device);
-  const smmforge_plan_info info = info_of(workload.plan(runner.context(), GetParam(), nullptr));
-  EXPECT_EQ(info.flops, workload.flops());
+  const auto plan = workload.plan(runner.context(), route(), nullptr);
+  const ops::product::Request& request = plan.request();
+  EXPECT_EQ(ops::product::flops_of(request.work, request.type), workload.flops());
   if (place() != Place::kShim) {
-    EXPECT_EQ(info.c_blocks, 9 * 200'000 - 20);
-    EXPECT_LT(info.plan_bytes + info.workspace_bytes, 300 * info.products);
+    EXPECT_EQ(request.c->count, 9 * 200'000 - 20);
+    EXPECT_LT(plan.bytes() + plan.workspace_bytes(), 300 * request.work.products);
   }
 }
 
 INSTANTIATE_TEST_SUITE_P(Conformance, ConformancePlan,
-                         testing::Values(SMMFORGE_ROUTE_PATCHES, SMMFORGE_ROUTE_STACKS),
-                         [](const auto& each) {
-                           return each.param == SMMFORGE_ROUTE_STACKS ? "Stacks" : "Patches";
-                         });
+                         testing::Values(SMMFORGE_ROUTE_PATCHES, SMMFORGE_ROUTE_STACKS,
+                                         SMMFORGE_ROUTE_DENSE),
+                         [](const auto& each) { return kRouteNames.at(each.param); });
 
 using ConformancePatches = OnDevice;
 
 TEST_F(ConformancePatches, EveryValueOfEveryTunable) {
   ProductRecipe recipe{
       "", repeated({11}, 14), repeated({7}, 27), repeated({5, 9}, 12), {0.5, 0.5, 1}};
-  const ProductWorkload workload(recipe, SMMFORGE_ROUTE_PATCHES);
+  const ProductWorkload workload(recipe, ops::RouteKind::kPatches);
   for (const Variant& variant : covering_variants(workload.problem(), 1))
     EXPECT_TRUE(is_right(workload, variant));
 }
@@ -252,10 +259,10 @@ TEST_F(ConformancePatches, AreChosenOnlyWhereBlocksAreReused) {
   const auto route = [&](size_t side, double fill) {
     const std::vector<int> sizes = repeated({23}, side);
     const ProductWorkload workload({"", sizes, sizes, sizes, {fill, fill, 1}});
-    return info_of(workload.plan(runner.context(), SMMFORGE_ROUTE_BEST, nullptr)).route;
+    return workload.plan(runner.context(), ops::RouteKind::kBest, nullptr).route();
   };
-  EXPECT_EQ(route(place() == Place::kShim ? 12 : 48, 0.9), SMMFORGE_ROUTE_PATCHES);
-  EXPECT_EQ(route(300, 0.004), SMMFORGE_ROUTE_STACKS);
+  EXPECT_EQ(route(place() == Place::kShim ? 60 : 200, 0.4), ops::RouteKind::kPatches);
+  EXPECT_EQ(route(300, 0.004), ops::RouteKind::kStacks);
 }
 
 }  // namespace

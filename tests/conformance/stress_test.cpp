@@ -130,7 +130,8 @@ class RandomWork {
                                sizes(), {fill, fill, 0.6}, random_.chance(0.3),
                                type_,   scalar(),          scalar()};
     return std::make_unique<ProductWorkload>(
-        recipe, random_.chance(0.8) ? SMMFORGE_ROUTE_PATCHES : SMMFORGE_ROUTE_STACKS);
+        recipe, random_.chance(0.6) ? ops::RouteKind::kPatches
+                                    : static_cast<ops::RouteKind>(random_.below(4)));
   }
 
   Random random_;

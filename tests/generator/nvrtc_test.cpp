@@ -4,12 +4,11 @@
 #include <set>
 
 #include "generator/batch/family.hpp"
-#include "generator/chores/family.hpp"
 #include "generator/coo/family.hpp"
 #include "generator/core/error.hpp"
 #include "generator/core/sources.hpp"
+#include "generator/elementwise/family.hpp"
 #include "generator/hll/family.hpp"
-#include "generator/join/family.hpp"
 #include "generator/norms/family.hpp"
 #include "generator/probe/family.hpp"
 #include "generator/product/patch/family.hpp"
@@ -17,6 +16,7 @@
 #include "generator/smm/gpu.hpp"
 #include "generator/sort_stack/family.hpp"
 #include "generator/transpose/family.hpp"
+#include "runtime/ops/product/routes.hpp"
 #include "tests/support/helpers.hpp"
 #include "tuning/workloads/pencil_workload.hpp"
 
@@ -36,8 +36,10 @@ std::vector<Problem> sample_problems() {
                                 probe::problem(Type::kF64),
                                 patch::Shape{3, 3, 6}.problem(),
                                 patch::Shape{1, 2, 0, Type::kC64}.problem()};
-  append_steps(problems, sort_stack::family(), scan::family(), coo::family(), join::family(),
-               chores::family());
+  append_steps(problems, sort_stack::family(), coo::family());
+  for (const auto& more : {ops::product::common_problems(Type::kF64, true),
+                           elementwise::family().problems(Type::kC64)})
+    std::ranges::copy(more, std::back_inserter(problems));
   for (const char* task : {"x2yz", "sum_yz", "axpby", "dot_z", "halo_x"}) {
     problems.push_back(pencil_task(task).problem(pencil_grid({8, 8, 8}, 32, {}, Type::kF32)));
   }

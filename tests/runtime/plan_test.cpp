@@ -2,7 +2,7 @@
 #include <utility>
 
 #include "generator/product/patch/cut.hpp"
-#include "runtime/ops/product/patch_draft.hpp"
+#include "runtime/ops/product/patch_route.hpp"
 #include "smmforge.hpp"
 #include "tests/support/helpers.hpp"
 
@@ -97,7 +97,7 @@ TEST(Pieces, OfABlockAreAsFewAndAsEvenAsMayBe) {
 
 TEST(Jobs, CutOnlyTheLastRoundAndOnlyIfPatchesAreLong) {
   const auto jobs = [](int patches, double cycles) {
-    const auto [whole, cut, parts] = plan::jobs_for(patches, 100, cycles);
+    const auto [whole, cut, parts] = ops::product::jobs_for(patches, 100, cycles);
     return std::array{whole, cut, parts};
   };
   EXPECT_THAT(jobs(325, 1e6), testing::ElementsAre(300, 25, 4));

@@ -1,12 +1,14 @@
 // Instantiates every template with the host's compiler, for its warnings and for clang-tidy.
 #include "batch/kernel.cuh"
-#include "chores/kernel.cuh"
+#include "common/item_kernel.cuh"
 #include "coo/kernel.cuh"
+#include "elementwise/steps.cuh"
 #include "hll/kernel.cuh"
-#include "join/kernel.cuh"
 #include "norms/kernel.cuh"
+#include "pattern/unite/kernel.cuh"
 #include "pencil/kernel.cuh"
 #include "probe/kernel.cuh"
+#include "product/blockwise/kernel.cuh"
 #include "product/patch/kernel.cuh"
 #include "scan/kernel.cuh"
 #include "smm/kernel.cuh"
@@ -25,11 +27,11 @@ template void multiply_stack<c64, Specialisation{8, 9, 9, 9, false, Sum::kOrdere
 template void patch::multiply_patches<f64, patch::Specialisation{3, 3, 6, smm::Math::kMma16, 5, 3,
                                                                  1, 2, 1 << 16, true, true}>(
     const Arguments&);
-template void chores::pack<c64>(const Arguments&);
-template void chores::combine<c64>(const Arguments&);
-template void chores::scale<c64>(const Arguments&);
 template void batch::multiply_batch<f64, batch::Tiling{smm::Math::kMma16, 3, 3, 3, 4}>(
     const Arguments&);
+template void patch::multiply_any_patches<c64, smm::Math::kFma, 4>(const Arguments&);
+template void blockwise::multiply_blocks<c128, smm::Math::kMma16, 2, 1, 2>(const Arguments&);
+template void run_items<c64, kAnyStep, 128, 2>(elementwise::Steps, const Items&);
 template void hll::fill<c64, 128, 4>(const Arguments&);
 template void hll::sum_pieces<c64, 128, 4, 4>(const Arguments&);
 template void hll::multiply<c64, 128, 4, 4, true>(const Arguments&);

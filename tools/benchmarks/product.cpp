@@ -1,5 +1,6 @@
-// smmforge-product INPUT[@PATTERN]...: planned products, beside the same products as plain stacks
-// and as a dense product in cuBLAS. Inputs and patterns are those of `bench --family product`.
+// smmforge-product INPUT[@PATTERN]...: planned products by the route chosen and by each one, beside
+// the same products as plain stacks and as a dense product in cuBLAS. Inputs and patterns are those
+// of `bench --family product`.
 #include <cublas_v2.h>
 
 #include <cmath>
@@ -34,21 +35,28 @@ class Comparison {
   }
 
   void print() {
-    const PlanHandle best = workload_.plan(runner_.context(), SMMFORGE_ROUTE_BEST, stream_);
-    const smmforge_plan_info info = info_of(best);
+    using enum ops::RouteKind;
+    const ops::PlannedProduct best = plan(kBest);
     const double own = run_seconds(best);
-    const bool patches = info.route == SMMFORGE_ROUTE_PATCHES;
-    const double other = run_seconds(workload_.plan(
-        runner_.context(), patches ? SMMFORGE_ROUTE_STACKS : SMMFORGE_ROUTE_PATCHES, stream_));
-    std::printf("%-24s %-7s %8.3f %7.1f %8.3f %8.3f %8.3f %8.2f %8.2f %7.0f\n",
-                recipe_.name.c_str(), patches ? "patches" : "stacks", own * 1e3,
-                info.flops / own * 1e-12, other * 1e3, stack_seconds() * 1e3, dense_seconds() * 1e3,
-                whole_seconds(false) * 1e3, whole_seconds(true) * 1e3,
-                static_cast<double>(info.plan_bytes + info.workspace_bytes) * 1e-6);
+    std::printf("%-24s %-7s %8.3f %7.1f", recipe_.name.c_str(),
+                std::array{"", "patches", "stacks", "dense"}.at(static_cast<int>(best.route())),
+                own * 1e3, workload_.flops() / own * 1e-12);
+    const bool fits = dense_bytes() <= runner_.free_bytes() / 16;
+    for (const double seconds :
+         {run_seconds(plan(kPatches)), run_seconds(plan(kStacks)),
+          fits ? run_seconds(plan(kDense)) : NAN, stack_seconds(), fits ? dense_seconds() : NAN,
+          whole_seconds(false), whole_seconds(true)}) {
+      std::printf(" %8.3f", seconds * 1e3);
+    }
+    std::printf(" %7.0f\n", static_cast<double>(best.bytes() + best.workspace_bytes()) * 1e-6);
     std::fflush(stdout);
   }
 
  private:
+  ops::PlannedProduct plan(ops::RouteKind route) {
+    return workload_.plan(runner_.context(), route, stream_);
+  }
+
   Allocation allocate(size_t bytes) { return {runner_.allocate(bytes + 1), Release{&runner_}}; }
 
   double checked_seconds(const std::function<void(Pointers)>& call) {
@@ -62,8 +70,8 @@ class Comparison {
         workload_.flops() > 3e10 ? 2 : 12);
   }
 
-  double run_seconds(const PlanHandle& plan) {
-    const Allocation workspace = allocate(info_of(plan).workspace_bytes);
+  double run_seconds(const ops::PlannedProduct& plan) {
+    const Allocation workspace = allocate(plan.workspace_bytes());
     return checked_seconds([&](Pointers arrays) {
       workload_.run(runner_.context(), plan, arrays, workspace.get(), stream_);
     });
@@ -115,13 +123,19 @@ class Comparison {
     });
   }
 
-  // Of random dense matrices with the same sides, where those fit.
+  // Of the largest of the three.
+  size_t dense_bytes() const {
+    const auto [m, n, k] = std::array{side_of(recipe_.row_sizes), side_of(recipe_.col_sizes),
+                                      side_of(recipe_.depth_sizes)};
+    return static_cast<size_t>(std::max({m * k, k * n, m * n})) * size_of(recipe_.type);
+  }
+
+  // Of random dense matrices with the same sides.
   double dense_seconds() {
     const auto m = static_cast<int64_t>(side_of(recipe_.row_sizes));
     const auto n = static_cast<int64_t>(side_of(recipe_.col_sizes));
     const auto k = static_cast<int64_t>(side_of(recipe_.depth_sizes));
-    const size_t bytes = std::max({m * k, k * n, m * n}) * size_of(recipe_.type);
-    if (bytes > runner_.free_bytes() / 16) return NAN;
+    const size_t bytes = dense_bytes();
     const std::array dense{allocate(bytes), allocate(bytes), allocate(bytes)};
     for (const Allocation& matrix : dense) {
       for (size_t done = 0, piece = workload_.arrays()[0].bytes(); done < bytes; done += piece) {
@@ -157,13 +171,13 @@ class Comparison {
     const Pointers arrays = operands_.at(0);
     double best = HUGE_VAL;
     for (int repetition = 0; repetition < 5; ++repetition) {
-      PlanHandle plan(nullptr, smmforge_plan_destroy);
+      std::optional<ops::PlannedProduct> made;
       best = std::min(
           best, seconds_of([&] {
             for (size_t i = 0; i < host.size(); ++i)
               runner_.copy(Direction::kToDevice, arrays[i], host[i].data(), host[i].bytes());
-            plan = workload_.plan(runner_.context(), SMMFORGE_ROUTE_BEST, stream_);
-            workload_.run(runner_.context(), plan, arrays, nullptr, stream_);
+            made = plan(ops::RouteKind::kBest);
+            workload_.run(runner_.context(), *made, arrays, nullptr, stream_);
             if (with_copies)
               runner_.copy(Direction::kToHost, host[2].data(), arrays[2], host[2].bytes());
             runner_.synchronize();
@@ -186,9 +200,9 @@ int main(int argc, char** argv) try {
   using namespace smmforge;
   const auto device = open_gpu(0);
   OwnRunner runner(gpu_settings(), *device);
-  std::printf("%s; times in ms\n%-24s %-7s %8s %7s %8s %8s %8s %8s %8s %7s\n",
-              device->info().name.c_str(), "product", "route", "run", "TFLOP/s", "other", "stacks",
-              "cuBLAS", "+ plan", "+ copies", "MB");
+  std::printf("%s; times in ms\n%-24s %-7s %8s %7s %8s %8s %8s %8s %8s %8s %8s %7s\n",
+              device->info().name.c_str(), "product", "route", "run", "TFLOP/s", "patches",
+              "stacks", "dense", "plain", "cuBLAS", "+ plan", "+ copies", "MB");
   for (const std::string argument : std::span(argv + 1, argc - 1)) {
     const size_t at = argument.find('@');
     CaseOptions options;

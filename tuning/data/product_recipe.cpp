@@ -3,7 +3,7 @@
 #include <cmath>
 #include <numeric>
 
-#include "runtime/ops/product/block_pattern.hpp"
+#include "runtime/ops/product/plan.hpp"
 #include "tuning/data/array.hpp"
 
 namespace smmforge {
@@ -56,8 +56,18 @@ int64_t pack_blocks(BlockPattern& pattern) {
       length += int64_t{pattern.row_sizes[row]} * pattern.col_sizes[pattern.columns[at]];
     }
   }
-  plan::check_length(static_cast<double>(length), "a matrix");
+  ops::check_length(static_cast<double>(length), "a matrix");
   return length;
+}
+
+ops::HostPattern host_pattern_of(const BlockPattern& pattern) {
+  return ops::HostPattern::checked({.rows = std::ssize(pattern.row_sizes),
+                                    .cols = std::ssize(pattern.col_sizes),
+                                    .row_sizes = pattern.row_sizes.data(),
+                                    .col_sizes = pattern.col_sizes.data(),
+                                    .row_starts = pattern.row_starts.data(),
+                                    .columns = pattern.columns.data()},
+                                   "a matrix");
 }
 
 }  // namespace smmforge

@@ -4,6 +4,7 @@
 #include <string>
 
 #include "generator/core/type.hpp"
+#include "runtime/ops/blocks/host_pattern.hpp"
 #include "smmforge.hpp"
 
 namespace smmforge {
@@ -35,5 +36,8 @@ std::vector<int> repeated(const std::vector<int>& sizes, size_t count);
 
 // Lays a pattern's blocks side by side, and returns the elements of all.
 int64_t pack_blocks(BlockPattern& pattern);
+
+// With its blocks side by side.
+ops::HostPattern host_pattern_of(const BlockPattern& pattern);
 
 }  // namespace smmforge

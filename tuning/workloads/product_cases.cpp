@@ -2,13 +2,11 @@
 
 #include <cmath>
 
-#include "generator/chores/family.hpp"
 #include "generator/core/error.hpp"
 #include "generator/core/words.hpp"
-#include "generator/join/family.hpp"
-#include "generator/norms/family.hpp"
+#include "generator/product/blockwise/family.hpp"
 #include "generator/product/patch/cut.hpp"
-#include "generator/scan/family.hpp"
+#include "runtime/ops/product/routes.hpp"
 #include "runtime/ops/product/stack_route.hpp"
 #include "tuning/workloads/product_workload.hpp"
 
@@ -44,13 +42,11 @@ ProductRecipe synthetic_recipe(const Input& input, const std::string& pattern) {
 }
 
 std::vector<Problem> helpers_of(const ProductRecipe& recipe, std::vector<Problem> problems) {
-  append_steps(problems, join::family(), scan::family());
-  using enum chores::Chore;
-  for (const auto chore : {kPack, kCombine, kScale, kSift})
-    problems.push_back(chores::problem(chore, recipe.type));
-  problems.push_back(norms::problem(recipe.type));
-  for (smm::Shape shape :
-       plan::stack_shapes(recipe.row_sizes, recipe.col_sizes, recipe.depth_sizes, recipe.type)) {
+  std::ranges::copy(ops::product::common_problems(recipe.type, true), std::back_inserter(problems));
+  problems.push_back(blockwise::problem(std::ranges::max(recipe.row_sizes),
+                                        std::ranges::max(recipe.col_sizes), recipe.type));
+  for (smm::Shape shape : ops::product::stack_shapes(recipe.row_sizes, recipe.col_sizes,
+                                                     recipe.depth_sizes, recipe.type)) {
     problems.push_back(shape.problem());
     shape.sum = smm::Sum::kRuns;
     problems.push_back(shape.problem());
@@ -58,7 +54,7 @@ std::vector<Problem> helpers_of(const ProductRecipe& recipe, std::vector<Problem
   return problems;
 }
 
-Case case_of(const ProductRecipe& recipe, smmforge_route route, double weight) {
+Case case_of(const ProductRecipe& recipe, ops::RouteKind route, double weight) {
   const std::vector<Problem> problems =
       patch_problems(recipe.pattern(0), recipe.pattern(1), recipe.type);
   return {recipe.name,
@@ -99,7 +95,7 @@ void add_trial_cases(const ProductRecipe& whole, const CaseOptions& options,
       part.col_sizes = lengths_of(across);
       part.keeps_c = false;
       if (part.flops() > 0)
-        cases.push_back(case_of(shrunk(part, options), SMMFORGE_ROUTE_PATCHES, part.flops()));
+        cases.push_back(case_of(shrunk(part, options), ops::RouteKind::kPatches, part.flops()));
     }
   }
 }
@@ -128,7 +124,7 @@ std::vector<Case> product_cases(const Input& input, const CaseOptions& options) 
     if (options.for_tuning) {
       add_trial_cases(recipe, options, cases);
     } else {
-      cases.push_back(case_of(recipe, SMMFORGE_ROUTE_BEST, 0));
+      cases.push_back(case_of(recipe, ops::RouteKind::kBest, 0));
     }
   }
   return cases;

@@ -3,8 +3,7 @@
 #include <atomic>
 
 #include "generator/cpu/thread_pool.hpp"
-#include "runtime/api/boundary.hpp"
-#include "runtime/ops/product/plan.hpp"
+#include "runtime/ops/product/panels.hpp"
 #include "tuning/workloads/stack_reference.hpp"
 
 namespace smmforge {
@@ -25,15 +24,25 @@ BlockPattern pattern_of_product(const BlockPattern& a, const BlockPattern& b) {
     const std::span found = std::span(c.columns).subspan(c.row_starts.back());
     std::ranges::sort(found);
     for (const int col : found) seen[col] = false;
-    plan::check_length(static_cast<double>(c.columns.size()), "the product");
+    ops::check_length(static_cast<double>(c.columns.size()), "the product");
     c.row_starts.push_back(static_cast<int>(c.columns.size()));
   }
   return c;
 }
 
+// As in ops::Pattern.
+double neighbour_share(const BlockPattern& pattern) {
+  int neighbours = 0;
+  for (size_t row = 0; row < pattern.row_sizes.size(); ++row) {
+    for (int at = pattern.row_starts[row] + 1; at < pattern.row_starts[row + 1]; ++at)
+      neighbours += pattern.columns[at - 1] + 1 == pattern.columns[at] ? 1 : 0;
+  }
+  return 1.0 * neighbours / std::max(pattern.row_starts.back(), 1);
+}
+
 }  // namespace
 
-ProductWorkload::ProductWorkload(ProductRecipe recipe, smmforge_route route)
+ProductWorkload::ProductWorkload(ProductRecipe recipe, ops::RouteKind route)
     : recipe_(std::move(recipe)),
       route_(route),
       patterns_{recipe_.pattern(kA), recipe_.pattern(kB)} {
@@ -102,54 +111,41 @@ double ProductWorkload::bytes() const {
                              arrays_[kC].bytes() * (recipe_.beta == 0.0 ? 1 : 2));
 }
 
-PlanHandle ProductWorkload::plan(smmforge_context& context, smmforge_route route,
-                                 Stream stream) const {
-  const smmforge_plan_options options{sizeof options, static_cast<int32_t>(type()), route, 0, 0};
-  const std::array views{patterns_[kA].view(), patterns_[kB].view(), patterns_[kC].view()};
-  smmforge_plan* made = nullptr;
-  require_ok(smmforge_plan_create(&context, &options, &views[kA], &views[kB],
-                                  recipe_.keeps_c ? &views[kC] : nullptr, stream, &made));
-  PlanHandle handle(made, smmforge_plan_destroy);
-  if (static_cast<size_t>(info_of(handle).c_length) * size_of(type()) != arrays_[kC].bytes()) {
+ops::PlannedProduct ProductWorkload::plan(const ops::Context& context, ops::RouteKind route,
+                                          Stream stream) const {
+  const ops::HostPattern kept =
+      recipe_.keeps_c ? host_pattern_of(patterns_[kC]) : ops::HostPattern{};
+  ops::PlannedProduct made(context, host_pattern_of(patterns_[kA]), host_pattern_of(patterns_[kB]),
+                           recipe_.keeps_c ? &kept : nullptr, {.type = type(), .route = route},
+                           stream);
+  if (static_cast<size_t>(made.request().c->length) * size_of(type()) != arrays_[kC].bytes()) {
     fail(Code::kInternal, "the plan's C is not as long as the reference's");
   }
-  return handle;
+  return made;
 }
 
-smmforge_source ProductWorkload::run(smmforge_context& context, const PlanHandle& plan,
-                                     Pointers arrays, void* workspace, Stream stream) const {
-  smmforge_source source{};
-  require_ok(smmforge_plan_run(&context, plan.get(), Scalar(recipe_.alpha, type()).get(),
-                               arrays[kA], arrays[kB], Scalar(recipe_.beta, type()).get(),
-                               arrays[kC], workspace, stream, &source));
-  return source;
+Source ProductWorkload::run(const ops::Context& context, const ops::PlannedProduct& plan,
+                            Pointers arrays, void* workspace, Stream stream) const {
+  return plan.run(context, recipe_.alpha, arrays[kA], arrays[kB], recipe_.beta, arrays[kC],
+                  workspace, stream);
 }
 
-Source ProductWorkload::call(const ops::Context& runners, Pointers arrays, Stream stream) const {
-  auto& context = static_cast<smmforge_context&>(const_cast<ops::Context&>(runners));
+Source ProductWorkload::call(const ops::Context& context, Pointers arrays, Stream stream) const {
   if (planned_.context != context.serial) {
     planned_ = {};
     planned_.plan = plan(context, route_, stream);
     planned_.workspace =
-        context.backend->allocate(info_of(planned_.plan).workspace_bytes, Life::kKept, stream);
+        context.backend->allocate(planned_.plan->workspace_bytes(), Life::kKept, stream);
     planned_.context = context.serial;
   }
-  return static_cast<Source>(run(context, planned_.plan, arrays, planned_.workspace.as(), stream));
-}
-
-smmforge_plan_info info_of(const PlanHandle& plan) {
-  smmforge_plan_info info{};
-  info.struct_size = sizeof info;
-  require_ok(smmforge_plan_describe(plan.get(), &info));
-  return info;
+  return run(context, *planned_.plan, arrays, planned_.workspace.as(), stream);
 }
 
 std::vector<Problem> patch_problems(const BlockPattern& a, const BlockPattern& b, Type type) {
-  const std::array views{a.view(), b.view()};
   std::vector<Problem> problems;
   for (const patch::Shape& shape :
-       plan::patch_shapes(plan::read_pattern(views[0], 0, "a").transposed(),
-                          plan::read_pattern(views[1], 0, "b"), type)) {
+       ops::product::patch_shapes(a.row_sizes, b.col_sizes, b.row_sizes, type,
+                                  (neighbour_share(a) + neighbour_share(b)) / 2)) {
     problems.push_back(shape.problem());
   }
   return problems;

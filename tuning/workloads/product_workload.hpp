@@ -1,21 +1,19 @@
 // A planned block-sparse product with random values.
 #pragma once
 
-#include "runtime/api/context.hpp"
+#include "runtime/ops/product/plan.hpp"
 #include "tuning/data/product_recipe.hpp"
 #include "tuning/data/stack.hpp"
 #include "tuning/workloads/workload.hpp"
 
 namespace smmforge {
 
-using PlanHandle = std::unique_ptr<smmforge_plan, void (*)(smmforge_plan*)>;
-
 // It plans again whenever it is called with another context.
 class ProductWorkload final : public Workload {
  public:
   enum Which { kA, kB, kC };
 
-  explicit ProductWorkload(ProductRecipe recipe, smmforge_route route = SMMFORGE_ROUTE_BEST);
+  explicit ProductWorkload(ProductRecipe recipe, ops::RouteKind route = ops::RouteKind::kBest);
 
   Problem problem() const override;
   Type type() const override { return recipe_.type; }
@@ -28,9 +26,9 @@ class ProductWorkload final : public Workload {
   }
 
   const BlockPattern& pattern(Which which) const { return patterns_.at(which); }
-  PlanHandle plan(smmforge_context& context, smmforge_route route, Stream stream) const;
-  smmforge_source run(smmforge_context& context, const PlanHandle& plan, Pointers arrays,
-                      void* workspace, Stream stream) const;
+  ops::PlannedProduct plan(const ops::Context& context, ops::RouteKind route, Stream stream) const;
+  Source run(const ops::Context& context, const ops::PlannedProduct& plan, Pointers arrays,
+             void* workspace, Stream stream) const;
 
   // Calls visit(entry) for the products of a block row, with a row of -1s as scratch.
   void each_product(int row, std::vector<int>& places,
@@ -40,7 +38,7 @@ class ProductWorkload final : public Workload {
   void add_products();
 
   ProductRecipe recipe_;
-  smmforge_route route_;
+  ops::RouteKind route_;
   std::array<BlockPattern, 3> patterns_;
   std::vector<Array> arrays_;
   Array expected_{Role::kOutput, 0};
@@ -48,13 +46,11 @@ class ProductWorkload final : public Workload {
 
   struct Planned {
     uint64_t context = 0;
-    PlanHandle plan{nullptr, smmforge_plan_destroy};
+    std::optional<ops::PlannedProduct> plan = {};
     Buffer workspace = {};
   };
   mutable Planned planned_;
 };
-
-smmforge_plan_info info_of(const PlanHandle& plan);
 
 // The patch kernels that a plan of these patterns would use, the heaviest first.
 std::vector<Problem> patch_problems(const BlockPattern& a, const BlockPattern& b, Type type);

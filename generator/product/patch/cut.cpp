@@ -1,18 +1,16 @@
 #include "generator/product/patch/cut.hpp"
 
 #include <algorithm>
-#include <numeric>
 
 namespace smmforge::patch {
 namespace {
 
 using kernel::ceil_div;
 
-// Calls take(piece) for as few pieces as may be, of nearly equal numbers of grains. A warp's
-// registers do not hold the largest piece in c128.
+// Calls take(piece) for as few pieces as may be, of nearly equal numbers of grains.
 template <class Take>
 void cut_blocks(std::span<const int> sizes, int grain, Type type, const Take& take) {
-  const int most = 8 * (kernel::patch::kMostUnits - (type == Type::kC128 ? 1 : 0));
+  const int most = 8 * most_units(type);
   for (int block = 0; block < std::ssize(sizes); ++block) {
     const int size = sizes[block];
     for (int left = ceil_div(size, most), first = 0; left > 0; --left) {
@@ -24,19 +22,25 @@ void cut_blocks(std::span<const int> sizes, int grain, Type type, const Take& ta
   }
 }
 
-void find_firsts(Cut& cut, size_t blocks) {
-  cut.firsts.resize(blocks + 1);
-  for (const Piece& piece : cut.pieces) ++cut.firsts[piece.block + 1];
-  std::partial_sum(cut.firsts.begin(), cut.firsts.end(), cut.firsts.begin());
+void find_spans(Cut& cut, size_t blocks) {
+  cut.spans.resize(blocks);
+  for (int at = 0; at < std::ssize(cut.pieces); ++at) {
+    kernel::Range& span = cut.spans[cut.pieces[at].block];
+    span = {span.end == 0 ? at : span.begin, at + 1};
+  }
 }
 
 }  // namespace
 
-std::map<int, Cut> cut_side(std::span<const int> sizes, Type type) {
+std::map<int, Cut> cut_side(std::span<const int> sizes, Type type, bool by_parity) {
   std::map<int, Cut> cuts;
   cut_blocks(sizes, 8, type,
              [&](Piece piece) { cuts[ceil_div(piece.length, 8)].pieces.push_back(piece); });
-  for (auto& [units, cut] : cuts) find_firsts(cut, sizes.size());
+  for (auto& [units, cut] : cuts) {
+    if (by_parity)
+      std::ranges::stable_partition(cut.pieces, [](Piece piece) { return piece.block % 2 == 0; });
+    find_spans(cut, sizes.size());
+  }
   return cuts;
 }
 
@@ -47,7 +51,7 @@ DepthCut cut_depth(std::span<const int> sizes, Type type) {
     cut.quads = cut.pieces.empty() || cut.quads == quads ? quads : 0;
     cut.pieces.push_back(piece);
   });
-  find_firsts(cut, sizes.size());
+  find_spans(cut, sizes.size());
   return cut;
 }
 

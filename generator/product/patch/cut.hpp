@@ -12,11 +12,12 @@ using kernel::patch::Piece;
 // The pieces along one side of a matrix, in order.
 struct Cut {
   std::vector<Piece> pieces;
-  std::vector<int> firsts;  // for each block and one more, its first piece
+  std::vector<kernel::Range> spans;  // for each block, its pieces
 };
 
-// The rows of A or the columns of B, apart by the units that a piece has.
-std::map<int, Cut> cut_side(std::span<const int> sizes, Type type);
+// The rows of A or the columns of B, apart by the units that a piece has. With `by_parity`
+// the even blocks come first, so that a checkerboard takes or leaves whole patches.
+std::map<int, Cut> cut_side(std::span<const int> sizes, Type type, bool by_parity = false);
 
 struct DepthCut : Cut {
   int quads = 0;  // of every piece; 0 if they vary

@@ -15,7 +15,7 @@ constexpr std::array<std::string_view, 3> kFillNames{"low", "half", "high"};
 constexpr std::array<Field, 5> kFields{
     {{"m"}, {"n"}, {"k"}, {"type", kTypeNames}, {"fill", kFillNames}}};
 
-class PatchFamily final : public Family {
+class PatchFamily final : public FamilyOf<Arguments> {
  public:
   std::string_view name() const override { return "patch"; }
   std::span<const Field> fields() const override { return kFields; }
@@ -34,13 +34,27 @@ class PatchFamily final : public Family {
 
   Config heuristic(const Problem& problem, CallSize /*call_size*/,
                    const DeviceInfo& device) const override {
-    return device.is_cpu() ? smm::cpu_heuristic(device)
-                           : gpu_heuristic(Shape::of(problem), device).config();
+    if (device.is_cpu()) return smm::cpu_heuristic(device);
+    const Shape shape = Shape::of(problem);
+    return (shape.units_m == 0 ? Tuning{smm::fastest_math(shape.type, device)}
+                               : gpu_heuristic(shape, device))
+        .config();
+  }
+
+  Variant generic(const Problem& problem, const DeviceInfo& device) const override {
+    return Family::generic(Shape{0, 0, 0, Shape::of(problem).type}.problem(), device);
   }
 
   Program program(const Variant& variant) const override {
     const Shape s = Shape::of(variant.problem);
     const Tuning t = Tuning::of(variant.config);
+    if (s.units_m == 0) {
+      return make_program(
+          "product/patch",
+          text("multiply_any_patches<{}, Math::{}, {}>", name_of(s.type),
+               smm::kMathsInSource.at(static_cast<int>(t.math)), most_units(s.type)),
+          kernel::patch::kGenericWarps * kernel::kWarpSize, 0);
+    }
     const std::string function = text(
         "multiply_patches<{}, Specialisation{{\n"
         "      .units_m = {}, .units_n = {}, .quads = {}, .math = Math::{},\n"
@@ -53,9 +67,11 @@ class PatchFamily final : public Family {
                         kernel::patch::kRingOffset + (t.ring << 10), t.occupancy);
   }
 
-  Grid erased_grid(const Variant& variant, Residency residency, const void* args) const override {
-    return {std::min(static_cast<const Arguments*>(args)->jobs.count(),
-                     residency.multiprocessors * Tuning::of(variant.config).occupancy)};
+  Grid grid(const Variant& variant, Residency residency, const Arguments& args) const override {
+    const int jobs = args.on_gpu.jobs.count();
+    if (Shape::of(variant.problem).units_m == 0)
+      return {jobs, kernel::ceil_div(args.on_gpu.geometry.pieces(), kernel::patch::kGenericWarps)};
+    return {std::min(jobs, residency.multiprocessors * Tuning::of(variant.config).occupancy)};
   }
 
   // What suits one width of piece says little of another, but k hardly matters.
@@ -73,21 +89,20 @@ class PatchFamily final : public Family {
            gpu_conflict(Shape::of(variant.problem), t, device) == nullptr;
   }
 
-  void erased_run_on_cpu(const Variant& variant, const DeviceInfo& device, const void* args,
-                         ThreadPool& pool) const override {
-    cpu_product(Shape::of(variant.problem).type, variant.config, device.isa,
-                *static_cast<const CpuArguments*>(args), pool);
+  void run_on_cpu(const Variant& variant, const DeviceInfo& device, const Arguments& args,
+                  ThreadPool& pool) const override {
+    cpu_product(Shape::of(variant.problem).type, variant.config, device.isa, args.on_cpu, pool);
   }
 };
 
 }  // namespace
 
-Problem Shape::problem() const {
-  return {&family(),
-          {8 * units_m, 8 * units_n, 4 * quads, static_cast<int>(type), static_cast<int>(fill)}};
+TypedProblem<Arguments> Shape::problem() const {
+  return family().problem_with(
+      {8 * units_m, 8 * units_n, 4 * quads, static_cast<int>(type), static_cast<int>(fill)});
 }
 
-const Family& family() {
+const FamilyOf<Arguments>& family() {
   static const auto& instance = *new PatchFamily;
   return instance;
 }

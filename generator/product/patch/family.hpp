@@ -5,12 +5,24 @@
 
 #include "generator/core/family.hpp"
 #include "generator/core/type.hpp"
+#include "product/blockwise/arguments.cuh"
 #include "product/patch/arguments.cuh"
 
 namespace smmforge::patch {
 
-using kernel::patch::Arguments;
 using kernel::patch::Math;
+
+// The operands have no symmetry and are not conjugated, and A is not transposed.
+struct CpuArguments {
+  kernel::blockwise::Arguments blocks;
+  size_t mirror_length;  // of the largest block, if C has a symmetry
+  double flops;
+};
+
+struct Arguments {
+  kernel::patch::Arguments on_gpu;  // first, since a launch passes the start of this struct
+  CpuArguments on_cpu;
+};
 
 // How often a block's neighbour is present too.
 enum class Fill { kLow, kHalf, kHigh };
@@ -19,7 +31,8 @@ constexpr Fill fill_near(double share) {
   return share < 0.3 ? Fill::kLow : (share < 0.65 ? Fill::kHalf : Fill::kHigh);
 }
 
-// A problem of this family, by name. Its fields m, n and k are the padded sides of a piece.
+// A problem of this family, by name. Its fields m, n and k are the padded sides of a piece,
+// and 0 for the generic kernel.
 struct Shape {
   int units_m = 1;
   int units_n = 1;
@@ -31,7 +44,7 @@ struct Shape {
     const auto& v = problem.values;
     return {v[0] / 8, v[1] / 8, v[2] / 4, static_cast<Type>(v[3]), static_cast<Fill>(v[4])};
   }
-  Problem problem() const;
+  TypedProblem<Arguments> problem() const;
 
   // Of the largest packed piece.
   int piece_bytes(int units) const {
@@ -60,6 +73,11 @@ struct Tuning {
   int cols() const { return warps_n * pieces_n; }
 };
 
+// A warp's registers do not hold the largest piece in c128.
+constexpr int most_units(Type type) {
+  return kernel::patch::kMostUnits - (type == Type::kC128 ? 1 : 0);
+}
+
 // The kernel needs the copy barriers of sm_80.
 inline bool runs_on(const DeviceInfo& gpu) { return gpu.arch >= 80; }
 
@@ -71,6 +89,6 @@ Tuning gpu_heuristic(const Shape& shape, const DeviceInfo& device);
 double step_cycles(const Shape& shape, const Tuning& tuning, double a_pieces, double b_pieces,
                    double quads);
 
-const Family& family();
+const FamilyOf<Arguments>& family();
 
 }  // namespace smmforge::patch

@@ -23,6 +23,8 @@ class CpuBackend final : public Backend {
     return choice_for(problem, CallSize::kLong);
   }
 
+  Choice choose(const Problem& problem, Stream stream) override { return prepare(problem, stream); }
+  Stream own_stream(Stream /*stream*/) override { return nullptr; }
   void announce(const Problem& /*problem*/, Stream /*stream*/) override {}
   DeviceInfo device(Stream /*stream*/) override { return device_; }
 

@@ -76,10 +76,23 @@ class CudaBackend final : public Backend {
     (slot.own.build != nullptr ? slot.own : slot.generic).build->finish_later();
   }
 
+  Choice choose(const Problem& problem, Stream stream) override {
+    return choices_.find({problem, CallSize::kLong, place(stream)}, [&] {
+      return std::make_unique<Choice>(catalogue_.choose(problem, CallSize::kLong, device(stream)));
+    });
+  }
+
+  Stream own_stream(Stream stream) override {
+    return own_stream_beside(static_cast<CUstream>(stream));
+  }
+
   DeviceInfo device(Stream stream) override {
-    DeviceInfo info = ContextScope(static_cast<CUstream>(stream)).device();
-    info.arch = Nvrtc::get().target_for(info.arch).arch;
-    return info;
+    const ContextScope scope(static_cast<CUstream>(stream));
+    return devices_.find({{}, {}, scope.id()}, [&] {
+      auto info = std::make_unique<DeviceInfo>(scope.device());
+      info->arch = Nvrtc::get().target_for(info->arch).arch;
+      return info;
+    });
   }
 
   uint64_t place(Stream stream) override {
@@ -174,6 +187,8 @@ class CudaBackend final : public Backend {
   const DiskCache cache_;
   Transfers transfers_;
   SlotTable<KernelSlot> slots_;
+  SlotTable<Choice> choices_;
+  SlotTable<DeviceInfo> devices_;
   BusyStreams busy_streams_;
 };
 

@@ -18,16 +18,31 @@ class ContextMemory {
   explicit ContextMemory(const ContextScope& scope) : context_(scope.context()), id_(scope.id()) {}
 
   // After a reset the memory is gone, and its address may be somebody else's.
-  void release_when_idle(void* pointer) const {
+  void release(void* pointer, Life life) const {
     unsigned long long id = 0;
     if (is_forked() || cuda().context_id(context_, &id) != CUDA_SUCCESS || id != id_) return;
     const RelaxedCapture relaxed;
     CUcontext before = nullptr;
     cuda().current(&before);
     cuda().set_current(context_);
-    cuda().context_synchronize();
-    cuda().release(device_address(pointer));
+    if (life == Life::kOwnStream) {
+      cuda().release_in_order(device_address(pointer), own_stream_);
+    } else {
+      cuda().context_synchronize();
+      cuda().release(device_address(pointer));
+    }
     cuda().set_current(before);
+  }
+
+  // Matrices come and go by the gigabyte, so from now on the pool keeps more.
+  CUstream own_stream() {
+    CUmemoryPool memory = pool();
+    const std::lock_guard lock(mutex_);
+    if (own_stream_ != nullptr) return own_stream_;
+    const RelaxedCapture relaxed;
+    keep_share(memory, 2);
+    check(cuda().create_stream(&own_stream_, CU_STREAM_NON_BLOCKING, 0), "create a stream");
+    return own_stream_;
   }
 
   CUmemoryPool pool() {
@@ -39,22 +54,28 @@ class ContextMemory {
     properties.location.type = CU_MEM_LOCATION_TYPE_DEVICE;
     check(cuda().context_device(&properties.location.id), "find the stream's device");
     check(cuda().create_pool(&pool_, &properties), "create a memory pool");
-    size_t free = 0;
-    size_t total = 0;
-    check(cuda().memory_info(&free, &total), "query the GPU's memory");
-    cuuint64_t kept = total / 32;  // unused memory beyond this goes back to the driver
-    check(cuda().set_pool_attribute(pool_, CU_MEMPOOL_ATTR_RELEASE_THRESHOLD, &kept),
-          "limit a memory pool");
+    keep_share(pool_, 32);
     return pool_;
   }
 
   Pages& pages_for(size_t bytes) { return bytes <= small_.page_bytes() ? small_ : large_; }
 
  private:
+  // Unused memory beyond that part of the whole goes back to the driver.
+  static void keep_share(CUmemoryPool pool, int parts) {
+    size_t free = 0;
+    size_t total = 0;
+    check(cuda().memory_info(&free, &total), "query the GPU's memory");
+    cuuint64_t kept = total / parts;
+    check(cuda().set_pool_attribute(pool, CU_MEMPOOL_ATTR_RELEASE_THRESHOLD, &kept),
+          "limit a memory pool");
+  }
+
   CUcontext context_;
   uint64_t id_;
   std::mutex mutex_;
   CUmemoryPool pool_ = nullptr;
+  CUstream own_stream_ = nullptr;
   Pages small_{64 << 10};
   Pages large_{1 << 20};
 };
@@ -63,8 +84,9 @@ void release_in_order(void* pointer, void* stream) {
   cuda().release_in_order(device_address(pointer), static_cast<CUstream>(stream));
 }
 
-void release_when_idle(void* pointer, void* memory) {
-  static_cast<ContextMemory*>(memory)->release_when_idle(pointer);
+template <Life kLife>
+void release_later(void* pointer, void* memory) {
+  static_cast<ContextMemory*>(memory)->release(pointer, kLife);
 }
 
 }  // namespace
@@ -79,7 +101,14 @@ Buffer allocate_on_gpu(size_t bytes, Life life, CUstream stream) {
     fail_in_driver(result, text("allocate {} bytes of GPU memory", bytes).c_str());
   }
   if (life == Life::kCall) return {pointer, {release_in_order, stream}};
-  return {pointer, {release_when_idle, &ContextMemory::of(scope)}};
+  return {pointer,
+          {life == Life::kKept ? release_later<Life::kKept> : release_later<Life::kOwnStream>,
+           &ContextMemory::of(scope)}};
+}
+
+CUstream own_stream_beside(CUstream stream) {
+  const ContextScope scope(stream);
+  return ContextMemory::of(scope).own_stream();
 }
 
 void upload_to_gpu(void* to, size_t items, size_t item_bytes, const Fill& fill, CUstream stream) {

@@ -1,35 +1,47 @@
 #include "runtime/ops/product/filter.hpp"
 
-#include "generator/norms/family.hpp"
+#include <cmath>
 
-namespace smmforge::plan {
+#include "generator/product/planning/family.hpp"
 
-Filter::Filter(const Request& request, const BlockPattern& a, const BlockPattern& b, Route& route)
-    : type_(request.type) {
-  if (request.filter == 0 || a.count() == 0 || b.count() == 0) return;
-  const auto operand = [&](const BlockPattern& pattern) {
-    return Operand{route.kept.copy_of(pattern.offsets), route.kept.copy_of(pattern.block_lengths()),
-                   pattern.count(), route.workspace.take(pattern.count() * sizeof(float))};
-  };
-  operands_ = {operand(a), operand(b)};
-  std::vector<double> limits;
-  for (const int row : &a == &request.a_cols ? a.keys : a.block_rows()) {
-    const double share = request.filter / (request.a.starts[row + 1] - request.a.starts[row]);
-    limits.push_back(share * share);
-  }
-  limits_ = route.kept.copy_of(limits);
-  request.backend.prepare(norms::problem(type_), request.stream);
+namespace smmforge::ops {
+
+void check_threshold(double threshold) {
+  if (!std::isfinite(threshold) || threshold < 0)
+    refuse("filter is {}, but must be finite and not negative", threshold);
 }
 
-std::array<Filter::Weights, 2> Filter::weigh(const Run& run) const {
-  if (!is_on()) return {};
-  const auto norms_of = [&](const Operand& operand, const void* values) {
-    const norms::Arguments args{operand.offsets, operand.lengths, values,
-                                run.scratch<float>(operand.norms), operand.count};
-    run.context.run(norms::problem(type_), args, run.stream, 0);
-    return args.norms;
-  };
-  return {{{norms_of(operands_[0], run.a), limits_}, {norms_of(operands_[1], run.b), nullptr}}};
+namespace product {
+
+void weigh_left(const Queue& queue, const Listing& a, const double* norms, const Filter& filter,
+                double* weights) {
+  const bool counted = !filter.row_counts.empty();
+  if (counted && std::ssize(filter.row_counts) != a.rows()->count())
+    refuse("there are {} row counts for {} block rows", filter.row_counts.size(),
+           a.rows()->count());
+  Storage scratch(queue, Life::kCall);
+  queue.each(planning::family(),
+             planning::Weigh{.blocks = a.pattern->blocks,
+                             .numbers = a.lookup->numbers,
+                             .norms = norms,
+                             .weights = weights,
+                             .in_floats = filter.in_floats,
+                             .threshold = filter.threshold,
+                             .row_counts = counted ? scratch.copy_of(filter.row_counts) : nullptr},
+             a.pattern->count);
 }
 
-}  // namespace smmforge::plan
+void weigh_right(const Queue& queue, const Listing& b, const double* norms, const Filter& filter,
+                 double alpha, double* weights) {
+  queue.each(planning::family(),
+             planning::Weigh{.blocks = b.pattern->blocks,
+                             .numbers = b.lookup->numbers,
+                             .norms = norms,
+                             .weights = weights,
+                             .in_floats = filter.in_floats,
+                             .scale = alpha},
+             b.pattern->count);
+}
+
+}  // namespace product
+}  // namespace smmforge::ops

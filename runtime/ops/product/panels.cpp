@@ -1,63 +1,71 @@
 #include "runtime/ops/product/panels.hpp"
 
-#include <numeric>
+#include "runtime/ops/validate.hpp"
 
-#include "generator/core/error.hpp"
-#include "runtime/ops/product/plan.hpp"
+namespace smmforge::ops::product {
 
-namespace smmforge::plan {
-
-Panels::Panels(const BlockPattern& pattern, const patch::Cut& cut, const patch::Cut& depth,
-               int piece_units, int panel_members, int element_bytes, int header)
-    : side(cut),
-      units(piece_units),
-      members(panel_members),
-      starts(kernel::ceil_div<size_t>(cut.pieces.size(), members) + 1) {
-  using namespace kernel::patch;
-  for (int d = 0; d < std::ssize(depth.pieces); ++d) {
-    const int row = depth.pieces[d].block;
-    const int quads = kernel::ceil_div(depth.pieces[d].length, 4);
-    int panel_end = 0;
-    for (int at = pattern.starts[row]; at < pattern.starts[row + 1]; ++at) {
-      for (int member = side.firsts[pattern.keys[at]]; member < side.firsts[pattern.keys[at] + 1];
-           ++member) {
-        if (member >= panel_end) {
-          const int panel = member / members;
-          panel_end = (panel + 1) * members;
-          ++starts[panel + 1];
-          bundles.push_back({static_cast<unsigned>(packed_bytes / kPlaceBytes),
-                             static_cast<unsigned>(quads) << kMostMembers});
-          origins.push_back({panel, d, static_cast<int>(blocks.size())});
-        }
-        bundles.back().contents |= 1U << (member - (panel_end - members));
-        blocks.push_back(at);
-        packed_bytes += piece_bytes(units, quads, element_bytes, header);
-      }
-    }
-    if (packed_bytes / kPlaceBytes > UINT32_MAX)
-      refuse("a packed operand is past the limit of 128 GiB");
-  }
-  std::partial_sum(starts.begin(), starts.end(), starts.begin());
-  std::vector<int> next = starts;
-  depths.resize(bundles.size());
-  numbers.resize(bundles.size());
-  for (int number = 0; number < std::ssize(bundles); ++number) {
-    const int to = next[origins[number].panel]++;
-    depths[to] = origins[number].depth;
-    numbers[to] = number;
-  }
+pattern::Lists PlacedCut::groups(int64_t together, Storage& storage) const {
+  std::vector<int> lists;
+  for (int64_t first = 0; first < count(); first += together)
+    lists.push_back(static_cast<int>(first));
+  lists.push_back(count());
+  const size_t starts = lists.size();
+  for (const patch::Piece& piece : host.pieces) lists.push_back(piece.block);
+  const int* const both = storage.copy_of(lists);
+  return {both, both + starts};
 }
 
-std::vector<patch::Shape> patch_shapes(const BlockPattern& a_cols, const BlockPattern& b,
-                                       Type type) {
-  const int quads = patch::cut_depth(b.row_sizes, type).quads;
-  const patch::Fill fill = patch::fill_near((a_cols.neighbour_share() + b.neighbour_share()) / 2);
-  const std::map<int, patch::Cut> cols = patch::cut_side(b.col_sizes, type);
+Panels::Panels(const Request& request, const Listing& listing, const PlacedCut& cut,
+               const PlacedCut& depth, int units, int members)
+    : side(cut),
+      scratch_queue_{request.queue.context, request.queue.stream, Life::kCall},
+      scratch_(scratch_queue_),
+      lists_(Uniter(scratch_queue_, {.groups = {.members = cut.groups(members, scratch_),
+                                                .lists = listing.pattern->blocks.lists,
+                                                .spans = depth.spans},
+                                     .count = kernel::ceil_div(cut.count(), members),
+                                     .width = depth.count()})
+                 .list("the number of bundles")) {
+  fill_ = {.panels = {.members = cut.pieces,
+                      .count = cut.count(),
+                      .panel_members = members,
+                      .lists = lists_.view(),
+                      .bundles = scratch_.room_for<kernel::patch::Bundle>(bundles())},
+           .panel_of = lists_.rows,
+           .depths = depth.pieces,
+           .operand = listing.pattern->blocks.lists,
+           .source = listing.source(nullptr),
+           .units = units,
+           .element_bytes = size_of(request.type),
+           .header = request.filtered ? kernel::patch::kHeaderBytes : 0,
+           .pieces = scratch_.room_for<int>(bundles() + 1),
+           .places = scratch_.room_for<int>(bundles() + 1)};
+  scratch_queue_.each(planning::family(), fill_, bundles());
+  const int64_t places = scratch_queue_.accumulate(fill_.places, bundles());
+  if (places > UINT32_MAX)
+    fail(Code::kOutOfMemory, "a packed operand is past the limit of 128 GiB");
+  packed_bytes = places * kernel::patch::kPlaceBytes;
+  pieces = static_cast<int>(scratch_queue_.accumulate(fill_.pieces, bundles()));
+}
+
+kernel::pack::Pack Panels::place(Storage& kept) {
+  fill_.origins = kept.room_for<kernel::pack::Origin>(pieces);
+  scratch_queue_.each(planning::family(), fill_, bundles());
+  return {.origins = fill_.origins, .units = fill_.units};
+}
+
+std::vector<patch::Shape> patch_shapes(std::span<const int> row_sizes,
+                                       std::span<const int> col_sizes,
+                                       std::span<const int> depth_sizes, Type type,
+                                       double neighbour_share) {
+  const int quads = patch::cut_depth(depth_sizes, type).quads;
+  const std::map<int, patch::Cut> cols = patch::cut_side(col_sizes, type);
   std::multimap<size_t, patch::Shape, std::greater<>> by_area;
-  for (const auto& [units_m, down] : patch::cut_side(a_cols.col_sizes, type)) {
+  for (const auto& [units_m, down] : patch::cut_side(row_sizes, type)) {
     for (const auto& [units_n, across] : cols) {
-      by_area.emplace(units_m * down.pieces.size() * units_n * across.pieces.size(),
-                      patch::Shape{units_m, units_n, quads, type, fill});
+      by_area.emplace(
+          units_m * down.pieces.size() * units_n * across.pieces.size(),
+          patch::Shape{units_m, units_n, quads, type, patch::fill_near(neighbour_share)});
     }
   }
   std::vector<patch::Shape> shapes;
@@ -66,4 +74,11 @@ std::vector<patch::Shape> patch_shapes(const BlockPattern& a_cols, const BlockPa
   return shapes;
 }
 
-}  // namespace smmforge::plan
+std::vector<patch::Shape> patch_shapes(const Request& request) {
+  const Pattern& a = *request.factors.a.pattern;
+  const Pattern& b = *request.factors.b.pattern;
+  return patch_shapes(a.rows->sizes, b.cols->sizes, b.rows->sizes, request.type,
+                      (a.neighbour_share + b.neighbour_share) / 2);
+}
+
+}  // namespace smmforge::ops::product

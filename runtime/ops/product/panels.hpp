@@ -3,31 +3,58 @@
 #pragma once
 
 #include "generator/product/patch/cut.hpp"
+#include "generator/product/planning/family.hpp"
 #include "runtime/ops/product/route.hpp"
 
-namespace smmforge::plan {
+namespace smmforge::ops::product {
 
-struct Panels {
-  // `pattern` lists the operand by k: A's columns, or B's rows.
-  Panels(const BlockPattern& pattern, const patch::Cut& cut, const patch::Cut& depth,
-         int piece_units, int panel_members, int element_bytes, int header);
+// A cut of one side, also on the device.
+struct PlacedCut {
+  PlacedCut(patch::Cut cut, Storage& storage)
+      : host(std::move(cut)),
+        pieces(storage.copy_of(host.pieces)),
+        spans(storage.copy_of(host.spans)) {}
 
-  int count() const { return static_cast<int>(starts.size()) - 1; }
+  // Lists of the blocks that each `together` consecutive pieces lie in.
+  pattern::Lists groups(int64_t together, Storage& storage) const;
 
-  const patch::Cut& side;
-  int units;
-  int members;  // of a panel
+  int count() const { return static_cast<int>(host.pieces.size()); }
 
-  // In the order of k, as they are packed.
-  std::vector<kernel::patch::Bundle> bundles;
-  std::vector<kernel::chores::Origin> origins;
-  std::vector<int> blocks;
-  size_t packed_bytes = 0;
-
-  // For each panel, the pieces of k at which it has a bundle, and that bundle's number.
-  std::vector<int> starts;
-  std::vector<int> depths;
-  std::vector<int> numbers;
+  patch::Cut host;
+  const patch::Piece* pieces;
+  const kernel::Range* spans;
 };
 
-}  // namespace smmforge::plan
+class Panels {
+ public:
+  // `listing` is A by rows, or B by columns. It waits for the stream.
+  Panels(const Request& request, const Listing& listing, const PlacedCut& cut,
+         const PlacedCut& depth, int units, int members);
+
+  // Completes the bundles, and says how to pack the pieces.
+  kernel::pack::Pack place(Storage& kept);
+
+  const planning::Panels& view() const { return fill_.panels; }
+  int count() const { return kernel::ceil_div(side.count(), view().panel_members); }
+  int bundles() const { return lists_.count; }
+
+  const PlacedCut& side;
+  int pieces = 0;
+  size_t packed_bytes = 0;
+
+ private:
+  Queue scratch_queue_;
+  Storage scratch_;
+  Lists lists_;
+  planning::FillBundles fill_{};
+};
+
+// The patch kernels that a product needs, the one with most of the work first. There is at least
+// one.
+std::vector<patch::Shape> patch_shapes(std::span<const int> row_sizes,
+                                       std::span<const int> col_sizes,
+                                       std::span<const int> depth_sizes, Type type,
+                                       double neighbour_share);
+std::vector<patch::Shape> patch_shapes(const Request& request);
+
+}  // namespace smmforge::ops::product

@@ -1,49 +1,46 @@
 #include "runtime/ops/product/patch_route.hpp"
 
-#include "generator/chores/family.hpp"
+#include <bit>
 
-namespace smmforge::plan {
+namespace smmforge::ops::product {
 
 Source PatchRoute::run(const Run& run) const {
-  using chores::Chore;
+  const Queue& queue = run.queue;
   int* next_tickets = run.scratch<int>(tickets);
-  run.context.backend->clear(next_tickets, parts.size() * sizeof(int), run.stream);
-  const auto weights = filter.weigh(run);
-  for (const Packing& each : packings) {
-    chores::Arguments args = each.args;
-    args.packing.values = args.packing.transposed != 0 ? run.b : run.a;
-    args.packing.weights = weights.at(args.packing.transposed);
-    args.packing.packed = run.scratch<char>(each.packed);
-    run.context.run(chores::problem(Chore::kPack, type), args, run.stream, 0);
+  queue.backend().clear(next_tickets, launches.size() * sizeof(int), queue.stream);
+  for (auto [step, is_b, pieces, packed] : packings) {
+    step.values = is_b ? run.b : run.a;
+    step.weights = is_b ? run.b_weights : run.a_weights;
+    step.packed = run.scratch<char>(packed);
+    queue.each(planning::pack_family(), step, pieces, step.units == 1 ? 8 : kernel::kWarpSize,
+               request.type);
   }
   Source first = Source::kGeneric;
-  for (const Part& part : parts) {
-    patch::Arguments args = part.args;
-    args.a = run.scratch<char>(part.a);
-    args.b = run.scratch<char>(part.b);
+  for (const Launch& launch : launches) {
+    kernel::patch::Arguments args = launch.args;
+    args.a = run.scratch<char>(launch.a);
+    args.b = run.scratch<char>(launch.b);
     args.c = run.c;
     args.tickets = next_tickets++;
-    args.partials = run.scratch(part.partials);
+    args.partials = run.scratch(launch.partials);
     args.scaling = run.scaling;
-    const Source source = run.context.erased_run(part.problem, &args, run.stream, part.flops);
-    if (&part == &parts.front()) first = source;
-    if (args.jobs.cut == 0) continue;
-
-    const patch::Shape shape = patch::Shape::of(part.problem);
-    chores::Arguments sum{};
-    sum.count = args.jobs.cut * part.pieces;
-    sum.c = run.c;
-    sum.scaling = run.scaling;
-    sum.combining = {
-        args.partials,
-        args.targets + int64_t{args.jobs.whole} * kernel::patch::targets_in(part.pieces, 1),
-        args.jobs,
-        part.pieces,
-        shape.units_m,
-        shape.units_n};
-    run.context.run(chores::problem(Chore::kCombine, type), sum, run.stream, 0);
+    prepare_if_captured(queue, launch.problem);
+    const Source source =
+        queue.context->run(launch.problem, {.on_gpu = args}, queue.stream, launch.flops);
+    if (&launch == &launches.front()) first = source;
+    const kernel::patch::Geometry g = args.geometry;
+    queue.each(
+        planning::pack_family(),
+        kernel::pack::AddParts{.partials = args.partials,
+                               .targets = args.targets + int64_t{args.jobs.whole} * g.pieces(),
+                               .jobs = args.jobs,
+                               .geometry = g,
+                               .c = run.c,
+                               .scaling = run.scaling},
+        int64_t{args.jobs.cut} * g.pieces() * 8 * g.units_n,
+        static_cast<int>(std::bit_ceil(8U * g.units_m)), request.type);
   }
   return first;
 }
 
-}  // namespace smmforge::plan
+}  // namespace smmforge::ops::product

@@ -1,37 +1,40 @@
 // A product by patches: it packs the operands, and runs a patch kernel for each pair of widths.
 #pragma once
 
-#include "runtime/ops/product/filter.hpp"
+#include "generator/product/patch/family.hpp"
+#include "generator/product/planning/family.hpp"
+#include "runtime/ops/product/route.hpp"
 
-namespace smmforge::plan {
+namespace smmforge::ops::product {
 
 struct PatchRoute final : Route {
   struct Packing {
-    kernel::chores::Arguments args;
+    kernel::pack::Pack step;
+    bool is_b;
+    int pieces;
     size_t packed;  // in the workspace
   };
 
-  struct Part {
-    Problem problem;
-    patch::Arguments args;
+  struct Launch {
+    TypedProblem<patch::Arguments> problem;
+    kernel::patch::Arguments args;
     size_t a;  // these three are in the workspace
     size_t b;
     size_t partials;
-    int pieces;    // of a patch
-    double flops;  // for the statistics
+    double flops = 0;  // for the statistics
   };
 
-  explicit PatchRoute(const Request& request)
-      : Route(request), type(request.type), filter(request, request.a_cols, request.b, *this) {}
+  using Route::Route;
 
-  smmforge_route kind() const override { return SMMFORGE_ROUTE_PATCHES; }
+  RouteKind kind() const override { return RouteKind::kPatches; }
   Source run(const Run& run) const override;
 
-  Type type;
-  Filter filter;
   std::vector<Packing> packings;
-  std::vector<Part> parts;
-  size_t tickets = 0;  // in the workspace: an int for each part
+  std::vector<Launch> launches;
+  size_t tickets = 0;  // in the workspace: an int for each launch
 };
 
-}  // namespace smmforge::plan
+// Cuts the patches that would leave a last round of thread blocks part empty, if that pays.
+kernel::patch::Jobs jobs_for(int patches, int thread_blocks, double cycles_each);
+
+}  // namespace smmforge::ops::product

@@ -1,42 +1,48 @@
-// A block-sparse product, planned once and run many times.
+// A block-sparse product on the caller's arrays, planned once and run many times.
 #pragma once
 
 #include <optional>
 
-#include "runtime/ops/product/route.hpp"
+#include "runtime/ops/product/filter.hpp"
 
-namespace smmforge::plan {
+namespace smmforge::ops {
 
-// C's pattern, in the back end's memory.
-struct Result {
-  Storage kept;
-  int count = 0;
-  int64_t length = 0;
-  int* starts = nullptr;
-  int* keys = nullptr;
-  int* offsets = nullptr;
-  int* rows = nullptr;  // of each block. This and the next are set on a GPU only
-  int* lengths = nullptr;
+class PlannedProduct {
+ public:
+  struct Options {
+    Type type = Type::kF64;
+    RouteKind route = RouteKind::kBest;
+    double filter = 0;
+  };
+
+  // Without `c` it finds C's pattern. It waits for the stream, so that it may run on any other.
+  PlannedProduct(const Context& context, const HostPattern& a, const HostPattern& b,
+                 const HostPattern* c, const Options& options, Stream stream);
+
+  const product::Request& request() const { return route_->request; }
+  RouteKind route() const { return route_->kind(); }
+  size_t bytes() const { return route_->bytes() + product::bytes_of(request()); }
+  size_t workspace_bytes() const { return workspace_.bytes(); }
+
+  HostPattern result(const Context& context, Stream stream) const;
+
+  // Without a workspace it borrows one.
+  Source run(const Context& context, Number alpha, const void* a, const void* b, Number beta,
+             void* c, void* workspace, Stream stream) const;
+
+ private:
+  Queue queue_for(const Context& context, Stream stream) const;
+
+  uint64_t context_;
+  uint64_t place_;
+  Filter filter_;
+  std::unique_ptr<product::Route> route_;
+  product::Workspace workspace_;  // the route's comes first
+  std::array<size_t, 2> norms_{};
+  std::array<size_t, 2> weights_{};
 };
 
-struct Plan {
-  Result c;
-  Work work = {};
-  std::unique_ptr<Route> route = nullptr;
-};
+// Refuses a matrix whose offsets would not fit in 32 bits.
+void check_length(double elements, const char* name);
 
-// Without `c` the plan finds C's pattern.
-Plan plan_on_cpu(const Request& request, std::optional<BlockPattern> c);
-Plan plan_on_gpu(const Request& request, const std::optional<BlockPattern>& c,
-                 smmforge_route wanted);
-
-inline double flops_of(const Work& work, Type type) {
-  return multiply_add_flops(type) * work.multiply_adds;
-}
-
-// The patch kernels that a product needs, the one with most of the work first. There is at least
-// one.
-std::vector<patch::Shape> patch_shapes(const BlockPattern& a_cols, const BlockPattern& b,
-                                       Type type);
-
-}  // namespace smmforge::plan
+}  // namespace smmforge::ops

@@ -1,66 +1,63 @@
-// A way to run a planned product, and what its makers share.
+// A way to do a product whose patterns are known, and what the makers of all ways share.
 #pragma once
 
-#include "chores/arguments.cuh"
-#include "runtime/ops/context.hpp"
-#include "runtime/ops/product/block_pattern.hpp"
+#include "runtime/ops/blocks/unions.hpp"
+#include "runtime/ops/blocks/values.hpp"
 
-namespace smmforge::plan {
+namespace smmforge::ops {
 
-// What a plan is made from. It lasts only while the plan is made.
-struct Request {
-  Backend& backend;
-  Stream stream;
-  Type type;
-  double filter;  // 0 for none
-  BlockPattern a;
-  BlockPattern b;
-  BlockPattern a_cols = a.transposed();
+// The values are those of smmforge_route.
+enum class RouteKind { kBest, kPatches, kStacks, kDense };
+
+namespace product {
+
+using Work = kernel::unite::Totals;
+
+inline double flops_of(const Work& work, Type type) {
+  return multiply_add_flops(type) * work.multiply_adds;
+}
+
+// The two operands, listed in the ways that a product reads them.
+struct Factors {
+  // Refuses operands that do not fit together.
+  Factors(const Queue& queue, const PatternView& left, const PatternView& right);
+
+  Listing a;
+  Listing b;
+  Listing b_cols;
 };
 
-// The arguments of one run.
+// What a route is made from. It holds no values.
+struct Request {
+  Queue queue;
+  Type type;
+  Factors factors;
+  SharedPattern c;
+  Work work;
+  bool filtered = false;   // runs bring weights
+  bool may_merge = false;  // products that those weights skip may be done all the same
+  bool reused = false;     // the time to plan hardly counts
+};
+
+// What its patterns hold in the back end's memory.
+size_t bytes_of(const Request& request);
+
+// The arguments of one run. The weights follow the listings `a` and `b_cols`.
 struct Run {
-  const ops::Context& context;
-  Stream stream;
+  Queue queue;
   const void* a;
   const void* b;
   void* c;
-  kernel::patch::Scaling scaling;
-  char* workspace;
+  kernel::Scaling scaling;
+  const double* a_weights = nullptr;
+  const double* b_weights = nullptr;
+  char* workspace = nullptr;
+  const int* only_if = nullptr;  // for blockwise_route: it does nothing unless this is set
 
   template <class T = void>
   T* scratch(size_t offset) const {
     return static_cast<T*>(static_cast<void*>(workspace + offset));
   }
-};
-
-// Arrays in the back end's memory, which go together.
-class Storage {
- public:
-  Storage(const Request& request, Life life)
-      : backend_(&request.backend), stream_(request.stream), life_(life) {}
-
-  template <class T>
-  T* room_for(size_t count) {
-    bytes_ += count * sizeof(T);
-    return buffers_.emplace_back(backend_->allocate(count * sizeof(T), life_, stream_))
-        .template as<T>();
-  }
-
-  template <class T>
-  T* copy_of(const std::vector<T>& values) {
-    bytes_ += values.size() * sizeof(T);
-    return buffers_.emplace_back(backend_->copy_of(values, life_, stream_)).template as<T>();
-  }
-
-  size_t bytes() const { return bytes_; }
-
- private:
-  Backend* backend_;
-  Stream stream_;
-  Life life_;
-  std::vector<Buffer> buffers_;
-  size_t bytes_ = 0;
 };
 
 // Hands out the parts of a run's workspace.
@@ -80,21 +77,37 @@ class Workspace {
 
 class Route {
  public:
-  explicit Route(const Request& request) : kept(request, Life::kKept) {}
+  explicit Route(const Request& from) : request(from), kept(from.queue) {}
   virtual ~Route() = default;
 
-  virtual smmforge_route kind() const = 0;
+  virtual RouteKind kind() const = 0;
+
+  // It waits for nothing, and may be captured in a graph.
   virtual Source run(const Run& run) const = 0;
 
+  // In the back end's memory, beyond the request's patterns.
+  virtual size_t bytes() const { return kept.bytes(); }
+
+  const Request request;
   Storage kept;
   Workspace workspace;
 };
 
-// Compiles the problems side by side, and waits for them.
-inline void prepare_all(const Request& request, const std::vector<Problem>& problems) {
-  for (const Problem& problem : problems) request.backend.announce(problem, request.stream);
-  for (auto next = problems.rbegin(); next != problems.rend(); ++next)
-    request.backend.prepare(*next, request.stream);
+// A route that is not yet made. Times are estimates for an H100.
+struct Offer {
+  double seconds = HUGE_VAL;
+  std::function<std::unique_ptr<Route>()> make = {};
+};
+
+// In the estimates.
+inline constexpr double kCyclesASecond = 1.755e9;
+inline constexpr double kBytesASecond = 2.5e12;
+
+// A graph would keep the generic kernel for good, so a run that is being captured waits for the
+// problem's own.
+inline void prepare_if_captured(const Queue& queue, const Problem& problem) {
+  if (queue.backend().is_capturing(queue.stream)) queue.backend().prepare(problem, queue.stream);
 }
 
-}  // namespace smmforge::plan
+}  // namespace product
+}  // namespace smmforge::ops

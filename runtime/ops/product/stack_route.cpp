@@ -1,80 +1,106 @@
 #include "runtime/ops/product/stack_route.hpp"
 
 #include <algorithm>
-#include <cmath>
-#include <numeric>
 #include <set>
 
-#include "generator/chores/family.hpp"
-#include "runtime/ops/product/filter.hpp"
+#include "generator/product/planning/family.hpp"
+#include "runtime/ops/product/routes.hpp"
 #include "runtime/ops/validate.hpp"
 
-namespace smmforge::plan {
+namespace smmforge::ops::product {
 namespace {
-
-using chores::Chore;
 
 constexpr int kMixedStride = 6;
 
-smm::Shape mixed_shape(Type type) { return {.type = type, .sum = smm::Sum::kOrdered}; }
-
-// A filter drops an entry by giving it a size of 0, which needs the mixed form.
-std::vector<smm::Shape> shapes_for(const Request& request) {
-  if (request.filter > 0) return {mixed_shape(request.type)};
-  return stack_shapes(request.a.row_sizes, request.b.col_sizes, request.a.col_sizes, request.type);
-}
-
-int longest_row(const BlockPattern& pattern) {
+int longest_row(const Queue& queue, const Pattern& pattern) {
+  std::vector<int> starts(pattern.rows->count() + 1);
+  queue.backend().download(starts.data(), pattern.blocks.lists.starts, starts.size() * sizeof(int),
+                           queue.stream);
   int longest = 0;
-  for (int row = 0; row < pattern.rows(); ++row) {
-    longest = std::max(longest, pattern.starts[row + 1] - pattern.starts[row]);
-  }
+  for (size_t row = 1; row < starts.size(); ++row)
+    longest = std::max(longest, starts[row] - starts[row - 1]);
   return longest;
 }
 
-struct StackRoute final : Route {
+class StackRoute final : public Route {
+ public:
+  explicit StackRoute(const Request& from) : Route(from) {
+    const Queue& queue = from.queue;
+    const Factors& f = from.factors;
+    const int longest_run =
+        std::min(longest_row(queue, *f.a.pattern), longest_row(queue, *f.b_cols.pattern));
+    for (const smm::Shape& shape :
+         stack_shapes(f.a.rows()->sizes, f.b.cols()->sizes, f.a.cols()->sizes, from.type))
+      list(shape, longest_run);
+    // Ordered sums have other bits in the generic kernel, so these are waited for.
+    for (const Stack& stack : stacks_) queue.backend().announce(stack.problem, queue.stream);
+    for (auto next = stacks_.rbegin(); next != stacks_.rend(); ++next)
+      queue.backend().prepare(next->problem, queue.stream);
+  }
+
+  RouteKind kind() const override { return RouteKind::kStacks; }
+
+  Source run(const Run& run) const override {
+    if (!run.scaling.beta_is(1)) {
+      copy_scaled(run.queue, request.type, *request.c, run.c, {run.c, request.c->blocks.offsets},
+                  {run.scaling.beta_re, run.scaling.beta_im});
+    }
+    Source source = Source::kGeneric;
+    for (auto [problem, args, flops] : stacks_) {
+      args.a = run.a;
+      args.b = run.b;
+      args.c = run.c;
+      args.alpha_re = run.scaling.alpha_re;
+      args.alpha_im = run.scaling.alpha_im;
+      source = run.queue.context->run(problem, args, run.queue.stream, flops);
+    }
+    return source;
+  }
+
+ private:
   struct Stack {
     TypedProblem<smm::Arguments> problem;
     smm::Arguments args;
     double flops;
   };
 
-  StackRoute(const Request& request, const BlockPattern& b_cols)
-      : Route(request), type(request.type), filter(request, request.a, b_cols, *this) {}
-
-  smmforge_route kind() const override { return SMMFORGE_ROUTE_STACKS; }
-
-  Source run(const Run& run) const override {
-    chores::Arguments chore = scaling;
-    chore.c = run.c;
-    chore.scaling = run.scaling;
-    if (!run.scaling.beta_is(1))
-      run.context.run(chores::problem(Chore::kScale, type), chore, run.stream, 0);
-    Source source = Source::kGeneric;
-    for (auto [problem, args, flops] : stacks) {
-      if (filter.is_on()) {
-        const auto [a_weights, b_weights] = filter.weigh(run);
-        chore.count = args.count;
-        chore.sifting = {args.stack, pairs, run.scratch<int>(sifted), a_weights, b_weights};
-        run.context.run(chores::problem(Chore::kSift, type), chore, run.stream, 0);
-        args.stack = chore.sifting.sifted;
-      }
-      args.a = run.a;
-      args.b = run.b;
-      args.c = run.c;
-      args.alpha_re = run.scaling.alpha_re;
-      args.alpha_im = run.scaling.alpha_im;
-      source = run.context.run(problem, args, run.stream, flops);
-    }
-    return source;
+  void list(smm::Shape shape, int longest_run) {
+    const Queue& queue = request.queue;
+    const Factors& f = request.factors;
+    const Pattern& c = *request.c;
+    const Buffer starts = queue.scratch<int>(c.count + 1);
+    planning::ListEntries step{.a = f.a.pattern->blocks,
+                               .b_cols = f.b_cols.pattern->blocks.lists,
+                               .a_offsets = f.a.lookup->offsets,
+                               .b_offsets = f.b_cols.lookup->offsets,
+                               .c = c.blocks,
+                               .m = shape.m,
+                               .n = shape.n,
+                               .k = shape.k,
+                               .starts = starts.as<int>()};
+    queue.each(planning::family(), step, c.count, kernel::kWarpSize);
+    const int count = within(queue.accumulate(step.starts, c.count), 0, kMostEntries,
+                             "the number of products in a stack");
+    if (count == 0) return;
+    const bool mixed = shape.m == 0;
+    const int stride = mixed ? kMixedStride : 3;
+    step.stack = kept.room_for<int>(size_t{1} * count * stride);
+    queue.each(planning::family(), step, c.count, kernel::kWarpSize);
+    // One team can take a whole run if none is a large part of what a multiprocessor has to do.
+    if (count >= 12.0 * queue.backend().device(queue.stream).multiprocessors * longest_run)
+      shape.sum = smm::Sum::kRuns;
+    stacks_.push_back({shape.problem(),
+                       {.stack = step.stack,
+                        .count = count,
+                        .stride = stride,
+                        .mixed = mixed ? 1 : 0,
+                        .m = mixed ? c.rows->largest : shape.m,
+                        .n = mixed ? c.cols->largest : shape.n,
+                        .k = mixed ? f.a.cols()->largest : shape.k},
+                       mixed ? flops_of(request.work, request.type) : count * shape.flops()});
   }
 
-  Type type;
-  Filter filter;
-  chores::Arguments scaling{};
-  std::vector<Stack> stacks;
-  const int* pairs = nullptr;
-  size_t sifted = 0;  // in the workspace
+  std::vector<Stack> stacks_;
 };
 
 }  // namespace
@@ -89,7 +115,8 @@ std::vector<smm::Shape> stack_shapes(const std::vector<int>& row_sizes,
     return all;
   };
   const std::array sides{distinct(row_sizes), distinct(col_sizes), distinct(depth_sizes)};
-  if (sides[0].size() * sides[1].size() * sides[2].size() > kMostShapes) return {mixed_shape(type)};
+  if (sides[0].size() * sides[1].size() * sides[2].size() > kMostShapes)
+    return {{.type = type, .sum = smm::Sum::kOrdered}};
   std::vector<smm::Shape> shapes;
   for (const int m : sides[0]) {
     for (const int n : sides[1]) {
@@ -99,84 +126,8 @@ std::vector<smm::Shape> stack_shapes(const std::vector<int>& row_sizes,
   return shapes;
 }
 
-StackDraft::StackDraft(const Request& request, const Joiner& joiner, const Result& c)
-    : request_(request),
-      joiner_(joiner),
-      c_(c),
-      b_cols_(request.b.transposed()),
-      scratch_(request, Life::kCall) {
-  args_.count = c.count;
-  args_.starts = scratch_.room_for<int>(c.count + 1);
-  args_.pairs = {lists_of(request.a, scratch_), lists_of(b_cols_, scratch_), c.rows, c.keys};
-  args_.blocks.row_sizes = scratch_.copy_of(request.a.row_sizes);
-  args_.blocks.col_sizes = scratch_.copy_of(request.b.col_sizes);
-  args_.blocks.depth_sizes = scratch_.copy_of(request.a.col_sizes);
-  args_.blocks.c_offsets = c.offsets;
-  args_.blocks.c_lengths = c.lengths;
+std::unique_ptr<Route> listed_stacks_route(const Request& request) {
+  return std::make_unique<StackRoute>(request);
 }
 
-Work StackDraft::count_work() const {
-  const Joiner::Totals totals = joiner_.count(join::Step::kCountMatches, args_);
-  return {totals.count, totals.weight};
-}
-
-std::unique_ptr<Route> StackDraft::finish(const DeviceInfo& device) {
-  auto route = std::make_unique<StackRoute>(request_, b_cols_);
-  route->scaling.count = c_.count;
-  route->scaling.blocks = {c_.offsets, c_.lengths};
-  std::vector<Problem> problems{chores::problem(Chore::kScale, request_.type)};
-  kernel::join::Blocks& blocks = args_.blocks;
-  blocks.a_offsets = scratch_.copy_of(request_.a.offsets);
-  blocks.b_offsets = scratch_.copy_of(b_cols_.offsets);
-  const int longest_run = std::min(longest_row(request_.a), longest_row(b_cols_));
-
-  for (smm::Shape shape : shapes_for(request_)) {
-    std::ranges::copy(std::array{shape.m, shape.n, shape.k}, blocks.only);
-    const Work work = count_work();
-    if (work.multiply_adds == 0) continue;
-    smm::Arguments stack{};
-    stack.count = within(static_cast<int64_t>(work.products), 0, kMostEntries,
-                         "the number of products in a stack");
-    stack.mixed = shape.m == 0 ? 1 : 0;
-    stack.stride = blocks.stride = shape.m == 0 ? kMixedStride : 3;
-    stack.stack = blocks.stack = route->kept.room_for<int>(size_t{1} * stack.count * stack.stride);
-    stack.m = shape.m > 0 ? shape.m : std::ranges::max(request_.a.row_sizes);
-    stack.n = shape.m > 0 ? shape.n : std::ranges::max(request_.b.col_sizes);
-    stack.k = shape.m > 0 ? shape.k : std::ranges::max(request_.a.col_sizes);
-    if (route->filter.is_on()) {
-      route->pairs = blocks.stack_pairs = route->kept.room_for<int>(size_t{2} * stack.count);
-      route->sifted = route->workspace.take(sizeof(int) * stack.count * kMixedStride);
-      problems.push_back(chores::problem(Chore::kSift, request_.type));
-    }
-    joiner_.run(join::Step::kListEntries, args_);
-    // One team can take a whole run if none is a large part of what a multiprocessor has to do.
-    if (work.products >= 12.0 * device.multiprocessors * longest_run) shape.sum = smm::Sum::kRuns;
-    problems.push_back(shape.problem());
-    route->stacks.push_back({shape.problem(), stack, flops_of(work, request_.type)});
-  }
-  prepare_all(request_, problems);
-  return route;
-}
-
-// Fitted to an H100.
-double stack_cycles(const Request& request, const Plan& plan, const DeviceInfo& device) {
-  if (plan.work.products > kMostEntries) return HUGE_VAL;
-  const auto mean_bytes = [&](const BlockPattern& pattern) {
-    const std::vector<int> lengths = pattern.block_lengths();
-    return std::accumulate(lengths.begin(), lengths.end(), 0.0) * size_of(request.type) /
-           pattern.count();
-  };
-  const std::vector<smm::Shape> shapes = shapes_for(request);
-  const auto stacks = static_cast<double>(shapes.size());
-  const double each =
-      (mean_bytes(request.a) + mean_bytes(request.b)) / 26 * (shapes[0].m == 0 ? 1.5 : 1) +
-      (shapes[0].m == 0 ? 60 : 5);
-  const double multiplying =
-      std::max(plan.work.products * each, flops_of(plan.work, request.type) / 160);
-  // A block of C belongs to one thread block.
-  const double idle = std::max(1.0, 1.0 * device.multiprocessors / plan.c.count);
-  return multiplying * idle + 0.5 * static_cast<double>(plan.c.length) +
-         4000 * stacks * device.multiprocessors;
-}
-
-}  // namespace smmforge::plan
+}  // namespace smmforge::ops::product

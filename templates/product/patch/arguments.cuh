@@ -5,6 +5,7 @@
 // panel has at one k, packed side by side. A step multiplies a bundle of A by one of B.
 #pragma once
 
+#include "product/target.cuh"
 #include "smm/arguments.cuh"
 
 namespace smmforge::kernel::patch {
@@ -42,24 +43,8 @@ struct alignas(16) Step {
   Bundle b;
 };
 
-// A part of a block, along one of its sides.
-struct Piece {
-  int block;  // the block row or column
-  int first;
-  int length;
-  int whole;
-};
-
-// Where a piece of C is. One that C lacks has no rows.
-struct alignas(8) Target {
-  int offset;
-  unsigned short stride;
-  unsigned char rows;
-  unsigned char cols;
-};
-
-// A patch's targets are column-major, and padded to 16 bytes.
-SMMFORGE_INLINE constexpr int targets_in(int rows, int cols) { return round_up(rows * cols, 2); }
+using product::Piece;
+using product::Target;
 
 // The first `whole` patches are a job each. So that the GPU stays full to the end, the others are
 // cut over k into `parts` jobs, whose sums go to memory and are combined by a later kernel.
@@ -69,17 +54,31 @@ struct Jobs {
   int parts;
 
   SMMFORGE_INLINE constexpr int count() const { return whole + cut * parts; }
+
+  SMMFORGE_INLINE constexpr int patch_of(int job) const {
+    return job < whole ? job : whole + (job - whole) % cut;
+  }
+
+  // The job's share of its patch's steps.
+  SMMFORGE_INLINE constexpr Range steps_of(int job, const int* starts) const {
+    const Range all{starts[patch_of(job)], starts[patch_of(job) + 1]};
+    if (job < whole) return all;
+    const Index part = (job - whole) / cut;
+    return {all.begin + static_cast<int>(part * (all.end - all.begin) / parts),
+            all.begin + static_cast<int>((part + 1) * (all.end - all.begin) / parts)};
+  }
 };
 
-struct Scaling {
-  double alpha_re;
-  double alpha_im;
-  double beta_re;
-  double beta_im;
+// How a patch is made of pieces.
+struct Geometry {
+  int rows;
+  int cols;
+  int units_m;
+  int units_n;
+  bool atomic;
 
-  SMMFORGE_INLINE constexpr bool beta_is(double value) const {
-    return beta_re == value && beta_im == 0;
-  }
+  SMMFORGE_INLINE constexpr int pieces() const { return rows * cols; }
+  SMMFORGE_INLINE constexpr int piece_elements() const { return 64 * units_m * units_n; }
 };
 
 struct Arguments {
@@ -88,12 +87,13 @@ struct Arguments {
   void* c;
   const int* starts;  // of each patch's steps
   const Step* steps;
-  const Target* targets;
-  int* tickets;    // 0 at the launch
-  void* partials;  // for each job of a cut patch, its pieces, column-major and padded
+  const Target* targets;  // of each patch, column-major
+  int* tickets;           // 0 at the launch
+  void* partials;         // for each job of a cut patch, its pieces, column-major and padded
   Scaling scaling;
   Jobs jobs;
-  int header;  // 0 or kHeaderBytes
+  int header;         // 0 or kHeaderBytes
+  Geometry geometry;  // which the generic kernel is not compiled for
 };
 
 struct Specialisation {
@@ -113,6 +113,8 @@ struct Specialisation {
   SMMFORGE_INLINE constexpr int rows() const { return warps_m * pieces_m; }
   SMMFORGE_INLINE constexpr int cols() const { return warps_n * pieces_n; }
 };
+
+inline constexpr int kGenericWarps = 4;
 
 // Shared memory holds the barriers and notices of this many slots, and then the ring.
 inline constexpr int kSlots = kWarpSize;

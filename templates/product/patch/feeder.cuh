@@ -13,11 +13,9 @@ class Feeder {
   SMMFORGE_INLINE void run() {
     const Jobs jobs = args_.jobs;
     for (int job = block_x(); job < jobs.count(); job = next_job()) {
-      const bool whole = job < jobs.whole;
-      const int patch = whole ? job : jobs.whole + (job - jobs.whole) % jobs.cut;
-      const Range steps{args_.starts[patch], args_.starts[patch + 1]};
-      send_steps(whole ? steps : share_of(steps, (job - jobs.whole) / jobs.cut, jobs.parts));
-      constexpr int kTargets = targets_in(P.rows(), P.cols());
+      const int patch = jobs.patch_of(job);
+      send_steps(jobs.steps_of(job, args_.starts));
+      constexpr int kTargets = P.rows() * P.cols();
       const auto* targets = reinterpret_cast<const char*>(args_.targets + Index{patch} * kTargets);
       ring_.send(0, {static_cast<unsigned>(job), 0, Notice::kTargets, 0},
                  {targets, kTargets * static_cast<int>(sizeof(Target))}, {});

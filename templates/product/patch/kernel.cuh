@@ -9,6 +9,7 @@
 #pragma once
 
 #include "product/patch/feeder.cuh"
+#include "product/patch/generic.cuh"
 #include "product/patch/worker.cuh"
 
 namespace smmforge::kernel::patch {

@@ -11,7 +11,7 @@ from ._arrays import TYPE_NAMES, TYPES, AnyArray, address, choice, empty_like, i
 from ._calls import Call, gpu_named, made_by
 from ._handles import Handle, Remade
 
-_ROUTES = "best", "patches", "stacks"
+_ROUTES = "best", "patches", "stacks", "dense"
 
 
 class BlockPattern:

@@ -1,0 +1,86 @@
+#include "generator/product/blockwise/family.hpp"
+
+#include "generator/core/error.hpp"
+#include "generator/core/sources.hpp"
+#include "generator/smm/gpu.hpp"
+
+namespace smmforge::blockwise {
+namespace {
+
+using kernel::ceil_div;
+using kernel::blockwise::kWarps;
+
+constexpr std::array<Field, 3> kFields{{{"m"}, {"n"}, {"type", kTypeNames}}};
+constexpr int kGenericUnits = 2;
+
+Type type_of(const Problem& problem) { return static_cast<Type>(problem.values[2]); }
+
+int units_of(const Problem& problem, int side) {
+  return problem.values.at(side) == 0 ? kGenericUnits : problem.values.at(side) / 8;
+}
+
+class BlockwiseFamily final : public FamilyOf<Arguments> {
+ public:
+  std::string_view name() const override { return "blockwise"; }
+  std::span<const Field> fields() const override { return kFields; }
+
+  // Only one kind of arithmetic is offered, so that all kernels give the same bits.
+  std::vector<Tunable> tunables(const Problem& problem, const DeviceInfo& device) const override {
+    return {{{"math", smm::kMathNames},
+             {static_cast<int>(smm::fastest_math(type_of(problem), device))}},
+            {{"depth"}, {2, 1, 3, 4, 6, 8}},
+            {{"occupancy"}, up_to(16)}};
+  }
+
+  Config heuristic(const Problem& problem, CallSize /*call_size*/,
+                   const DeviceInfo& device) const override {
+    const smm::Math math = smm::fastest_math(type_of(problem), device);
+    const int words = size_of(type_of(problem)) / 4;
+    const int m = units_of(problem, 0);
+    const int n = units_of(problem, 1);
+    const int fragments = (m + n * (math == smm::Math::kFma ? 2 : 1)) * words;
+    const int depth = std::clamp(32 / fragments, 1, 4);
+    constexpr int kForAddresses = 48;
+    const int registers = 2 * m * n * words + depth * fragments + kForAddresses;
+    return {static_cast<int>(math), depth, std::max(2, 512 / kernel::round_up(registers, 8))};
+  }
+
+  Variant generic(const Problem& problem, const DeviceInfo& device) const override {
+    return Family::generic(blockwise::problem(0, 0, type_of(problem)), device);
+  }
+
+  Program program(const Variant& variant) const override {
+    const auto [math, depth, occupancy] =
+        std::array{variant.config[0], variant.config[1], variant.config[2]};
+    const std::string function =
+        text("multiply_blocks<{}, Math::{}, {}, {}, {}>", name_of(type_of(variant.problem)),
+             smm::kMathsInSource.at(math), units_of(variant.problem, 0),
+             units_of(variant.problem, 1), depth);
+    return make_program("product/blockwise", function, kWarps * kernel::kWarpSize, 0, occupancy);
+  }
+
+  // A launch that will most likely do nothing is one wave, so that it is soon over.
+  Grid grid(const Variant& /*variant*/, Residency residency, const Arguments& args) const override {
+    const int blocks = ceil_div(args.count, kWarps);
+    if (args.only_if == nullptr) return {blocks, args.tiles};
+    return {std::min(blocks, residency.multiprocessors * residency.blocks_each)};
+  }
+
+  void run_on_cpu(const Variant& variant, const DeviceInfo& /*device*/, const Arguments& /*args*/,
+                  ThreadPool& /*pool*/) const override {
+    fail(Code::kInternal, "{} is for GPUs only", describe(variant.problem));
+  }
+};
+
+}  // namespace
+
+int tile_side(int largest, Type type) {
+  return largest == 0 ? 0 : 8 * smm::even_piece(ceil_div(largest, 8), type == Type::kC128 ? 2 : 3);
+}
+
+const FamilyOf<Arguments>& family() {
+  static const auto& instance = *new BlockwiseFamily;
+  return instance;
+}
+
+}  // namespace smmforge::blockwise

@@ -1,0 +1,33 @@
+// cuBLAS, opened at run time for dense products. The library works without it.
+#pragma once
+
+#include "generator/core/type.hpp"
+#include "runtime/backends/backend.hpp"
+
+namespace smmforge {
+
+// c = a * b on column-major arrays.
+struct DenseProduct {
+  Type type;
+  int64_t m;
+  int64_t n;
+  int64_t k;
+  const void* a;
+  int64_t a_stride;
+  const void* b;
+  int64_t b_stride;
+  void* c;
+  int64_t c_stride;
+  void* workspace;  // of kCublasWorkspaceBytes
+};
+
+inline constexpr size_t kCublasWorkspaceBytes = 32 << 20;
+
+// False if it is missing, or does not start on the stream's GPU. The first call is slow, and cannot
+// be captured in a graph.
+bool open_cublas(Stream stream);
+
+// It must be open. The result has the same bits every run.
+void cublas_product(const DenseProduct& product, Stream stream);
+
+}  // namespace smmforge

@@ -1,0 +1,217 @@
+#include "runtime/ops/blocks/pattern.hpp"
+
+#include <algorithm>
+#include <bit>
+#include <numeric>
+
+#include "runtime/backends/prefix_sums.hpp"
+#include "runtime/ops/validate.hpp"
+
+namespace smmforge::ops {
+namespace {
+
+std::atomic<uint64_t> serials_given = 0;
+
+// Equal things have one key, and so may a few others. Each has a seat of its own.
+template <class T, class Make, class Equal>
+std::shared_ptr<const T> interned(const Queue& queue, Memo::Key key, const Make& make,
+                                  const Equal& is_equal) {
+  constexpr int kSeats = 4;
+  key.push_back(0);
+  for (bool made = false; key.back() < kSeats; ++key.back()) {
+    auto seated = queue.remembered<T>(key, [&] {
+      made = true;
+      return make();
+    });
+    if (made || is_equal(*seated)) return seated;
+  }
+  return make();
+}
+
+std::shared_ptr<Pattern> measured(const Queue& queue, const Frame& frame, Lists lists) {
+  struct Summary {
+    Index length;
+    int neighbours;
+  };
+  auto made = std::make_shared<Pattern>(
+      Pattern{frame, ++serials_given, std::move(lists.storage), lists.count,
+              pattern::Blocks{.lists = lists.view(),
+                              .rows = lists.rows,
+                              .row_sizes = frame.rows->on_device,
+                              .col_sizes = frame.cols->on_device}});
+  auto* const lengths = made->storage.room_for<int>(lists.count);
+  auto* const offsets = made->storage.room_for<Index>(lists.count + 1);
+  made->blocks.lengths = lengths;
+  made->blocks.offsets = offsets;
+  Storage scratch(queue, Life::kCall);
+  auto* const summary = scratch.zeros<Summary>(1);
+  queue.each(pattern::family(),
+             pattern::Measure{
+                 .blocks = made->blocks, .lengths = lengths, .neighbours = &summary->neighbours},
+             lists.count);
+  prefix_sums(queue.backend(),
+              {.input = lengths,
+               .wide_output = offsets,
+               .wide_total = &summary->length,
+               .count = lists.count},
+              queue.stream);
+  const Summary found = queue.read(summary);
+  made->length = found.length;
+  made->neighbour_share = 1.0 * found.neighbours / std::max(lists.count, 1);
+  return made;
+}
+
+Lists uploaded(const Queue& queue, const std::vector<int>& starts, const std::vector<int>& keys) {
+  Lists lists{Storage(queue), static_cast<int>(keys.size())};
+  lists.starts = lists.storage.copy_of(starts);
+  lists.keys = lists.storage.copy_of(keys);
+  lists.rows = lists.storage.room_for<int>(lists.count);
+  queue.each(pattern::family(), pattern::NumberRows{.starts = lists.starts, .rows = lists.rows},
+             std::ssize(starts) - 1, kernel::kWarpSize);
+  return lists;
+}
+
+Frame frame_of(const Queue& queue, const HostPattern& host, Symmetry symmetry) {
+  const SharedPartition rows = partition_of(queue, host.row_sizes);
+  return {rows, host.col_sizes == host.row_sizes ? rows : partition_of(queue, host.col_sizes),
+          symmetry};
+}
+
+// Row r has the columns span_of(r).
+template <class SpanOf>
+SharedPattern spanned(const Queue& queue, const Frame& frame, const SpanOf& span_of) {
+  std::vector<int> starts{0};
+  for (int row = 0; row < frame.rows->count(); ++row) {
+    const kernel::Range span = span_of(row);
+    starts.push_back(within(int64_t{starts.back()} + span.end - span.begin, 0, kMostEntries,
+                            "the number of blocks"));
+  }
+  std::vector<int> keys(starts.back());
+  for (int row = 0; row < frame.rows->count(); ++row)
+    std::iota(keys.begin() + starts[row], keys.begin() + starts[row + 1], span_of(row).begin);
+  return make_pattern(queue, frame, uploaded(queue, starts, keys));
+}
+
+}  // namespace
+
+Partition::Partition(const Queue& queue, std::vector<int> block_sizes)
+    : serial(++serials_given), sizes(std::move(block_sizes)), storage(queue) {
+  std::vector<int> both = sizes;
+  for (const int size : sizes) {
+    both.push_back(static_cast<int>(side));
+    side += size;
+    largest = std::max(largest, size);
+  }
+  both.push_back(static_cast<int>(side));
+  on_device = storage.copy_of(both);
+  firsts = on_device + count();
+}
+
+SharedPartition partition_of(const Queue& queue, const std::vector<int>& sizes) {
+  const std::string_view bytes(reinterpret_cast<const char*>(sizes.data()),
+                               sizes.size() * sizeof(int));
+  return interned<Partition>(
+      queue, {std::hash<std::string_view>()(bytes)},
+      [&] { return std::make_shared<const Partition>(queue, sizes); },
+      [&](const Partition& known) { return known.sizes == sizes; });
+}
+
+void check_same(const Partition& x, const char* x_name, const Partition& y, const char* y_name) {
+  if (&x == &y) return;
+  if (x.count() != y.count())
+    refuse("there are {} {}, but {} {}", x.count(), x_name, y.count(), y_name);
+  const auto [left, right] = std::ranges::mismatch(x.sizes, y.sizes);
+  if (left == x.sizes.end()) return;
+  refuse("the {} and the {} differ in size: after {} equal ones come {} and {}", x_name, y_name,
+         left - x.sizes.begin(), *left, *right);
+}
+
+void check_frame(const Frame& frame, const char* name) {
+  if (frame.symmetry == Symmetry::kGeneral) return;
+  check_same(*frame.rows, text("block rows of {}, which has a symmetry,", name).c_str(),
+             *frame.cols, "block columns");
+}
+
+SharedPattern make_pattern(const Queue& queue, const Frame& frame, Lists lists) {
+  const SharedPattern made = measured(queue, frame, std::move(lists));
+  const Memo::Key key{frame.rows->serial,
+                      frame.cols->serial,
+                      static_cast<uint64_t>(frame.symmetry),
+                      static_cast<uint64_t>(made->count),
+                      static_cast<uint64_t>(made->length),
+                      std::bit_cast<uint64_t>(made->neighbour_share)};
+  return interned<Pattern>(
+      queue, key, [&] { return made; },
+      [&](const Pattern& known) {
+        if (known.is_full()) return true;
+        Storage scratch(queue, Life::kCall);
+        int* const differences = scratch.zeros<int>(1);
+        queue.each(
+            pattern::family(),
+            pattern::Compare{.x = known.blocks, .y = made->blocks, .differences = differences},
+            known.count);
+        return queue.read(differences) == 0;
+      });
+}
+
+SharedPattern packed_pattern(const Queue& queue, const HostPattern& host, Symmetry symmetry) {
+  const Frame frame = frame_of(queue, host, symmetry);
+  check_frame(frame, "the matrix");
+  for (int row = 0; row < host.rows() && symmetry != Symmetry::kGeneral; ++row) {
+    if (host.starts[row] == host.starts[row + 1] || host.columns[host.starts[row]] >= row) continue;
+    refuse(
+        "a matrix with a symmetry has no blocks below the diagonal, but ({}, {}), counted from 0, "
+        "is given",
+        row, host.columns[host.starts[row]]);
+  }
+  return make_pattern(queue, frame, uploaded(queue, host.starts, host.columns));
+}
+
+SharedPattern placed_pattern(const Queue& queue, const HostPattern& host) {
+  const auto made = measured(queue, frame_of(queue, host, Symmetry::kGeneral),
+                             uploaded(queue, host.starts, host.columns));
+  if (!host.is_packed())
+    made->blocks.offsets = reinterpret_cast<const Index*>(made->storage.copy_of(host.offsets));
+  made->length = host.length;
+  return made;
+}
+
+SharedPattern diagonal_pattern(const Queue& queue, const SharedPartition& side) {
+  return queue.remembered<Pattern>({side->serial}, [&] {
+    return spanned(queue, {side, side}, [](int row) { return kernel::Range{row, row + 1}; });
+  });
+}
+
+SharedPattern full_pattern(const Queue& queue, const Frame& frame) {
+  return queue.remembered<Pattern>(
+      {frame.rows->serial, frame.cols->serial, static_cast<uint64_t>(frame.symmetry)}, [&] {
+        return spanned(queue, frame, [&](int row) {
+          return kernel::Range{frame.symmetry == Symmetry::kGeneral ? 0 : row, frame.cols->count()};
+        });
+      });
+}
+
+HostPattern pattern_on_host(const Queue& queue, const Pattern& pattern) {
+  HostPattern host{pattern.rows->sizes,
+                   pattern.cols->sizes,
+                   std::vector<int>(pattern.rows->count() + 1),
+                   std::vector<int>(pattern.count),
+                   std::vector<int64_t>(pattern.count),
+                   pattern.length};
+  const auto download = [&](auto& to, const void* from) {
+    queue.backend().download(to.data(), from, to.size() * sizeof to[0], queue.stream);
+  };
+  download(host.starts, pattern.blocks.lists.starts);
+  download(host.columns, pattern.blocks.lists.keys);
+  download(host.offsets, pattern.blocks.offsets);
+  return host;
+}
+
+int lanes_for(const Pattern& pattern) {
+  constexpr int kElementsEach = 6;
+  const int64_t wanted = pattern.length / std::max(pattern.count, 1) / kElementsEach;
+  return static_cast<int>(
+      std::bit_ceil<uint64_t>(std::clamp<int64_t>(wanted, 1, kernel::kWarpSize)));
+}
+
+}  // namespace smmforge::ops

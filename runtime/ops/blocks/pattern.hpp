@@ -1,0 +1,90 @@
+// Which blocks a matrix has and where they are, in a back end's memory. A pattern never changes.
+#pragma once
+
+#include "generator/pattern/family.hpp"
+#include "runtime/ops/blocks/host_pattern.hpp"
+#include "runtime/ops/blocks/queue.hpp"
+
+namespace smmforge::ops {
+
+using pattern::Symmetry;
+
+// How one side of a matrix is cut into blocks.
+struct Partition {
+  Partition(const Queue& queue, std::vector<int> block_sizes);
+
+  int count() const { return static_cast<int>(sizes.size()); }
+  double mean() const { return static_cast<double>(side) / std::max(count(), 1); }
+  size_t bytes() const { return storage.bytes(); }
+
+  const uint64_t serial;
+  const std::vector<int> sizes;
+  int64_t side = 0;
+  int largest = 0;
+  Storage storage;
+  const int* on_device = nullptr;  // the sizes
+  const int* firsts = nullptr;     // their prefix sums
+};
+
+using SharedPartition = std::shared_ptr<const Partition>;
+
+SharedPartition partition_of(const Queue& queue, const std::vector<int>& sizes);
+
+// Refuses, with the first difference.
+void check_same(const Partition& x, const char* x_name, const Partition& y, const char* y_name);
+
+// Sorted lists that are not yet a pattern.
+struct Lists {
+  Storage storage;
+  int count = 0;
+  int* starts = nullptr;
+  int* keys = nullptr;
+  int* rows = nullptr;  // the list that each key is in
+
+  pattern::Lists view() const { return {starts, keys}; }
+};
+
+// What a pattern is besides its blocks.
+struct Frame {
+  SharedPartition rows;
+  SharedPartition cols;
+  Symmetry symmetry = Symmetry::kGeneral;
+};
+
+// Refuses a symmetry on sides that differ.
+void check_frame(const Frame& frame, const char* name);
+
+struct Pattern : Frame {
+  size_t bytes() const { return storage.bytes(); }
+  bool is_general() const { return symmetry == Symmetry::kGeneral; }
+  bool is_full() const { return count == int64_t{rows->count()} * cols->count(); }
+
+  uint64_t serial;  // no other pattern of the process has had it
+  Storage storage;
+  int count;
+  pattern::Blocks blocks;
+  int64_t length = 0;          // the elements that a buffer of its values needs
+  double neighbour_share = 0;  // of the blocks whose next one in the row is present too
+};
+
+using SharedPattern = std::shared_ptr<const Pattern>;
+
+// With its blocks side by side. Where the queue remembers an equal pattern, that one is returned,
+// so that what was planned for it serves again. These wait for the stream.
+SharedPattern make_pattern(const Queue& queue, const Frame& frame, Lists lists);
+SharedPattern packed_pattern(const Queue& queue, const HostPattern& host, Symmetry symmetry);
+
+// With its blocks where the host's are.
+SharedPattern placed_pattern(const Queue& queue, const HostPattern& host);
+
+SharedPattern diagonal_pattern(const Queue& queue, const SharedPartition& side);
+
+// All the blocks that the symmetry stores.
+SharedPattern full_pattern(const Queue& queue, const Frame& frame);
+
+HostPattern pattern_on_host(const Queue& queue, const Pattern& pattern);
+
+// How many threads should share a block.
+int lanes_for(const Pattern& pattern);
+
+}  // namespace smmforge::ops

@@ -1,0 +1,106 @@
+// A stream of a context, and what operations on patterns and values do with it.
+#pragma once
+
+#include "generator/cpu/item_family.hpp"
+#include "runtime/ops/context.hpp"
+#include "runtime/ops/memo.hpp"
+
+namespace smmforge::ops {
+
+using kernel::Index;
+
+struct Queue {
+  const Context* context;
+  Stream stream;
+  Life life;  // of what outlasts a call
+
+  Backend& backend() const { return *context->backend; }
+
+  // Before it gives up for want of memory, the context forgets what it remembers.
+  Buffer allocate(size_t bytes, Life how_long) const;
+
+  template <class T>
+  Buffer scratch(size_t count) const {
+    return allocate(count * sizeof(T), Life::kCall);
+  }
+
+  // These two wait for the stream.
+  void wait() const { backend().download(nullptr, nullptr, 0, stream); }
+
+  template <class T>
+  T read(const T* from) const {
+    T value{};
+    backend().download(&value, from, sizeof value, stream);
+    return value;
+  }
+
+  // Does the step for `count` items, with that many threads for each.
+  template <class List, class Step>
+  Source each(const ItemFamilyOf<List>& family, const Step& step, int64_t count, int lanes = 1,
+              Type type = Type::kF64) const {
+    if (count == 0) return Source::kGeneric;
+    const kernel::Items args = family.arguments(step, count, lanes);
+    return context->run(family.problem(args.step, type), args, stream);
+  }
+
+  // Turns `count` numbers into the count + 1 sums before each, and waits for the last in 64 bits.
+  int64_t accumulate(int* numbers, int count) const;
+
+  // Only what lives on the library's own stream is remembered: a plan keeps its own.
+  bool remembers() const { return life == Life::kOwnStream; }
+
+  // What make() gave for this key before, if that is still known. T says what its bytes() are.
+  template <class T, class Make>
+  std::shared_ptr<const T> remembered(Memo::Key key, const Make& make) const {
+    if (!remembers()) return make();
+    key.push_back(backend().place(stream));
+    std::shared_ptr<const T> value = context->memo->find<T>(key);
+    if (value != nullptr) return value;
+    value = make();
+    context->memo->keep(std::move(key), value, value->bytes());
+    return value;
+  }
+};
+
+// Arrays in the back end's memory, which go together.
+class Storage {
+ public:
+  explicit Storage(const Queue& queue) : queue_(queue) {}
+  Storage(const Queue& queue, Life life) : queue_{queue.context, queue.stream, life} {}
+
+  template <class T>
+  T* room_for(size_t count) {
+    bytes_ += count * sizeof(T);
+    return buffers_.emplace_back(queue_.allocate(count * sizeof(T), queue_.life)).template as<T>();
+  }
+
+  template <class T>
+  T* zeros(size_t count) {
+    T* const array = room_for<T>(count);
+    queue_.backend().clear(array, count * sizeof(T), queue_.stream);
+    return array;
+  }
+
+  template <class T>
+  T* copy_of(std::span<const T> values) {
+    T* const array = room_for<T>(values.size());
+    upload(queue_, array, values.data(), values.size_bytes());
+    return array;
+  }
+
+  template <class T>
+  T* copy_of(const std::vector<T>& values) {
+    return copy_of(std::span(values));
+  }
+
+  size_t bytes() const { return bytes_; }
+
+  static void upload(const Queue& queue, void* to, const void* from, size_t bytes);
+
+ private:
+  Queue queue_;
+  std::vector<Buffer> buffers_;
+  size_t bytes_ = 0;
+};
+
+}  // namespace smmforge::ops

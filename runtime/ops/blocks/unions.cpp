@@ -1,0 +1,153 @@
+#include "runtime/ops/blocks/unions.hpp"
+
+#include <algorithm>
+
+#include "runtime/backends/prefix_sums.hpp"
+#include "runtime/ops/validate.hpp"
+
+namespace smmforge::ops {
+namespace {
+
+void unite(const Queue& queue, const Uniter::Arguments& args) {
+  if (args.count > 0) queue.context->run(pattern::unite_problem(), args, queue.stream);
+}
+
+// The result of a union, apart from the patterns that are remembered under other keys.
+struct Union {
+  SharedPattern pattern;
+  static size_t bytes() { return 0; }
+};
+
+}  // namespace
+
+Uniter::Uniter(const Queue& queue, const Arguments& source)
+    : queue_(queue), args_(source), lists_{Storage(queue)} {
+  Storage scratch(queue, Life::kCall);
+  auto* const summary = scratch.zeros<Summary>(1);
+  args_.starts = lists_.starts = lists_.storage.room_for<int>(args_.count + 1);
+  Arguments counting = args_;
+  if (args_.products.a.lists.starts != nullptr) counting.totals = &summary->totals;
+  unite(queue, counting);
+  prefix_sums(queue.backend(),
+              {.input = args_.starts,
+               .output = args_.starts,
+               .wide_total = &summary->count,
+               .count = args_.count},
+              queue.stream);
+  summary_ = queue.read(summary);
+}
+
+Lists Uniter::list(const char* what) && {
+  lists_.count = within(summary_.count, 0, kMostEntries, what);
+  args_.keys = lists_.keys = lists_.storage.room_for<int>(lists_.count);
+  args_.rows = lists_.rows = lists_.storage.room_for<int>(lists_.count);
+  if (lists_.count > 0) unite(queue_, args_);
+  return std::move(lists_);
+}
+
+SharedPattern united(const Queue& queue, const Frame& frame, std::span<const BlockSet> sets) {
+  int64_t most = 0;
+  for (const BlockSet& set : sets) most += int64_t{set.count} * (set.mirrored ? 2 : 1);
+  const int rows = frame.rows->count();
+  Storage scratch(queue, Life::kCall);
+  int* const keys =
+      scratch.room_for<int>(within(most, 0, INT32_MAX, "the number of blocks of all operands"));
+  // Dealing moves each row's start on to that of the next, so they are kept one place late.
+  int* const starts = scratch.zeros<int>(rows + 2);
+  const auto deal = [&](int* to) {
+    for (const BlockSet& set : sets) {
+      queue.each(pattern::family(),
+                 pattern::Deal{.rows = set.rows,
+                               .cols = set.cols,
+                               .mirrored = set.mirrored,
+                               .upper = frame.symmetry != Symmetry::kGeneral,
+                               .next = starts + 1,
+                               .keys = to},
+                 set.count);
+    }
+  };
+  deal(nullptr);
+  prefix_sums(queue.backend(), {.input = starts + 1, .output = starts + 1, .count = rows},
+              queue.stream);
+  deal(keys);
+  return make_pattern(
+      queue, frame,
+      Uniter(queue, {.unsorted = {{starts, keys}}, .count = rows, .width = frame.cols->count()})
+          .list("the number of blocks"));
+}
+
+BlockSet PatternView::blocks() const {
+  const pattern::Blocks& all = stored->blocks;
+  return {transposed ? all.lists.keys : all.rows, transposed ? all.rows : all.lists.keys,
+          stored->count, !stored->is_general()};
+}
+
+SharedPattern united(const Queue& queue, const Frame& frame, std::span<const PatternView> views) {
+  const SharedPattern& first = views.front().stored;
+  if (first->symmetry == frame.symmetry && std::ranges::all_of(views, [&](const PatternView& view) {
+        return view.stored == first && !view.moves_blocks();
+      })) {
+    return first;
+  }
+  Memo::Key key{static_cast<uint64_t>(frame.symmetry)};
+  std::vector<BlockSet> sets;
+  for (const PatternView& view : views) {
+    const uint64_t name = 2 * view.stored->serial + (view.moves_blocks() ? 1 : 0);
+    if (std::find(key.begin() + 1, key.end(), name) != key.end()) continue;
+    key.push_back(name);
+    sets.push_back(view.blocks());
+  }
+  return queue
+      .remembered<Union>(key, [&] { return std::make_shared<Union>(united(queue, frame, sets)); })
+      ->pattern;
+}
+
+std::shared_ptr<const Lookup> look_up(const Queue& queue, const Pattern& wanted,
+                                      const PatternView& in) {
+  if (&wanted == in.stored.get() && !in.moves_blocks())
+    return std::make_shared<Lookup>(Storage(queue), nullptr, wanted.blocks.offsets);
+  const Memo::Key key{wanted.serial, in.stored->serial, in.moves_blocks() ? 1U : 0U};
+  return queue.remembered<Lookup>(key, [&] {
+    Storage storage(queue);
+    const pattern::Locate step{.wanted = wanted.blocks,
+                               .stored = in.stored->blocks,
+                               .view = in.view(),
+                               .numbers = storage.room_for<int>(wanted.count),
+                               .offsets = storage.room_for<Index>(wanted.count)};
+    queue.each(pattern::family(), step, wanted.count);
+    return std::make_shared<Lookup>(std::move(storage), step.numbers, step.offsets);
+  });
+}
+
+Listing::Listing(const Queue& queue, const PatternView& of)
+    : PatternView(of),
+      pattern(united(queue, {of.rows(), of.cols()}, std::span(&of, 1))),
+      lookup(look_up(queue, *pattern, of)) {}
+
+Selection heavy_blocks(const Queue& queue, const SharedPattern& all, const double* norms,
+                       double threshold) {
+  const Buffer places = queue.scratch<int>(all->count + 1);
+  queue.each(pattern::family(),
+             pattern::MarkHeavy{.norms = norms, .threshold = threshold, .marks = places.as<int>()},
+             all->count);
+  Lists lists{Storage(queue), static_cast<int>(queue.accumulate(places.as<int>(), all->count))};
+  if (lists.count == all->count) return {all, {}};
+  const int rows = all->rows->count();
+  Buffer offsets = queue.scratch<Index>(lists.count);
+  lists.starts = lists.storage.room_for<int>(rows + 1);
+  lists.keys = lists.storage.room_for<int>(lists.count);
+  lists.rows = lists.storage.room_for<int>(lists.count);
+  queue.each(pattern::family(),
+             pattern::Select{.old = all->blocks,
+                             .old_count = all->count,
+                             .row_count = rows,
+                             .places = places.as<int>(),
+                             .starts = lists.starts,
+                             .rows = lists.rows,
+                             .keys = lists.keys,
+                             .old_offsets = offsets.as<Index>()},
+             std::max(all->count, rows + 1));
+  return {make_pattern(queue, *all, std::move(lists)), std::move(offsets)};
+}
+
+}  // namespace smmforge::ops

@@ -1,0 +1,37 @@
+// Passes over the values of a pattern's blocks.
+#pragma once
+
+#include "generator/elementwise/family.hpp"
+#include "runtime/ops/blocks/pattern.hpp"
+
+namespace smmforge::ops {
+
+using Number = std::complex<double>;  // a real matrix refuses an imaginary part
+
+inline kernel::Scaling scaling_of(Number alpha, Number beta) {
+  return {alpha.real(), alpha.imag(), beta.real(), beta.imag()};
+}
+
+// Does a step of templates/elementwise/blocks.cuh for each block.
+template <class Step>
+Source each_block(const Queue& queue, Type type, const Pattern& pattern, const Step& step) {
+  return queue.each(elementwise::family(), step, pattern.count, lanes_for(pattern), type);
+}
+
+inline void find_norms(const Queue& queue, Type type, const Pattern& pattern, const void* values,
+                       double* norms) {
+  each_block(queue, type, pattern,
+             elementwise::Norms{.blocks = pattern.blocks, .values = values, .norms = norms});
+}
+
+// `to` may be the source. With a factor of 0 that is not read.
+inline void copy_scaled(const Queue& queue, Type type, const Pattern& pattern, void* to,
+                        const pattern::Source& from, Number factor = 1) {
+  each_block(queue, type, pattern,
+             elementwise::Combine{.blocks = pattern.blocks,
+                                  .values = to,
+                                  .count = factor == 0.0 ? 0 : 1,
+                                  .terms = {{from, factor.real(), factor.imag()}}});
+}
+
+}  // namespace smmforge::ops

@@ -1,0 +1,64 @@
+#include "runtime/ops/matrix/matrix.hpp"
+
+#include "runtime/ops/product/routes.hpp"
+
+namespace smmforge::ops {
+
+struct Matrix::State {
+  Queue queue;
+  Type type;
+  SharedPattern pattern;
+  Buffer values;
+  Buffer norms;
+  std::mutex finding_norms;
+};
+
+Queue matrix_queue(const Context& context, Stream stream, Type type) {
+  const Queue queue{&context, context.backend->own_stream(stream), Life::kOwnStream};
+  product::announce_common_problems(queue, type);
+  return queue;
+}
+
+Matrix::Matrix(const Queue& queue, Type type, SharedPattern pattern, Buffer values, Buffer norms)
+    : state_(std::make_shared<State>(queue, type, std::move(pattern), std::move(values),
+                                     std::move(norms))) {}
+
+const Queue& Matrix::queue() const { return state_->queue; }
+Type Matrix::type() const { return state_->type; }
+const SharedPattern& Matrix::pattern() const { return state_->pattern; }
+const void* Matrix::values() const { return state_->values.as(); }
+
+const double* Matrix::block_norms() const {
+  const std::lock_guard lock(state_->finding_norms);
+  if (state_->norms.as() == nullptr) {
+    Buffer norms = queue().allocate(blocks() * sizeof(double), queue().life);
+    find_norms(queue(), type(), *pattern(), values(), norms.as<double>());
+    state_->norms = std::move(norms);
+  }
+  return state_->norms.as<double>();
+}
+
+void check_alike(const Matrix& x, const Matrix& y) {
+  if (x.type() != y.type())
+    refuse("one matrix is {} and another is {}", name_of(x.type()), name_of(y.type()));
+  if (x.queue().context != y.queue().context || x.queue().stream != y.queue().stream)
+    refuse("the matrices were made with different contexts, or on different GPUs");
+}
+
+void check_number(Number value, Type type, const char* name) {
+  if (value.imag() != 0 && !is_complex(type))
+    refuse("{} has an imaginary part, but the matrix is {}", name, name_of(type));
+}
+
+Matrix combined(const Queue& queue, Type type, const SharedPattern& pattern,
+                elementwise::Combine step) {
+  Buffer values = room_for_values(queue, type, *pattern);
+  Buffer norms = queue.allocate(pattern->count * sizeof(double), queue.life);
+  step.blocks = pattern->blocks;
+  step.values = values.as();
+  step.norms = norms.as<double>();
+  each_block(queue, type, *pattern, step);
+  return {queue, type, pattern, std::move(values), std::move(norms)};
+}
+
+}  // namespace smmforge::ops

@@ -1,0 +1,140 @@
+// A product block by block of C, each of which matches its row of A with its column of B.
+#include <cmath>
+#include <optional>
+
+#include "generator/product/blockwise/family.hpp"
+#include "runtime/ops/product/panels.hpp"
+#include "runtime/ops/product/routes.hpp"
+
+namespace smmforge::ops::product {
+namespace {
+
+blockwise::Arguments arguments_of(const Request& request, const Run& run) {
+  const Listing& a = request.factors.a;
+  const Listing& b = request.factors.b_cols;
+  return {.a = {a.pattern->blocks.lists, a.source(run.a), run.a_weights},
+          .b = {b.pattern->blocks.lists, b.source(run.b), run.b_weights},
+          .depth_sizes = a.cols()->on_device,
+          .c = request.c->blocks,
+          .symmetry = request.c->symmetry,
+          .count = request.c->count,
+          .c_values = run.c,
+          .scaling = run.scaling,
+          .only_if = run.only_if};
+}
+
+double flops_in(const Request& request, const Run& run) {
+  return run.only_if != nullptr ? 0 : flops_of(request.work, request.type);
+}
+
+// Of a block of C of the mean size.
+int tiles_along(const Partition& side, Type type) {
+  return static_cast<int>(
+      std::ceil(side.mean() / std::max(1, blockwise::tile_side(side.largest, type))));
+}
+
+class GpuRoute final : public Route {
+ public:
+  explicit GpuRoute(const Request& from)
+      : Route(from),
+        problem_(blockwise::problem(std::max(1, from.c->rows->largest),
+                                    std::max(1, from.c->cols->largest), from.type)) {}
+
+  RouteKind kind() const override { return RouteKind::kStacks; }
+
+  Source run(const Run& run) const override {
+    constexpr int kMostTiles = 65535;
+    blockwise::Arguments args = arguments_of(request, run);
+    if (args.count == 0) return Source::kGeneric;
+    args.tiles = std::clamp(
+        tiles_along(*request.c->rows, request.type) * tiles_along(*request.c->cols, request.type),
+        1, kMostTiles);
+    // A run that is seldom needed is not worth a compile.
+    const auto problem = run.only_if != nullptr ? blockwise::problem(0, 0, request.type) : problem_;
+    prepare_if_captured(run.queue, problem);
+    return run.queue.context->run(problem, args, run.queue.stream, flops_in(request, run));
+  }
+
+ private:
+  TypedProblem<blockwise::Arguments> problem_;
+};
+
+// The CPU's kernel transposes only B. An operand that needs more is first copied as it is listed.
+class CpuRoute final : public Route {
+ public:
+  explicit CpuRoute(const Request& from)
+      : Route(from),
+        problem_(patch_shapes(from).front().problem()),
+        a_copy_(room_for(from.factors.a, from.factors.a.transposed)),
+        b_copy_(room_for(from.factors.b_cols, false)) {}
+
+  RouteKind kind() const override { return RouteKind::kStacks; }
+
+  Source run(const Run& run) const override {
+    const auto plain = [&](const Listing& listing, std::optional<size_t> copy,
+                           pattern::Source& source) {
+      if (!copy) return;
+      copy_scaled(run.queue, request.type, *listing.pattern, run.scratch(*copy), source);
+      source = {run.scratch(*copy), listing.pattern->blocks.offsets};
+    };
+    const Pattern& c = *request.c;
+    patch::CpuArguments args{
+        .blocks = arguments_of(request, run),
+        .mirror_length =
+            c.is_general() ? 0 : static_cast<size_t>(c.rows->largest) * c.cols->largest,
+        .flops = flops_of(request.work, request.type)};
+    plain(request.factors.a, a_copy_, args.blocks.a.source);
+    plain(request.factors.b_cols, b_copy_, args.blocks.b.source);
+    return run.queue.context->run(problem_, {.on_cpu = args}, run.queue.stream,
+                                  flops_in(request, run));
+  }
+
+ private:
+  std::optional<size_t> room_for(const Listing& listing, bool needed) {
+    if (!needed && listing.stored->is_general() &&
+        !(listing.conjugated && is_complex(request.type)))
+      return std::nullopt;
+    return workspace.take(listing.pattern->length * size_of(request.type));
+  }
+
+  TypedProblem<patch::Arguments> problem_;
+  std::optional<size_t> a_copy_;
+  std::optional<size_t> b_copy_;
+};
+
+// Fitted to an H100.
+double gpu_seconds(const Request& request) {
+  const Pattern& a = *request.factors.a.pattern;
+  const Pattern& b = *request.factors.b_cols.pattern;
+  const Pattern& c = *request.c;
+  const double down = tiles_along(*c.rows, request.type);
+  const double across = tiles_along(*c.cols, request.type);
+  const double units = (blockwise::tile_side(c.rows->largest, request.type) +
+                        blockwise::tile_side(c.cols->largest, request.type)) /
+                       8.0;
+  const double steps = is_double(request.type) ? std::ceil(a.cols->mean() / 4) : a.cols->mean();
+  const double issuing = down * across * (8 + steps * (3 + 1.5 * units));
+  const double loading = (c.rows->mean() * across + c.cols->mean() * down) * a.cols->mean() *
+                         size_of(request.type) / 22;
+  const double candidates = std::min(1.0 * a.count / std::max(1, a.rows->count()),
+                                     1.0 * b.count / std::max(1, b.rows->count()));
+  const double cycles =
+      request.work.products * std::max(issuing, loading) +
+      c.count * down * across * (50 + 30 * std::ceil(candidates / kernel::kWarpSize));
+  // A tile belongs to one warp, and a multiprocessor needs many to be busy.
+  constexpr double kWarpsToBeBusy = 16;
+  const double busy =
+      std::min<double>(request.queue.backend().device(request.queue.stream).multiprocessors,
+                       std::max(1.0, c.count * down * across) / kWarpsToBeBusy);
+  return cycles / busy / kCyclesASecond;
+}
+
+}  // namespace
+
+Offer blockwise_offer(const Request& request) {
+  if (!request.queue.context->on_gpu())
+    return {0, [=] { return std::make_unique<CpuRoute>(request); }};
+  return {gpu_seconds(request), [=] { return std::make_unique<GpuRoute>(request); }};
+}
+
+}  // namespace smmforge::ops::product

@@ -1,0 +1,112 @@
+#include "runtime/ops/product/routes.hpp"
+
+#include "generator/product/blockwise/family.hpp"
+#include "generator/product/patch/family.hpp"
+#include "generator/product/planning/family.hpp"
+#include "generator/scan/family.hpp"
+#include "runtime/ops/product/panels.hpp"
+
+namespace smmforge::ops::product {
+namespace {
+
+// What it takes to find the panels, patches and steps of one patch kernel.
+constexpr double kSecondsToPlanPatches = 2.5e-4;
+
+const Offer& faster(const Offer& x, const Offer& y) { return y.seconds < x.seconds ? y : x; }
+
+double planning_seconds(const Request& request, size_t kernels) {
+  return request.reused ? 0 : kSecondsToPlanPatches * static_cast<double>(kernels);
+}
+
+// No pattern lets the patch kernel be faster.
+double least_patch_seconds(const Request& request, const DeviceInfo& device) {
+  constexpr double kCyclesAProduct = 12;
+  constexpr double kFlopsACycle = 220;
+  return std::max(request.work.products * kCyclesAProduct,
+                  flops_of(request.work, request.type) / kFlopsACycle) /
+         device.multiprocessors / kCyclesASecond;
+}
+
+// The fastest without cuBLAS.
+Offer own_offer(const Request& request, double bound) {
+  constexpr int kPlansForTiles = 4;
+  Offer tiles;
+  if (planning_seconds(request, kPlansForTiles) <
+          std::min(bound, blockwise_offer(request).seconds) &&
+      gains_from_tiles(request)) {
+    tiles = tile_offer(request, bound);
+  }
+  return faster(sparse_offer(request, std::min(bound, tiles.seconds)), tiles);
+}
+
+}  // namespace
+
+Factors::Factors(const Queue& queue, const PatternView& left, const PatternView& right)
+    : a(queue, left), b(queue, right), b_cols(queue, right.flipped()) {
+  check_same(*a.cols(), "block columns of a", *b.rows(), "block rows of b");
+}
+
+size_t bytes_of(const Request& request) {
+  const Factors& f = request.factors;
+  return f.a.stored->bytes() + (f.b.stored == f.a.stored ? 0 : f.b.stored->bytes()) + f.a.bytes() +
+         f.b.bytes() + f.b_cols.bytes() + request.c->bytes();
+}
+
+Offer sparse_offer(const Request& request, double bound) {
+  Offer blockwise = blockwise_offer(request);
+  const DeviceInfo device = request.queue.backend().device(request.queue.stream);
+  if (!patch::runs_on(device) || request.work.multiply_adds == 0) return blockwise;
+  const double least = least_patch_seconds(request, device) +
+                       planning_seconds(request, patch_shapes(request).size());
+  return least < std::min(bound, blockwise.seconds) ? faster(blockwise, patch_offer(request))
+                                                    : blockwise;
+}
+
+std::unique_ptr<Route> choose_route(const Request& request, RouteKind wanted) {
+  const DeviceInfo device = request.queue.backend().device(request.queue.stream);
+  if (wanted == RouteKind::kPatches && !device.is_cpu() && !patch::runs_on(device))
+    fail(Code::kUnavailable, "patches need sm_80, but {} is sm_{}", device.name, device.arch);
+  const bool may_merge = request.may_merge || !request.filtered;
+  if (request.work.multiply_adds == 0) return blockwise_offer(request).make();
+  const Offer dense = may_merge ? dense_offer(request) : Offer{};
+  if (wanted == RouteKind::kDense && may_merge) {
+    std::unique_ptr<Route> route = dense.make ? dense.make() : nullptr;
+    return route != nullptr ? std::move(route) : tile_offer(request).make();
+  }
+  if (device.is_cpu()) return blockwise_offer(request).make();
+  if (wanted == RouteKind::kPatches) return patch_offer(request).make();
+  if (wanted == RouteKind::kStacks) {
+    return request.reused && !request.filtered ? listed_stacks_route(request)
+                                               : blockwise_offer(request).make();
+  }
+  if (!may_merge) return sparse_offer(request).make();
+  std::unique_ptr<Route> route = faster(own_offer(request, dense.seconds), dense).make();
+  return route != nullptr ? std::move(route) : own_offer(request, HUGE_VAL).make();
+}
+
+std::vector<Problem> common_problems(Type type, bool with_patches) {
+  using namespace elementwise;
+  const auto step = [&]<class Step>(Step) {
+    return family().problem(family().number_of<Step>(), type);
+  };
+  std::vector<Problem> problems{pattern::family().problem(0, type)};
+  append_steps(problems, scan::family());
+  problems.insert(problems.end(),
+                  {step(Combine{}), step(Norms{}), pattern::unite_problem(),
+                   planning::family().problem(0, type), blockwise::problem(0, 0, type)});
+  if (with_patches) {
+    problems.push_back(patch::Shape{0, 0, 0, type}.problem());
+    std::ranges::copy(planning::pack_family().problems(type), std::back_inserter(problems));
+  }
+  problems.insert(problems.end(), {step(Spread{}), step(Collect{})});
+  return problems;
+}
+
+void announce_common_problems(const Queue& queue, Type type) {
+  if (!queue.context->on_gpu()) return;
+  for (const Problem& problem :
+       common_problems(type, patch::runs_on(queue.backend().device(queue.stream))))
+    queue.backend().announce(problem, queue.stream);
+}
+
+}  // namespace smmforge::ops::product

@@ -1,0 +1,52 @@
+// Runs the steps of common/items.cuh on a GPU. Consecutive threads share an item.
+#pragma once
+
+#include "common/items.cuh"
+#include "common/warp.cuh"
+
+namespace smmforge::kernel {
+
+template <int Together>
+struct GpuLanes {
+  static constexpr int kTogether = Together;
+  int index;
+  int count;
+
+  SMMFORGE_INLINE double sum(double value) const { return sum_over_lanes(value, count); }
+
+  SMMFORGE_INLINE double most(double value) const {
+    for (int step = count / 2; step > 0; step /= 2)
+      value = larger_or_nan(value, shuffle(value, lane_index() ^ step));
+    return value;
+  }
+
+  // Of the lanes that vote yes, those before this one and all. The item must have a whole warp.
+  SMMFORGE_INLINE Range rank(bool vote) const {
+    const unsigned votes = ballot(vote);
+    return {count_bits(votes % (1U << index)), count_bits(votes)};
+  }
+
+  static SMMFORGE_INLINE int take_number(int* counter) { return fetch_add(counter, 1); }
+};
+
+// With kAnyStep one kernel serves the whole list, which saves compiles where speed matters less.
+template <class T, int Step, int Threads, int Together, class... Steps>
+SMMFORGE_INLINE void run_items(StepList<Steps...> /*list*/, const Items& args) {
+  const Index thread = Index{block_x()} * Threads + thread_index();
+  Index item = thread >> lowest_bit(args.lanes);
+  GpuLanes<Together> lanes{thread_index() & (args.lanes - 1), args.lanes};
+  await_earlier_kernels();
+  if (item >= args.count) {
+    if (args.lanes == 1 || args.lanes == kWarpSize) return;
+    // These lanes get no element, but their warp needs them for its exchanges.
+    item = args.count - 1;
+    lanes.index = 1 << 30;
+  }
+  int number = 0;
+  (((Step == kAnyStep ? args.step : Step) == number++
+        ? reinterpret_cast<const Steps*>(args.bytes)->template run<T>(item, lanes)
+        : void()),
+   ...);
+}
+
+}  // namespace smmforge::kernel

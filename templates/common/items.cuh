@@ -1,0 +1,45 @@
+// Steps that do the same to each of many items, and are written once for the GPU and the CPU.
+//
+// A step is a struct of its arguments with a kName, and with
+//
+//   template <class T> void run(Index item, auto lanes) const;
+//
+// where T is the element type. An item has `lanes.count` threads, a power of two up to a warp, and
+// on a CPU one. They are told apart by `lanes.index`, and should each load `lanes.kTogether` values
+// before they use the first. All threads of a warp must reach the same exchanges.
+#pragma once
+
+#include "common/scalar.cuh"
+
+namespace smmforge::kernel {
+
+template <class... Steps>
+struct StepList {};
+
+// The launch argument. Only ItemFamily::arguments makes one.
+struct Items {
+  Index count;
+  int lanes;
+  int step;  // in the family's list
+  alignas(8) char bytes[320];
+};
+
+inline constexpr int kAnyStep = -1;
+
+// Calls put(e, get(e)) for this lane's share of `length` elements.
+SMMFORGE_INLINE void each_element(auto lanes, int length, auto get, auto put) {
+  constexpr int kTogether = decltype(lanes)::kTogether;
+  for (int first = lanes.index; first < length; first += kTogether * lanes.count) {
+    decltype(get(0)) values[kTogether] = {};
+    SMMFORGE_UNROLL
+    for (int i = 0; i < kTogether; ++i) {
+      if (first + i * lanes.count < length) values[i] = get(first + i * lanes.count);
+    }
+    SMMFORGE_UNROLL
+    for (int i = 0; i < kTogether; ++i) {
+      if (first + i * lanes.count < length) put(first + i * lanes.count, values[i]);
+    }
+  }
+}
+
+}  // namespace smmforge::kernel

@@ -1,0 +1,252 @@
+// Steps that pass once over a matrix's values. An item is a block, which is packed and
+// column-major.
+#pragma once
+
+#include "common/items.cuh"
+#include "pattern/lists.cuh"
+
+namespace smmforge::kernel::elementwise {
+
+using pattern::Blocks;
+using pattern::Reading;
+using pattern::Source;
+using pattern::Symmetry;
+
+template <class T>
+SMMFORGE_INLINE double squared(T value, double scale = 1) {
+  const c128 wide = as_c128(value);
+  const double re = wide.re * scale;
+  const double im = wide.im * scale;
+  return kIsComplex<T> ? re * re + im * im : re * re;
+}
+
+// A power of two by which to scale numbers whose squares add up to `sum`, so that none is lost.
+SMMFORGE_INLINE constexpr double rescue_scale(double sum) {
+  return sum < 0x1p-900 ? 0x1p600 : (sum > 0x1p1000 ? 0x1p-600 : 1);
+}
+
+// The Frobenius norm from the lanes' sums of squares. Where those left a double's range, each lane
+// reads its elements again.
+template <class T>
+SMMFORGE_INLINE double norm_from(double squares, const T* block, int length, auto lanes) {
+  const double scale = rescue_scale(lanes.sum(squares));
+  if (scale != 1) {
+    squares = 0;
+    for (int e = lanes.index; e < length; e += lanes.count) squares += squared(block[e], scale);
+  }
+  return SMMFORGE_MATH(sqrt)(lanes.sum(squares)) / scale;
+}
+
+struct Norms {
+  static constexpr const char* kName = "norms";
+  Blocks blocks;
+  const void* values;
+  double* norms;
+
+  template <class T>
+  SMMFORGE_INLINE void run(Index at, auto lanes) const {
+    const T* block = static_cast<const T*>(values) + blocks.offsets[at];
+    double squares = 0;
+    each_element(
+        lanes, blocks.lengths[at], [&](int e) { return block[e]; },
+        [&](int /*e*/, T value) { squares += squared(value); });
+    const double norm = norm_from(squares, block, blocks.lengths[at], lanes);
+    if (lanes.index == 0) norms[at] = norm;
+  }
+};
+
+struct Term {
+  Source source = {};
+  double re = 1;
+  double im = 0;
+};
+
+inline constexpr int kMostTerms = 4;
+
+// A linear combination, plus a multiple of the identity. A term may be the result itself.
+struct Combine {
+  static constexpr const char* kName = "combine";
+  Blocks blocks;
+  void* values;
+  int count = 1;
+  Term terms[kMostTerms] = {};
+  double shift_re = 0;
+  double shift_im = 0;
+  double* norms = nullptr;  // of the result's blocks
+  bool row_major = false;   // of the result's blocks
+
+  template <class T>
+  SMMFORGE_INLINE void run(Index at, auto lanes) const {
+    constexpr int kTogether = decltype(lanes)::kTogether;
+    const int row = blocks.rows[at];
+    const int col = blocks.lists.keys[at];
+    const int length = blocks.lengths[at];
+    const int m = row_major ? blocks.col_sizes[col] : blocks.row_sizes[row];
+    const int n = row_major ? blocks.row_sizes[row] : blocks.col_sizes[col];
+    Index offsets[kMostTerms];
+    SMMFORGE_UNROLL
+    for (int t = 0; t < kMostTerms; ++t) offsets[t] = t < count ? terms[t].source.offsets[at] : -1;
+    T* block = static_cast<T*>(values) + blocks.offsets[at];
+    const bool shifted = row == col && (shift_re != 0 || shift_im != 0);
+    double squares = 0;
+    for (int first = lanes.index; first < length; first += kTogether * lanes.count) {
+      T sums[kTogether] = {};
+      SMMFORGE_UNROLL
+      for (int t = 0; t < kMostTerms; ++t) {
+        if (offsets[t] < 0) continue;
+        const Reading reading{terms[t].source.view.at(row, col).flags ^
+                              (row_major ? Reading::kFlipped : 0)};
+        add(sums, terms[t], offsets[t], reading, {first, lanes.count, length, m, n});
+      }
+      SMMFORGE_UNROLL
+      for (int i = 0; i < kTogether; ++i) {
+        const int e = first + i * lanes.count;
+        if (e >= length) continue;
+        if (shifted && e % (m + 1) == 0) sums[i] = sums[i] + make_scalar<T>(shift_re, shift_im);
+        squares += squared(block[e] = sums[i]);
+      }
+    }
+    if (norms == nullptr) return;
+    const double norm = norm_from(squares, block, length, lanes);
+    if (lanes.index == 0) norms[at] = norm;
+  }
+
+ private:
+  // A lane's elements of an m x n block.
+  struct Walk {
+    int first;
+    int stride;
+    int length;
+    int m;
+    int n;
+  };
+
+  template <class T, int Count>
+  static SMMFORGE_INLINE void add(T (&sums)[Count], const Term& term, Index offset, Reading reading,
+                                  Walk walk) {
+    const T* block = static_cast<const T*>(term.source.values) + offset;
+    T loaded[Count] = {};
+    if (reading.flipped()) {
+      SMMFORGE_UNROLL
+      for (int i = 0, e = walk.first; i < Count; ++i, e += walk.stride) {
+        if (e < walk.length) loaded[i] = block[reading.place(e, walk.m, walk.n)];
+      }
+    } else {
+      SMMFORGE_UNROLL
+      for (int i = 0, e = walk.first; i < Count; ++i, e += walk.stride) {
+        if (e < walk.length) loaded[i] = block[e];
+      }
+    }
+    // A complex 1 would turn an infinity into a NaN.
+    const bool copies = kIsComplex<T> && term.re == 1 && term.im == 0;
+    SMMFORGE_UNROLL
+    for (int i = 0; i < Count; ++i) {
+      copies ? void(sums[i] = sums[i] + reading(loaded[i]))
+             : multiply_add(sums[i], make_scalar<T>(term.re, term.im), reading(loaded[i]));
+    }
+  }
+};
+
+// Where the blocks lie in larger ones, or without `tiles` in one dense array.
+struct Tiling {
+  void* values;
+  const int* row_firsts;  // within the tile
+  const int* col_firsts;
+  Index down = 0;  // the strides of the dense array
+  Index across = 0;
+  Blocks tiles = {};
+  const Range* row_tiles = nullptr;
+  const Range* col_tiles = nullptr;
+
+  template <class T>
+  struct Place {
+    T* corner;
+    Index down;
+    Index across;
+  };
+
+  template <class T>
+  SMMFORGE_INLINE Place<T> place(int row, int col) const {
+    Place<T> at{static_cast<T*>(values), down, across};
+    if (row_tiles != nullptr) {
+      const int tile_row = row_tiles[row].begin;
+      at = {at.corner + tiles.offsets[tiles.lists.find(tile_row, col_tiles[col].begin)], 1,
+            tiles.row_sizes[tile_row]};
+    }
+    at.corner += row_firsts[row] * at.down + col_firsts[col] * at.across;
+    return at;
+  }
+};
+
+// Copies blocks into their tiles. Those that the source lacks become zeros.
+struct Spread {
+  static constexpr const char* kName = "spread";
+  Blocks blocks;
+  Source source;
+  Tiling to;
+  int* not_finite = nullptr;  // is set if any element is
+
+  template <class T>
+  SMMFORGE_INLINE void run(Index at, auto lanes) const {
+    const int row = blocks.rows[at];
+    const int col = blocks.lists.keys[at];
+    const int m = blocks.row_sizes[row];
+    const int n = blocks.col_sizes[col];
+    const T* values = static_cast<const T*>(source.values);
+    const Index offset = source.offsets[at];
+    const Reading reading = source.view.at(row, col);
+    const auto place = to.place<T>(row, col);
+    double zero = 0;
+    each_element(
+        lanes, m * n,
+        [&](int e) { return offset < 0 ? T{} : values[offset + reading.place(e, m, n)]; },
+        [&](int e, T value) {
+          place.corner[e % m * place.down + e / m * place.across] = reading(value);
+          zero += squared(value, 0);
+        });
+    if (zero != 0 && not_finite != nullptr) *not_finite = 1;
+  }
+};
+
+// block = alpha * its part of a tile + beta * block. With a symmetry it takes the part that is
+// computed.
+struct Collect {
+  static constexpr const char* kName = "collect";
+  Blocks blocks;
+  void* values;
+  Tiling from;
+  Scaling scaling = {};
+  Symmetry symmetry = Symmetry::kGeneral;
+  const int* unless = nullptr;  // it does nothing if this is set
+
+  template <class T>
+  SMMFORGE_INLINE void run(Index at, auto lanes) const {
+    if (unless != nullptr && *unless != 0) return;
+    const int row = blocks.rows[at];
+    const int col = blocks.lists.keys[at];
+    const int m = blocks.row_sizes[row];
+    T* block = static_cast<T*>(values) + blocks.offsets[at];
+    const bool mirrored = !pattern::is_computed(symmetry, row, col);
+    const Reading reading = mirrored ? pattern::mirror_of(symmetry) : Reading{};
+    const auto place = from.place<T>(mirrored ? col : row, mirrored ? row : col);
+    const Index down = mirrored ? place.across : place.down;
+    const Index across = mirrored ? place.down : place.across;
+    const bool copies = scaling.alpha_re == 1 && scaling.alpha_im == 0;
+    struct Both {
+      T product;
+      T old;
+    };
+    each_element(
+        lanes, blocks.lengths[at],
+        [&](int e) {
+          return Both{place.corner[e % m * down + e / m * across],
+                      scaling.beta_is(0) ? T{} : block[e]};
+        },
+        [&](int e, Both both) {
+          block[e] = reading(copies ? both.product : scaling.times_alpha(both.product)) +
+                     scaling.times_beta(&both.old);
+        });
+  }
+};
+
+}  // namespace smmforge::kernel::elementwise

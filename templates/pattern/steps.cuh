@@ -1,0 +1,131 @@
+// The steps that make one pattern from others. An item has one thread.
+#pragma once
+
+#include "common/items.cuh"
+#include "pattern/lists.cuh"
+
+namespace smmforge::kernel::pattern {
+
+// For each row.
+struct NumberRows {
+  static constexpr const char* kName = "number_rows";
+  const int* starts;
+  int* rows;
+
+  template <class>
+  SMMFORGE_INLINE void run(Index row, auto lanes) const {
+    for (int at = starts[row] + lanes.index; at < starts[row + 1]; at += lanes.count)
+      rows[at] = static_cast<int>(row);
+  }
+};
+
+// For each block. It also counts those that follow the one before them without a gap.
+struct Measure {
+  static constexpr const char* kName = "measure";
+  Blocks blocks;
+  int* lengths;
+  int* neighbours;
+
+  template <class>
+  SMMFORGE_INLINE void run(Index at, auto lanes) const {
+    const int row = blocks.rows[at];
+    const int col = blocks.lists.keys[at];
+    lengths[at] = blocks.row_sizes[row] * blocks.col_sizes[col];
+    if (at > 0 && blocks.rows[at - 1] == row && blocks.lists.keys[at - 1] + 1 == col)
+      lanes.take_number(neighbours);
+  }
+};
+
+// For each block of two patterns that have equally many.
+struct Compare {
+  static constexpr const char* kName = "compare";
+  Blocks x;
+  Blocks y;
+  int* differences;
+
+  template <class>
+  SMMFORGE_INLINE void run(Index at, auto lanes) const {
+    if (x.rows[at] != y.rows[at] || x.lists.keys[at] != y.lists.keys[at])
+      lanes.take_number(differences);
+  }
+};
+
+// Deals blocks out to their rows, in no order. Without `keys` it only counts them.
+struct Deal {
+  static constexpr const char* kName = "deal";
+  const int* rows;
+  const int* cols;
+  bool mirrored;  // each block also stands for its mirror image
+  bool upper;     // those below the diagonal are left out
+  int* next;      // for each row
+  int* keys;
+
+  template <class>
+  SMMFORGE_INLINE void run(Index at, auto lanes) const {
+    const auto deal = [&](int row, int col) {
+      if (upper && row > col) return;
+      const int place = lanes.take_number(next + row);
+      if (keys != nullptr) keys[place] = col;
+    };
+    deal(rows[at], cols[at]);
+    if (mirrored && rows[at] != cols[at]) deal(cols[at], rows[at]);
+  }
+};
+
+// For each wanted block, its number and offset in a view of another pattern, or -1.
+struct Locate {
+  static constexpr const char* kName = "locate";
+  Blocks wanted;
+  Blocks stored;
+  View view;
+  int* numbers;
+  Index* offsets;
+
+  template <class>
+  SMMFORGE_INLINE void run(Index at, auto /*lanes*/) const {
+    const int row = wanted.rows[at];
+    const int col = wanted.lists.keys[at];
+    const bool flipped = view.at(row, col).flipped();
+    const int number = numbers[at] = stored.lists.find(flipped ? col : row, flipped ? row : col);
+    offsets[at] = number < 0 ? -1 : stored.offsets[number];
+  }
+};
+
+// For each block. A NaN stays.
+struct MarkHeavy {
+  static constexpr const char* kName = "mark_heavy";
+  const double* norms;
+  double threshold;
+  int* marks;
+
+  template <class>
+  SMMFORGE_INLINE void run(Index at, auto /*lanes*/) const {
+    marks[at] = norms[at] < threshold ? 0 : 1;
+  }
+};
+
+// Keeps the marked blocks, given the prefix sums of the marks. An item is a block and a row.
+struct Select {
+  static constexpr const char* kName = "select";
+  Blocks old;
+  int old_count;
+  int row_count;
+  const int* places;
+  int* starts;
+  int* rows;
+  int* keys;
+  Index* old_offsets;
+
+  template <class>
+  SMMFORGE_INLINE void run(Index at, auto /*lanes*/) const {
+    if (at <= row_count) starts[at] = places[old.lists.starts[at]];
+    if (at >= old_count || places[at] == places[at + 1]) return;
+    rows[places[at]] = old.rows[at];
+    keys[places[at]] = old.lists.keys[at];
+    old_offsets[places[at]] = old.offsets[at];
+  }
+};
+
+using Steps = StepList<NumberRows, Measure, Compare, Deal, Locate, MarkHeavy, Select>;
+
+}  // namespace smmforge::kernel::pattern

@@ -1,0 +1,143 @@
+// What the host and the kernel that makes sorted lists agree on. Each kind of source names a list's
+// keys in any order and any number of times.
+#pragma once
+
+#include "pattern/lists.cuh"
+#include "scan/arguments.cuh"
+
+namespace smmforge::kernel::unite {
+
+using pattern::Lists;
+using pattern::Symmetry;
+
+// Which of a list's keys a thread names. It is lane `inner` of warp `outer`.
+struct Share {
+  int outer = 0;
+  int outers = 1;
+  int inner = 0;
+  int inners = 1;
+};
+
+// Doubles hold these exactly, in whatever order they are added.
+struct Totals {
+  double products = 0;
+  double multiply_adds = 0;
+  double skipped = 0;   // by the filter
+  double elements = 0;  // of the result's blocks
+};
+
+// Lists whose keys are in no order.
+struct Unsorted {
+  Lists lists = {};
+
+  SMMFORGE_INLINE Totals each_key(int list, Share share, auto visit) const {
+    const Range range = lists.of(list);
+    for (int at = range.begin + share.outer * share.inners + share.inner; at < range.end;
+         at += share.outers * share.inners)
+      visit(lists.keys[at]);
+    return {};
+  }
+};
+
+// The blocks of A * B. A product is skipped if its two weights multiply to less than 1.
+struct Products {
+  pattern::Blocks a = {};
+  pattern::Blocks b = {};
+  const double* a_weights = nullptr;  // null without a filter
+  const double* b_weights = nullptr;
+  Lists within = {};  // if given, all the blocks that C may have
+  Symmetry symmetry = Symmetry::kGeneral;
+
+  SMMFORGE_INLINE Totals each_key(int row, Share share, auto visit) const {
+    Totals totals;
+    const Range mine = a.lists.of(row);
+    for (int left = mine.begin + share.outer; left < mine.end; left += share.outers) {
+      const int k = a.lists.keys[left];
+      const double weight = a_weights != nullptr ? a_weights[left] : 0;
+      const Range across = b.lists.of(k);
+      int products = 0;
+      int skipped = 0;
+      int width = 0;
+      SMMFORGE_UNROLL_BY(2)
+      for (int right = across.begin + share.inner; right < across.end; right += share.inners) {
+        const int col = b.lists.keys[right];
+        const bool light = a_weights != nullptr && weight * b_weights[right] < 1;
+        if (!pattern::is_computed(symmetry, row, col)) continue;
+        if (within.starts != nullptr && within.find(row, col) < 0) continue;
+        ++(light ? skipped : products);
+        if (light) continue;
+        width += b.col_sizes[col];
+        visit(col);
+      }
+      totals.products += products;
+      totals.skipped += skipped;
+      totals.multiply_adds += 1.0 * a.lengths[left] * width;
+    }
+    return totals;
+  }
+};
+
+// A pattern seen more coarsely. A list unites a group of its rows, and a column stands for a span
+// of keys. Where the rows of a group form panels, a key is that times `band`, plus the panel.
+struct Groups {
+  Lists members = {};
+  Lists lists = {};
+  const Range* spans = nullptr;
+  int panel_members = 1;
+  int band = 1;
+  Symmetry symmetry = Symmetry::kGeneral;  // only the blocks that are computed count
+
+  SMMFORGE_INLINE Totals each_key(int group, Share share, auto visit) const {
+    const Range mine = members.of(group);
+    for (int member = mine.begin + share.outer; member < mine.end; member += share.outers) {
+      const int row = members.keys[member];
+      const int panel = member / panel_members % band;
+      const Range across = lists.of(row);
+      for (int at = across.begin + share.inner; at < across.end; at += share.inners) {
+        if (!pattern::is_computed(symmetry, row, lists.keys[at])) continue;
+        const Range span = spans[lists.keys[at]];
+        for (int key = span.begin; key < span.end; ++key) visit(key * band + panel);
+      }
+    }
+    return {};
+  }
+};
+
+// One of the three sources is given. Without `keys` the kernel writes each list's length to
+// `starts` and adds to the totals. With them it finds the prefix sums of the lengths there.
+struct Arguments {
+  Unsorted unsorted = {};
+  Products products = {};
+  Groups groups = {};
+  int count = 0;  // of lists
+  int width = 0;  // a bound on the keys
+  int* starts = nullptr;
+  int* keys = nullptr;
+  int* rows = nullptr;  // the list that each key is in
+  Totals* totals = nullptr;
+
+  SMMFORGE_INLINE Totals each_key(int list, Share share, auto visit) const {
+    if (unsorted.lists.starts != nullptr) return unsorted.each_key(list, share, visit);
+    if (groups.members.starts != nullptr) return groups.each_key(list, share, visit);
+    return products.each_key(list, share, visit);
+  }
+
+  SMMFORGE_INLINE int elements(int list, int key) const {
+    return products.a.row_sizes != nullptr ? products.a.row_sizes[list] * products.b.col_sizes[key]
+                                           : 0;
+  }
+};
+
+// A list is marked in shared memory, a window of keys at a time.
+inline constexpr int kThreads = scan::kThreads;
+inline constexpr int kWindowWords = scan::kTile;
+
+struct Window {
+  int warp_sums[kThreads / kWarpSize];
+  int next;  // minus the least key past the window
+  unsigned bits[kWindowWords];
+  int counts[kWindowWords];
+  Totals totals[kThreads / kWarpSize];
+};
+
+}  // namespace smmforge::kernel::unite
