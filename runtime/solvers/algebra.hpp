@@ -1,0 +1,46 @@
+// All that the solvers do with matrices. Here these are the operations of ops/matrix. Under MPI a
+// matrix is one process's tile, and a subclass adds the communication.
+#pragma once
+
+#include "runtime/ops/matrix/algebra.hpp"
+#include "runtime/ops/matrix/multiply.hpp"
+
+namespace smmforge::solvers {
+
+using ops::Matrix;
+using ops::Symmetry;
+
+class Algebra {
+ public:
+  static const Algebra& local() {
+    static const Algebra instance;
+    return instance;
+  }
+
+  virtual ~Algebra() = default;
+
+  virtual Matrix multiply(const ops::Operand& a, const ops::Operand& b,
+                          const ops::ProductOptions& options, ops::ProductReport* report) const {
+    return ops::multiply(a, b, options, report);
+  }
+
+  virtual Matrix sum(const std::vector<ops::Term>& terms, const ops::SumOptions& options) const {
+    return ops::sum(terms, options);
+  }
+
+  virtual Matrix identity(const Matrix& like, Symmetry symmetry, double factor) const {
+    return ops::identity(like, symmetry, factor);
+  }
+
+  virtual double trace(const Matrix& matrix) const { return ops::trace(matrix).real(); }
+  virtual double dot(const Matrix& x, const Matrix& y) const { return ops::dot(x, y).real(); }
+  virtual double norm(const Matrix& matrix, ops::Norm kind) const {
+    return ops::norm(matrix, kind);
+  }
+
+  virtual ops::Bounds lanczos_bounds(const Matrix& matrix, double tolerance, int most_steps) const {
+    return ops::lanczos_bounds(matrix, tolerance, most_steps);
+  }
+};
+
+}  // namespace smmforge::solvers

@@ -1,0 +1,84 @@
+// Functions of square matrices, by iterations that only multiply and add; see docs/solvers.md. An
+// unsuitable matrix (no gap, indefinite, not finite) is refused with Code::kInvalidArgument.
+#pragma once
+
+#include <functional>
+
+#include "runtime/solvers/algebra.hpp"
+
+namespace smmforge::solvers {
+
+struct Report {
+  const char* method = "";  // "sign", "inverse", "root", "trs4" or "tc2"
+  int iterations = 0;
+  double error = 0;  // the last iteration's residual, relative to the iterate
+  double flops = 0;
+  double chemical_potential = 0;  // of a finished density matrix
+};
+
+struct Options {
+  ops::Filter filter = {};  // of every product. Its threshold also says when to stop
+  std::function<void(const Report&)> on_iteration = {};  // it may throw, to stop the solver
+
+  // Follows CP2K to the letter: spectral bounds get no margin, and an iteration that has stopped
+  // gaining is not taken as converged.
+  bool as_cp2k = false;
+  double lanczos_tolerance = 0;  // 0 for one that suits the matrix
+  int lanczos_steps = 128;
+  const Algebra* algebra = &Algebra::local();
+};
+
+struct Solution {
+  Matrix matrix;
+  Report report;
+};
+
+// By Newton and Schulz, of order 2 or 3. The eigenvalues are real, and none is 0. The result is
+// stored as `a` is.
+Solution sign(const Matrix& a, const Options& options = {}, int order = 2);
+
+struct InverseOptions {
+  double tolerance = 0;                    // for the elements of V S - I; 0 for the filter
+  Symmetry products = Symmetry::kGeneral;  // a symmetry halves the work, and is less stable
+  std::optional<Symmetry> result = {};     // by default that of s
+};
+
+// By Hotelling. Here and below, `s` is positive definite and equals its adjoint, however stored.
+Solution inverse(const Matrix& s, const Options& options = {}, const InverseOptions& how = {});
+
+struct RootOptions {
+  int order = 3;                        // or 2
+  bool lanczos = true;                  // or scale by a norm
+  bool symmetrize = true;               // without it the results are general
+  std::optional<Symmetry> result = {};  // by default that of s
+};
+
+struct Roots {
+  Matrix root;
+  Matrix inverse_root;
+  Report report;
+};
+
+Roots square_roots(const Matrix& s, const Options& options = {}, const RootOptions& how = {});
+
+enum class Method { kTrs4, kTc2, kSign };
+
+// The P that projects on the `occupied` lowest solutions of H c = e S c, so that trace(P S) is
+// `occupied`. It is stored as `h` is. The report leaves out the root of S; the callback hears of
+// it.
+Solution density_matrix(const Matrix& h, const std::optional<Matrix>& s, int64_t occupied,
+                        Method method = Method::kTrs4, const Options& options = {});
+
+// Energies that enclose the gap. TC2 finds them, and with those of a similar H it can go faster.
+struct Gap {
+  double homo = 0;  // 0 if it is not known
+  double lumo = 0;
+  bool accelerates = false;
+};
+
+// The same from z = S^-1/2, which serves many an H.
+Solution density_from_root(const Matrix& h, const std::optional<Matrix>& z, int64_t occupied,
+                           Method method, Symmetry result, const Options& options,
+                           Gap* gap = nullptr);
+
+}  // namespace smmforge::solvers
