@@ -1,0 +1,153 @@
+#include "runtime/distributed/tiles.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <map>
+#include <numeric>
+
+namespace smmforge::distributed {
+namespace {
+
+Symmetry symmetry_of_sum(const std::vector<ops::Term>& terms, const ops::SumOptions& options) {
+  const Symmetry first = terms.front().operand.matrix.symmetry();
+  const bool kept =
+      std::ranges::all_of(
+          terms, [&](const ops::Term& term) { return term.operand.matrix.symmetry() == first; }) &&
+      (first != Symmetry::kAntisymmetric || options.shift == 0.0);
+  return options.symmetry.value_or(kept ? first : Symmetry::kGeneral);
+}
+
+// Of the magnitudes in each row.
+std::vector<double> row_sums(const Matrix& general) {
+  const std::vector<int>& sizes = general.row_sizes();
+  std::vector<int64_t> firsts(sizes.size());
+  std::exclusive_scan(sizes.begin(), sizes.end(), firsts.begin(), int64_t{0});
+  std::vector<double> sums(general.rows());
+  const HeldBlocks held = download(general);
+  for (const Block& block : held.blocks) {
+    const double* value = block.values;
+    for (int j = 0; j < general.col_sizes()[block.col]; ++j) {
+      for (int i = 0; i < sizes[block.row]; ++i) sums[firsts[block.row] + i] += std::abs(*value++);
+    }
+  }
+  return sums;
+}
+
+double largest_or_nan(const std::vector<double>& values) {
+  double most = 0;
+  for (const double value : values) most = value > most || std::isnan(value) ? value : most;
+  return most;
+}
+
+}  // namespace
+
+TiledAlgebra::TiledAlgebra(const Ranks& ranks, ThreadPool& threads, double panel_words)
+    : ranks_(ranks), threads_(threads), panel_words_(panel_words) {
+  for (int cols = 1; cols * cols <= ranks.size(); ++cols) {
+    if (ranks.size() % cols == 0) grid_cols_ = cols;
+  }
+  grid_rows_ = ranks.size() / grid_cols_;
+}
+
+std::vector<int> TiledAlgebra::dealt(const std::vector<int>& sizes, int parts) {
+  std::vector<int64_t> loads(parts);
+  std::vector<int> part_of;
+  part_of.reserve(sizes.size());
+  for (const int size : sizes) {
+    part_of.push_back(static_cast<int>(std::ranges::min_element(loads) - loads.begin()));
+    loads[part_of.back()] += size;
+  }
+  return part_of;
+}
+
+Matrix TiledAlgebra::general_form(const ops::Operand& operand) {
+  if (!operand.transposed && operand.matrix.symmetry() == Symmetry::kGeneral) return operand.matrix;
+  return ops::sum({{1, operand}}, {.symmetry = Symmetry::kGeneral});
+}
+
+Matrix TiledAlgebra::tile(const Queue& queue, const Shape& shape, const Blocks& blocks) const {
+  const std::vector<int> grid_row = dealt(shape.row_sizes, grid_rows_);
+  const std::vector<int> grid_col = dealt(shape.col_sizes, grid_cols_);
+  const auto owner_of = [&](const Block& block) {
+    const auto [row, col] = shape.computed(block.row, block.col);
+    return owner(grid_row[row], grid_col[col]);
+  };
+  HeldBlocks own = send_to_owners(ranks_, shape, blocks, owner_of, threads_);
+  return upload(queue, shape, std::move(own.blocks), threads_);
+}
+
+Matrix TiledAlgebra::sum(const std::vector<ops::Term>& terms,
+                         const ops::SumOptions& options) const {
+  const Symmetry symmetry = symmetry_of_sum(terms, options);
+  std::vector<ops::Term> matched = terms;
+  for (ops::Term& term : matched) {
+    const Symmetry own = term.operand.matrix.symmetry();
+    if (own == symmetry && (own != Symmetry::kGeneral || !term.operand.transposed)) continue;
+    // Its blocks, once mirrored or transposed, belong to other ranks.
+    const Matrix moved = ops::sum({{1, term.operand}}, {.symmetry = symmetry});
+    term.operand = tile(moved.queue(), Shape::of(moved), download(moved).blocks);
+  }
+  if (options.shift != 0.0) {
+    matched.push_back({options.shift, identity(matched.front().operand.matrix, symmetry, 1)});
+  }
+  return ops::sum(matched, {.filter = options.filter, .symmetry = symmetry});
+}
+
+Matrix TiledAlgebra::identity(const Matrix& like, Symmetry symmetry, double factor) const {
+  const std::vector<int>& sizes = like.row_sizes();
+  const std::vector<int> grid_row = dealt(sizes, grid_rows_);
+  const std::vector<int> grid_col = dealt(sizes, grid_cols_);
+  std::map<int, std::vector<double>> of_size;
+  Blocks blocks;
+  for (int row = 0; row < std::ssize(sizes); ++row) {
+    if (owner(grid_row[row], grid_col[row]) != ranks_.rank()) continue;
+    const size_t size = sizes[row];
+    std::vector<double>& values = of_size.try_emplace(sizes[row], size * size).first->second;
+    for (size_t i = 0; i < size; ++i) values[i * size + i] = factor;
+    blocks.push_back({row, row, values.data()});
+  }
+  return upload(like.queue(), {sizes, sizes, symmetry}, std::move(blocks), threads_);
+}
+
+// Each rank adds in the same order, so all get the same bits and take the same branches.
+double TiledAlgebra::total(double own) const {
+  const std::vector<double> all = ranks_.gather({&own, 1});
+  return std::accumulate(all.begin(), all.end(), 0.0);
+}
+
+double TiledAlgebra::largest(double own) const { return largest_or_nan(ranks_.gather({&own, 1})); }
+
+double TiledAlgebra::trace(const Matrix& matrix) const { return total(ops::trace(matrix).real()); }
+
+double TiledAlgebra::dot(const Matrix& x, const Matrix& y) const {
+  if (x.symmetry() == y.symmetry()) return total(ops::dot(x, y).real());
+  const ops::SumOptions general{.symmetry = Symmetry::kGeneral};
+  const Matrix general_x = sum({{1, x}}, general);
+  return dot(general_x, sum({{1, y}}, general));
+}
+
+double TiledAlgebra::norm(const Matrix& matrix, ops::Norm kind) const {
+  if (kind == ops::Norm::kFrobenius) return std::sqrt(total(std::pow(ops::norm(matrix), 2)));
+  if (kind == ops::Norm::kLargestElement) return largest(ops::norm(matrix, kind));
+  std::vector<double> sums = row_sums(general_form(matrix));
+  ranks_.sum(sums);
+  return largest(largest_or_nan(sums));
+}
+
+// Every rank has all of each vector.
+ops::Bounds TiledAlgebra::lanczos_bounds(const Matrix& matrix, double tolerance,
+                                         int most_steps) const {
+  const Queue& queue = matrix.queue();
+  Backend& backend = queue.backend();
+  std::vector<double> on_host(matrix.rows());
+  const Fill fill = [&](void* to, size_t first, size_t count) {
+    std::copy_n(&on_host[first], count, static_cast<double*>(to));
+  };
+  return ops::lanczos_bounds(matrix, tolerance, most_steps, [&](void* y) {
+    backend.download(on_host.data(), y, on_host.size() * sizeof(double), queue.stream);
+    ranks_.sum(on_host);
+    backend.upload(y, on_host.size(), sizeof(double), fill, queue.stream);
+  });
+}
+
+}  // namespace smmforge::distributed

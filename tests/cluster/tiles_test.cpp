@@ -1,0 +1,204 @@
+// The distributed matrix against the whole one. Threads stand in for ranks, so no MPI is needed.
+#include "runtime/distributed/tiles.hpp"
+
+#include <barrier>
+#include <thread>
+
+#include "generator/core/error.hpp"
+#include "runtime/solvers/solvers.hpp"
+#include "tests/support/eigensystem.hpp"
+#include "tests/support/on_device.hpp"
+
+namespace smmforge::test {
+namespace {
+
+class ThreadRank final : public distributed::Ranks {
+ public:
+  struct Table {
+    std::barrier<> barrier;
+    std::vector<std::span<const double>> offers;
+  };
+
+  // Messages go in pieces of 50 words, as those of over 2 GiB do under MPI.
+  ThreadRank(Table& table, int rank)
+      : Ranks(rank, static_cast<int>(table.offers.size()), 50), table_(table) {}
+
+ private:
+  void add_up(std::span<double> values) const override {
+    table_.offers[rank()] = values;
+    table_.barrier.arrive_and_wait();
+    std::vector<double> sums(values.size());
+    for (const std::span<const double> offer : table_.offers) {
+      ASSERT_EQ(offer.size(), sums.size());
+      std::ranges::transform(sums, offer, sums.begin(), std::plus{});
+    }
+    table_.barrier.arrive_and_wait();
+    std::ranges::copy(sums, values.begin());
+  }
+
+  void send_and_receive(std::span<const double> out, int /*to*/, std::span<double> in,
+                        int from) const override {
+    table_.offers[rank()] = out;
+    table_.barrier.arrive_and_wait();
+    ASSERT_EQ(table_.offers[from].size(), in.size());
+    EXPECT_LE(in.size(), 50);
+    std::ranges::copy(table_.offers[from], in.begin());
+    table_.barrier.arrive_and_wait();
+  }
+
+  Table& table_;
+};
+
+// One rank, with a context of its own.
+struct TileRank {
+  const distributed::Ranks& ranks;
+  Queue queue;
+  ThreadPool threads{1};
+  distributed::TiledAlgebra algebra{ranks, threads};
+
+  // Every rank has the whole matrix, and gives a share of its blocks.
+  ops::Matrix tile_of(const ops::Matrix& whole) const {
+    distributed::HeldBlocks held = distributed::download(whole);
+    std::erase_if(held.blocks, [&](const distributed::Block& block) {
+      return (block.row + 2 * block.col) % ranks.size() != ranks.rank();
+    });
+    return algebra.tile(queue, distributed::Shape::of(whole), held.blocks);
+  }
+
+  void expect_tile_of(const ops::Matrix& whole, const ops::Matrix& tile, double tolerance) const {
+    const ops::Matrix right = tile_of(whole);
+    EXPECT_EQ(tile.symmetry(), right.symmetry());
+    EXPECT_EQ(ops::pattern_on_host(tile).starts, ops::pattern_on_host(right).starts);
+    EXPECT_EQ(ops::pattern_on_host(tile).columns, ops::pattern_on_host(right).columns);
+    EXPECT_LT(Square::of(tile).largest_difference(Square::of(right)), tolerance);
+  }
+};
+
+class ConformanceTiles : public OnDevice {
+ protected:
+  // Returns the reason that each rank gave up for.
+  std::vector<std::string> on_ranks(int count, const std::function<void(const TileRank&)>& body) {
+    settings.jit = place() == Place::kShim ? Jit::kOff : Jit::kAsync;
+    settings.threads = 1;
+    ThreadRank::Table table{std::barrier(count), std::vector<std::span<const double>>(count)};
+    std::vector<std::string> reasons(count);
+    std::vector<std::thread> threads;
+    threads.reserve(count);
+    for (int rank = 0; rank < count; ++rank) {
+      threads.emplace_back([&, rank] {
+        device->bind();
+        const ops::Context context(settings);
+        const ThreadRank ranks(table, rank);
+        try {
+          ranks.together([&] { body({ranks, ops::matrix_queue(context, nullptr, Type::kF64)}); });
+        } catch (const distributed::SharedFailure& failure) {
+          reasons[rank] = failure.what();
+        }
+      });
+    }
+    for (std::thread& thread : threads) thread.join();
+    return reasons;
+  }
+
+  // Blocks of very different weights, and some absent.
+  ops::Matrix random_matrix(const Queue& queue, Symmetry symmetry, std::mt19937& random) const {
+    std::uniform_real_distribution<double> unit(-1, 1);
+    std::vector<int> block_of;
+    for (int block = 0; block < std::ssize(sizes); ++block)
+      block_of.insert(block_of.end(), sizes[block], block);
+    std::vector<double> weights(sizes.size() * sizes.size());
+    for (double& weight : weights)
+      weight = random() % 3 == 0 ? 0 : std::pow(10, 2 * unit(random) - 2);
+    Square square(side);
+    for (int j = 0; j < side; ++j) {
+      for (int i = 0; i < side; ++i)
+        square(i, j) = weights[block_of[i] * sizes.size() + block_of[j]] * unit(random);
+    }
+    for (int j = 0; j < side && symmetry != Symmetry::kGeneral; ++j) {
+      for (int i = 0; i <= j; ++i) {
+        square(j, i) =
+            symmetry == Symmetry::kSymmetric ? square(i, j) : (i == j ? 0 : -square(i, j));
+      }
+    }
+    return square.on(queue, Type::kF64, symmetry, sizes);
+  }
+
+  const std::vector<int> sizes{3, 1, 5, 2, 2, 4, 1, 3, 2};
+  const int side = 23;
+};
+
+TEST_F(ConformanceTiles, ProductsHaveTheBlocksAndFlopsOfTheWholeMatrix) {
+  constexpr std::array kSymmetries{Symmetry::kGeneral, Symmetry::kSymmetric,
+                                   Symmetry::kAntisymmetric};
+  for (const int count : place() == Place::kShim ? std::vector{2} : std::vector{2, 3, 4, 6}) {
+    const auto body = [&](const TileRank& rank) {
+      std::mt19937 random(count);
+      for (int trial = 0; trial < (place() == Place::kShim ? 3 : 30); ++trial) {
+        SCOPED_TRACE(text("{} ranks, trial {}", count, trial));
+        const auto any = [&] {
+          return random_matrix(rank.queue, kSymmetries[random() % 3], random);
+        };
+        const ops::Operand a{any(), random() % 2 == 0};
+        const ops::Operand b{any(), random() % 2 == 0};
+        ops::ProductOptions options{.alpha = -1.5,
+                                    .beta = 0.5 * (random() % 3),
+                                    .c = any(),
+                                    .keep_pattern = random() % 4 == 0,
+                                    .filter = {random() % 4 == 0 ? 0 : 0.003}};
+        ops::ProductReport whole_report;
+        const ops::Matrix whole = ops::multiply(a, b, options, &whole_report);
+        options.c = rank.tile_of(*options.c);
+        ops::ProductReport report;
+        const ops::Operand a_tile{rank.tile_of(a.matrix), a.transposed};
+        const ops::Operand b_tile{rank.tile_of(b.matrix), b.transposed};
+        rank.expect_tile_of(whole, rank.algebra.multiply(a_tile, b_tile, options, &report), 1e-14);
+        EXPECT_EQ(report.flops, whole_report.flops);
+      }
+    };
+    EXPECT_THAT(on_ranks(count, body), testing::Each(""));
+  }
+}
+
+using Tiles = ConformanceTiles;
+
+TEST_F(Tiles, TheSolversRunOnThemUnchanged) {
+  const ModelInsulator model(side, 8, Type::kF64);
+  for (const int count : {2, 6}) {
+    const auto body = [&](const TileRank& rank) {
+      const ops::Matrix h = model.h.on(rank.queue, Type::kF64, Symmetry::kGeneral, sizes);
+      const ops::Matrix s = model.s.on(rank.queue, Type::kF64, Symmetry::kSymmetric, sizes);
+      const ops::Matrix h_tile = rank.tile_of(h);
+      const ops::Matrix s_tile = rank.tile_of(s);
+      const solvers::Options whole{.filter = {1e-7}};
+      const solvers::Options tiled{.filter = {1e-7}, .algebra = &rank.algebra};
+      for (const auto method :
+           {solvers::Method::kTrs4, solvers::Method::kTc2, solvers::Method::kSign}) {
+        const solvers::Solution right = solvers::density_matrix(h, s, 8, method, whole);
+        const solvers::Solution found = solvers::density_matrix(h_tile, s_tile, 8, method, tiled);
+        rank.expect_tile_of(right.matrix, found.matrix, 1e-10);
+        EXPECT_EQ(found.report.iterations, right.report.iterations);
+      }
+      rank.expect_tile_of(solvers::inverse(s, whole).matrix, solvers::inverse(s_tile, tiled).matrix,
+                          1e-10);
+    };
+    EXPECT_THAT(on_ranks(count, body), testing::Each(""));
+  }
+}
+
+TEST_F(Tiles, WhenOneRankFailsAllGiveUpWithItsReason) {
+  const ModelInsulator model(side, 8, Type::kF64);
+  for (const int failing_round : {1, 4}) {
+    const auto body = [&](const TileRank& rank) {
+      const auto fail_once = [&](const solvers::Report& round) {
+        if (rank.ranks.rank() == 2 && round.iterations == failing_round) throw std::bad_alloc();
+      };
+      solvers::square_roots(
+          rank.tile_of(model.s.on(rank.queue, Type::kF64, Symmetry::kGeneral, sizes)),
+          {.on_iteration = fail_once, .algebra = &rank.algebra});
+    };
+    EXPECT_THAT(on_ranks(4, body), testing::Each("too little memory"));
+  }
+}
+
+}  // namespace
+}  // namespace smmforge::test
