@@ -49,19 +49,9 @@ Program ItemFamily::program(const Variant& variant) const {
   const bool one = kernels_ == Kernels::kOne;
   const int threads = one ? kIndexThreads : variant.config[0] * kernel::kWarpSize;
   const std::string function = text(
-      "run_items<{}, {}, {}, {}>", kTypeNames.at(variant.problem.values[1]),
+      "run_items<Steps, {}, {}, {}, {}>", kTypeNames.at(variant.problem.values[1]),
       one ? kernel::kAnyStep : variant.problem.values[0], threads, one ? 1 : variant.config[1]);
-  return {text("#include \"common/item_kernel.cuh\"\n"
-               "#include \"{}/steps.cuh\"\n"
-               "\n"
-               "using namespace smmforge::kernel;\n"
-               "\n"
-               "// Launch with {} threads.\n"
-               "SMMFORGE_KERNEL(Items, {}, 1) {{\n"
-               "  {}({}::Steps{{}}, args);\n"
-               "}}\n",
-               folder_, threads, threads, function, name()),
-          threads, 0};
+  return make_program(folder_, function, threads, 0);
 }
 
 Grid ItemFamily::grid(const Variant& variant, Residency /*residency*/,

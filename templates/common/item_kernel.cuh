@@ -29,9 +29,21 @@ struct GpuLanes {
   static SMMFORGE_INLINE int take_number(int* counter) { return fetch_add(counter, 1); }
 };
 
+// Only a step that may be wanted is instantiated.
+template <class T, int Step, int Number = 0, class First, class... Rest>
+SMMFORGE_INLINE void run_step(StepList<First, Rest...> /*list*/, const Items& args, Index item,
+                              auto lanes) {
+  if constexpr (Step == kAnyStep || Step == Number) {
+    if (Step == Number || args.step == Number)
+      return reinterpret_cast<const First*>(args.bytes)->template run<T>(item, lanes);
+  }
+  if constexpr (Step != Number && sizeof...(Rest) > 0)
+    run_step<T, Step, Number + 1>(StepList<Rest...>{}, args, item, lanes);
+}
+
 // With kAnyStep one kernel serves the whole list, which saves compiles where speed matters less.
-template <class T, int Step, int Threads, int Together, class... Steps>
-SMMFORGE_INLINE void run_items(StepList<Steps...> /*list*/, const Items& args) {
+template <class List, class T, int Step, int Threads, int Together>
+SMMFORGE_INLINE void run_items(const Items& args) {
   const Index thread = Index{block_x()} * Threads + thread_index();
   Index item = thread >> lowest_bit(args.lanes);
   GpuLanes<Together> lanes{thread_index() & (args.lanes - 1), args.lanes};
@@ -42,11 +54,7 @@ SMMFORGE_INLINE void run_items(StepList<Steps...> /*list*/, const Items& args) {
     item = args.count - 1;
     lanes.index = 1 << 30;
   }
-  int number = 0;
-  (((Step == kAnyStep ? args.step : Step) == number++
-        ? reinterpret_cast<const Steps*>(args.bytes)->template run<T>(item, lanes)
-        : void()),
-   ...);
+  run_step<T, Step>(List{}, args, item, lanes);
 }
 
 }  // namespace smmforge::kernel

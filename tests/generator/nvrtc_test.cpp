@@ -69,7 +69,8 @@ TEST_P(EveryTemplate, Compiles) {
   }
   for (const TemplateFile& file : template_files()) {
     const std::string_view whole = file.text;
-    EXPECT_NE(used.find(whole.substr(whole.size() - 150)), std::string::npos) << file.name;
+    const std::string_view end = whole.substr(whole.size() - 150);
+    EXPECT_NE(used.find(end.substr(end.rfind('"') + 1)), std::string::npos) << file.name;
   }
 }
 

@@ -1,8 +1,7 @@
 // Instantiates every template with the host's compiler, for its warnings and for clang-tidy.
 #include "batch/kernel.cuh"
-#include "common/item_kernel.cuh"
 #include "coo/kernel.cuh"
-#include "elementwise/steps.cuh"
+#include "elementwise/kernel.cuh"
 #include "hll/kernel.cuh"
 #include "norms/kernel.cuh"
 #include "pattern/unite/kernel.cuh"
@@ -31,7 +30,7 @@ template void batch::multiply_batch<f64, batch::Tiling{smm::Math::kMma16, 3, 3, 
     const Arguments&);
 template void patch::multiply_any_patches<c64, smm::Math::kFma, 4>(const Arguments&);
 template void blockwise::multiply_blocks<c128, smm::Math::kMma16, 2, 1, 2>(const Arguments&);
-template void run_items<c64, kAnyStep, 128, 2>(elementwise::Steps, const Items&);
+template void run_items<elementwise::Steps, c64, kAnyStep, 128, 2>(const Items&);
 template void hll::fill<c64, 128, 4>(const Arguments&);
 template void hll::sum_pieces<c64, 128, 4, 4>(const Arguments&);
 template void hll::multiply<c64, 128, 4, 4, true>(const Arguments&);
