@@ -16,24 +16,24 @@ struct Piece {
 // A piece that C lacks has no rows.
 struct alignas(16) Target {
   Index offset;
-  unsigned short down;  // the strides
-  unsigned short across;
+  unsigned short stride;  // from column to column of what is stored
   unsigned char rows;
   unsigned char cols;
   unsigned char reading;  // the flags that turn the product into what is stored
+
+  SMMFORGE_INLINE int place(bool mirrored, int row, int col) const {
+    return mirrored ? col + row * stride : row + col * stride;
+  }
 };
 
 // `block` is the offset of the stored block. Below the diagonal of a result with a symmetry that is
 // the mirror image.
 SMMFORGE_INLINE Target target_of(Index block, Piece row, Piece col, pattern::Symmetry symmetry) {
   const bool mirrored = pattern::View{symmetry}.mirrors(row.block, col.block);
-  const int down = mirrored ? col.whole : 1;
-  const int across = mirrored ? 1 : row.whole;
-  return {block + row.first * down + col.first * across,
-          static_cast<unsigned short>(down),
-          static_cast<unsigned short>(across),
-          static_cast<unsigned char>(row.length),
-          static_cast<unsigned char>(col.length),
+  const Piece down = mirrored ? col : row;
+  const Piece across = mirrored ? row : col;
+  return {block + down.first + across.first * down.whole, static_cast<unsigned short>(down.whole),
+          static_cast<unsigned char>(row.length), static_cast<unsigned char>(col.length),
           static_cast<unsigned char>(mirrored ? pattern::mirror_of(symmetry).flags : 0)};
 }
 

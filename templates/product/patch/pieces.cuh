@@ -56,11 +56,7 @@ SMMFORGE_INLINE void finish_piece(Engine& engine, const Arguments& args, Geometr
   const Index partial = job - args.jobs.whole;
   if (partial >= 0) {
     target = {(partial * geometry.pieces() + piece) * geometry.piece_elements(),
-              1,
-              static_cast<unsigned short>(8 * geometry.units_m),
-              target.rows,
-              target.cols,
-              0};
+              static_cast<unsigned short>(8 * geometry.units_m), target.rows, target.cols, 0};
   }
   product::write_piece(engine, static_cast<T*>(partial >= 0 ? args.partials : args.c), target,
                        partial >= 0 ? Scaling{} : args.scaling, geometry.atomic);
