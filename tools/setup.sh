@@ -26,7 +26,7 @@ has_cuda_headers() {
 }
 
 install_missing g++ cmake ninja-build libfmt-dev nlohmann-json3-dev libxxhash-dev libcli11-dev \
-  libsqlitecpp-dev libsqlite3-dev "$@"
+  libsqlite3-dev "$@"
 if ! has_cuda_headers; then
   install_missing python3-pip
   python3 -m pip install --quiet --no-deps --target build/cuda \

@@ -14,7 +14,7 @@ if [[ ! -d $root ]]; then
   "${apt[@]}" update
   boost=$(dpkg-query -Wf '${Depends}' libboost-context-dev | sed 's/libboost-context\([0-9.]*\)-dev.*/\1/')
   (cd build/aarch64 && "${apt[@]}" download libfmt-dev libfmt9 nlohmann-json3-dev libxxhash-dev libcli11-dev \
-    libsqlitecpp-dev libsqlite3-dev libsqlite3-0 libgtest-dev libgmock-dev librapidcheck-dev \
+    libsqlite3-dev libsqlite3-0 libgtest-dev libgmock-dev librapidcheck-dev \
     "libboost$boost-dev" "libboost-context$boost-dev" "libboost-context$boost.0")
   for package in build/aarch64/*.deb; do dpkg-deb -x "$package" "$root"; done
 fi

@@ -1,9 +1,5 @@
 #include "tuning/store/store.hpp"
 
-#include <SQLiteCpp/SQLiteCpp.h>
-#include <SQLiteCpp/VariadicBind.h>
-#include <sqlite3.h>
-
 #include <algorithm>
 
 #include "generator/core/error.hpp"
@@ -15,7 +11,6 @@ namespace {
 
 constexpr int kApplication = 0x736d6d66;
 constexpr int kDatabaseFormat = 1;
-constexpr int kBusyMilliseconds = 60'000;
 
 // A `record` or `subject` is a parameter file with one record.
 constexpr const char* kSchema = R"(
@@ -33,185 +28,151 @@ constexpr const char* kSchema = R"(
 
 // Calls visit(statement) for each row.
 template <class Visit, class... Values>
-void query(const SQLite::Database& db, const char* sql, const Visit& visit,
-           const Values&... values) {
-  SQLite::Statement statement(db, sql);
-  SQLite::bind(statement, values...);
-  while (statement.executeStep()) visit(statement);
+void query(const Database& db, const char* sql, const Visit& visit, const Values&... values) {
+  Statement statement(db, sql);
+  for (statement.with(values...); statement.step();) visit(statement);
 }
 
 template <class... Values>
-void change(SQLite::Database& db, const char* sql, const Values&... values) {
-  query(
-      db, sql, [](const SQLite::Statement& /*row*/) {}, values...);
+void change(const Database& db, const char* sql, const Values&... values) {
+  Statement(db, sql).with(values...).step();
 }
 
 std::string packed(const Record& record) { return format_records({&record, 1}); }
 
-Record unpacked(const SQLite::Column& column, const std::string& file) {
-  std::vector<Record> records = parse_records(column.getString(), file);
-  if (records.size() != 1) refuse("{}: a row does not hold one record", file);
+Record unpacked(const std::string& column, const Database& db) {
+  std::vector<Record> records = parse_records(column, db.name());
+  if (records.size() != 1) refuse("{}: a row does not hold one record", db.name());
   return std::move(records[0]);
 }
 
 // Its statements are prepared once, for many records.
 class RecordTable {
  public:
-  RecordTable(const SQLite::Database& db, const std::string& file)
-      : file_(file),
+  explicit RecordTable(const Database& db)
+      : db_(db),
         find_(db,
               "SELECT record FROM records WHERE (family, problem, device, volume) = (?, ?, ?, ?)"),
         put_(db, "INSERT OR REPLACE INTO records VALUES (?, ?, ?, ?, ?)") {}
 
-  bool has(const Record& record) {
-    bind_key(find_, record);
-    return find_.executeStep();
+  bool has(const Record& r) {
+    return find_.with(r.family, problem_of(r), r.device, r.call_size).step();
   }
 
   std::optional<Record> find(const Record& record) {
     if (!has(record)) return std::nullopt;
-    return unpacked(find_.getColumn(0), file_);
+    return unpacked(find_.string(0), db_);
   }
 
-  void put(const Record& record) {
-    bind_key(put_, record);
-    put_.bind(5, packed(record));
-    put_.exec();
+  void put(const Record& r) {
+    put_.with(r.family, problem_of(r), r.device, r.call_size, packed(r)).step();
   }
 
  private:
-  static void bind_key(SQLite::Statement& statement, const Record& record) {
+  static std::string problem_of(const Record& record) {
     Named fields = record.problem;
     std::ranges::sort(fields);
-    statement.reset();
-    SQLite::bind(statement, record.family, spelt(fields), record.device, record.call_size);
+    return spelt(fields);
   }
 
-  const std::string& file_;
-  SQLite::Statement find_;
-  SQLite::Statement put_;
+  const Database& db_;
+  Statement find_;
+  Statement put_;
 };
+
+Database opened(const std::filesystem::path& file, Store::Mode mode) {
+  std::error_code error;
+  if (mode == Store::Mode::kRead && !std::filesystem::exists(file, error) && !error)
+    refuse("there is no database {}", file.string());
+  return {file, mode == Store::Mode::kWrite};
+}
 
 }  // namespace
 
-template <class Body>
-auto Store::guarded(const Body& body) const {
-  try {
-    return body();
-  } catch (const SQLite::Exception& error) {
-    if (error.getErrorCode() == SQLITE_NOMEM) throw std::bad_alloc();
-    const bool bad_file = error.getErrorCode() == SQLITE_NOTADB ||
-                          error.getErrorCode() == SQLITE_CORRUPT ||
-                          error.getErrorCode() == SQLITE_CANTOPEN;
-    fail(bad_file ? Code::kInvalidArgument : Code::kUnavailable, "{}: {}", file_, error.what());
+Store::Store(const std::filesystem::path& file, Mode mode) try : db_(opened(file, mode)) {
+  if (mode == Mode::kRead) {
+    check_or_create(mode);
+  } else {
+    db_.write([&] { check_or_create(mode); });
   }
-}
-
-// A read transaction that became a write would fail at once on a busy file, despite the timeout.
-template <class Body>
-void Store::write(const Body& body) {
-  guarded([&] {
-    SQLite::Transaction transaction(*db_, SQLite::TransactionBehavior::IMMEDIATE);
-    body();
-    transaction.commit();
-  });
-}
-
-Store::Store(const std::filesystem::path& file, Mode mode) try : file_(file.string()) {
-  std::error_code error;
-  if (mode == Mode::kRead && !std::filesystem::exists(file, error) && !error)
-    refuse("there is no database {}", file_);
-  guarded([&] {
-    // A reader may have to roll back what a killed writer left. SQLite gives some bare names, such
-    // as ":memory:", a meaning.
-    const int flags = SQLite::OPEN_READWRITE | (mode == Mode::kWrite ? SQLite::OPEN_CREATE : 0);
-    db_ = std::make_unique<SQLite::Database>(("." / file).string(), flags, kBusyMilliseconds);
-    if (mode == Mode::kRead) return check_or_create(mode);
-    write([&] { check_or_create(mode); });
-  });
 } catch (...) {
   rethrow_for(file);
 }
 
-Store::~Store() = default;
-
 void Store::check_or_create(Mode mode) {
-  const auto number = [&](const char* sql) { return db_->execAndGet(sql).getInt(); };
+  const auto number = [&](const char* sql) {
+    int64_t value = 0;
+    query(db_, sql, [&](const Statement& row) { value = row.integer(0); });
+    return value;
+  };
   if (mode == Mode::kWrite && number("SELECT count(*) FROM sqlite_master") == 0) {
-    db_->exec(text("{} PRAGMA application_id = {}; PRAGMA user_version = {}", kSchema, kApplication,
-                   kDatabaseFormat));
+    db_.execute(text("{} PRAGMA application_id = {}; PRAGMA user_version = {}", kSchema,
+                     kApplication, kDatabaseFormat));
   }
   if (number("PRAGMA application_id") != kApplication)
-    refuse("{} is not a database of smmforge's", file_);
-  if (const int format = number("PRAGMA user_version"); format != kDatabaseFormat) {
-    refuse("{}: format {} needs another smmforge; this one reads {}", file_, format,
+    refuse("{} is not a database of smmforge's", db_.name());
+  if (const int64_t format = number("PRAGMA user_version"); format != kDatabaseFormat) {
+    refuse("{}: format {} needs another smmforge; this one reads {}", db_.name(), format,
            kDatabaseFormat);
   }
 }
 
 Search Store::insert_search(const Record& subject) {
   Search search{0, subject, false};
-  change(*db_, "INSERT OR IGNORE INTO searches (subject) VALUES (?)", packed(subject));
-  const auto read = [&](const SQLite::Statement& row) {
-    search.id = row.getColumn(0).getInt64();
-    search.finished = row.getColumn(1).getInt() != 0;
+  change(db_, "INSERT OR IGNORE INTO searches (subject) VALUES (?)", packed(subject));
+  const auto read = [&](const Statement& row) {
+    search.id = row.integer(0);
+    search.finished = row.integer(1) != 0;
   };
-  query(*db_, "SELECT id, finished FROM searches WHERE subject = ?", read, packed(subject));
+  query(db_, "SELECT id, finished FROM searches WHERE subject = ?", read, packed(subject));
   return search;
 }
 
 Search Store::open_search(const Record& subject) {
   Search search{};
-  write([&] { search = insert_search(subject); });
+  db_.write([&] { search = insert_search(subject); });
   return search;
 }
 
 void Store::mark_finished(int64_t search) {
-  write([&] { change(*db_, "UPDATE searches SET finished = 1 WHERE id = ?", search); });
+  db_.write([&] { change(db_, "UPDATE searches SET finished = 1 WHERE id = ?", search); });
 }
 
 std::vector<Search> Store::searches() const {
   std::vector<Search> all;
-  guarded([&] {
-    query(*db_, "SELECT id, subject, finished FROM searches ORDER BY id", [&](const auto& row) {
-      all.push_back({row.getColumn(0).getInt64(), unpacked(row.getColumn(1), file_),
-                     row.getColumn(2).getInt() != 0});
-    });
+  query(db_, "SELECT id, subject, finished FROM searches ORDER BY id", [&](const Statement& row) {
+    all.push_back({row.integer(0), unpacked(row.string(1), db_), row.integer(2) != 0});
   });
   return all;
 }
 
 void Store::insert_trial(int64_t search, const Trial& trial) {
-  change(*db_, "INSERT OR IGNORE INTO trials VALUES (?, ?, ?, ?, ?)", search, trial.params,
-         std::string(kStatusNames.at(static_cast<int>(trial.status))), trial.seconds, trial.detail);
+  change(db_, "INSERT OR IGNORE INTO trials VALUES (?, ?, ?, ?, ?)", search, trial.params,
+         kStatusNames.at(static_cast<int>(trial.status)), trial.seconds, trial.detail);
 }
 
 void Store::add(int64_t search, const Trial& trial) {
-  write([&] {
+  db_.write([&] {
     insert_trial(search, trial);
-    change(*db_, "UPDATE searches SET finished = 0 WHERE id = ?", search);
+    change(db_, "UPDATE searches SET finished = 0 WHERE id = ?", search);
   });
 }
 
 std::vector<Trial> Store::trials(int64_t search) const {
   std::vector<Trial> all;
-  const auto read = [&](const SQLite::Statement& row) {
-    const auto status = index_of(row.getColumn(1).getString(), kStatusNames);
-    if (!status) refuse("{}: '{}' is no status of a trial", file_, row.getColumn(1).getString());
-    all.push_back({row.getColumn(0).getString(), static_cast<Status>(*status),
-                   row.getColumn(2).getDouble(), row.getColumn(3).getString()});
+  const auto read = [&](const Statement& row) {
+    const auto status = index_of(row.string(1), kStatusNames);
+    if (!status) refuse("{}: '{}' is no status of a trial", db_.name(), row.string(1));
+    all.push_back({row.string(0), static_cast<Status>(*status), row.real(2), row.string(3)});
   };
-  guarded([&] {
-    query(*db_,
-          "SELECT params, status, seconds, detail FROM trials WHERE search = ? ORDER BY rowid",
-          read, search);
-  });
+  query(db_, "SELECT params, status, seconds, detail FROM trials WHERE search = ? ORDER BY rowid",
+        read, search);
   return all;
 }
 
 void Store::put(std::span<const Record> records, Keep keep) {
-  write([&] {
-    RecordTable table(*db_, file_);
+  db_.write([&] {
+    RecordTable table(db_);
     for (const Record& given : records) {
       if (keep == Keep::kOld && table.has(given)) continue;
       Record record = given;
@@ -223,31 +184,27 @@ void Store::put(std::span<const Record> records, Keep keep) {
 }
 
 std::optional<Record> Store::record_like(const Record& record) const {
-  return guarded([&] { return RecordTable(*db_, file_).find(record); });
+  return RecordTable(db_).find(record);
 }
 
 std::vector<Record> Store::records() const {
   std::vector<Record> all;
-  guarded([&] {
-    query(*db_, "SELECT record FROM records ORDER BY device, family, problem, volume",
-          [&](const auto& row) { all.push_back(unpacked(row.getColumn(0), file_)); });
-  });
+  query(db_, "SELECT record FROM records ORDER BY device, family, problem, volume",
+        [&](const Statement& row) { all.push_back(unpacked(row.string(0), db_)); });
   return all;
 }
 
 void Store::put_roofs(const std::string& device, Roofs roofs) {
-  write([&] {
-    change(*db_, "INSERT OR REPLACE INTO roofs VALUES (?, ?, ?)", device, roofs.flops_per_second,
+  db_.write([&] {
+    change(db_, "INSERT OR REPLACE INTO roofs VALUES (?, ?, ?)", device, roofs.flops_per_second,
            roofs.bytes_per_second);
   });
 }
 
 std::optional<Roofs> Store::roofs(const std::string& device) const {
   std::optional<Roofs> found;
-  const auto read = [&](const SQLite::Statement& row) {
-    found = {row.getColumn(1).getDouble(), row.getColumn(2).getDouble()};
-  };
-  guarded([&] { query(*db_, "SELECT * FROM roofs WHERE device = ?", read, device); });
+  const auto read = [&](const Statement& row) { found = {row.real(1), row.real(2)}; };
+  query(db_, "SELECT * FROM roofs WHERE device = ?", read, device);
   return found;
 }
 
@@ -257,7 +214,7 @@ void Store::merge(const Store& other) {
   for (const Search& search : other.searches()) {
     const std::vector<Trial> trials = other.trials(search.id);
     int64_t id = 0;
-    write([&] {
+    db_.write([&] {
       id = insert_search(search.subject).id;
       for (const Trial& trial : trials) insert_trial(id, trial);
     });

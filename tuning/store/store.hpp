@@ -1,14 +1,9 @@
 // The tuner's SQLite database; see docs/formats.md. Every change is one transaction.
 #pragma once
 
-#include <memory>
-
 #include "runtime/core/params/record.hpp"
+#include "tuning/store/database.hpp"
 #include "tuning/workers/status.hpp"
-
-namespace SQLite {
-class Database;
-}
 
 namespace smmforge {
 
@@ -47,7 +42,6 @@ class Store {
 
   // kWrite creates the file. Anything but a database of this format is refused untouched.
   Store(const std::filesystem::path& file, Mode mode);
-  ~Store();
 
   Search open_search(const Record& subject);
   void mark_finished(int64_t search);
@@ -69,16 +63,11 @@ class Store {
   void merge(const Store& other);
 
  private:
-  template <class Body>
-  auto guarded(const Body& body) const;
-  template <class Body>
-  void write(const Body& body);
   void check_or_create(Mode mode);
   Search insert_search(const Record& subject);
   void insert_trial(int64_t search, const Trial& trial);
 
-  std::string file_;
-  std::unique_ptr<SQLite::Database> db_;
+  Database db_;
 };
 
 }  // namespace smmforge

@@ -1,5 +1,6 @@
 #include "runtime/core/jit/background.hpp"
 
+#include <sys/syscall.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -79,7 +80,7 @@ struct MainThreadGuard {
 };
 
 [[gnu::constructor]] void guard_main_thread() {
-  if (gettid() == getpid()) {
+  if (syscall(SYS_gettid) == getpid()) {
     thread_local const MainThreadGuard guard;
   }
 }

@@ -24,7 +24,6 @@ class Smmforge(CMakePackage):
     depends_on("xxhash@0.8:", type="build")
     depends_on("cuda@12:", type=("build", "run"))
     depends_on("cli11@2:", type="build", when="+tools")
-    depends_on("sqlitecpp@3.3:", when="+tools")
     depends_on("sqlite", when="+tools")
 
     conflicts("%gcc@:11", msg="smmforge needs the C++20 of GCC 12")
