@@ -23,6 +23,12 @@ add_library(file_faults SHARED clients/file_faults.cpp)
 set_target_properties(file_faults PROPERTIES CXX_VISIBILITY_PRESET default LIBRARY_OUTPUT_DIRECTORY ${standin_dir})
 target_compile_options(file_faults PRIVATE -O0)
 
+add_library(future_cp2k SHARED clients/future_cp2k.cpp)
+set_target_properties(future_cp2k PROPERTIES CXX_VISIBILITY_PRESET default LIBRARY_OUTPUT_DIRECTORY ${standin_dir})
+target_compile_definitions(future_cp2k PRIVATE AS_LIBRARY)
+add_executable(future-cp2k clients/future_cp2k.cpp)
+target_link_libraries(future-cp2k PRIVATE future_cp2k)
+
 add_executable(smmforge-example ${PROJECT_SOURCE_DIR}/examples/multiply.cpp)
 add_executable(smmforge-example-c ${PROJECT_SOURCE_DIR}/examples/plan.c)
 foreach(target IN ITEMS smmforge-example smmforge-example-c)
@@ -43,7 +49,7 @@ endforeach()
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS support/*.cpp *_test.cpp)
 add_executable(smmforge-tests ${sources})
 add_dependencies(smmforge-tests standin_cuda standin_nvrtc smmforge_cli smmforge-example
-                 smmforge smmforge-rank file_faults
+                 smmforge smmforge-rank file_faults future-cp2k
                  smmforge_dbcsr smmforge_dbcsr_static smmforge_dbm smmforge_psblas)
 target_include_directories(smmforge-tests PRIVATE ${PROJECT_SOURCE_DIR})
 target_compile_definitions(smmforge-tests PRIVATE SMMFORGE_SOURCE_DIR="${PROJECT_SOURCE_DIR}"

@@ -5,6 +5,9 @@ add_executable(smmforge_cli ${sources})
 set_target_properties(smmforge_cli PROPERTIES OUTPUT_NAME smmforge)
 target_include_directories(smmforge_cli PRIVATE ${PROJECT_SOURCE_DIR})
 target_link_libraries(smmforge_cli PRIVATE smmforge_tuning CLI11::CLI11 nlohmann_json::nlohmann_json)
+add_dependencies(smmforge_cli smmforge_cp2k)
+file(RELATIVE_PATH bin_to_lib ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_LIBDIR})
+target_compile_definitions(smmforge_cli PRIVATE SMMFORGE_BIN_TO_LIB="${bin_to_lib}")
 # CLI11 is slow to optimise further. With none, its copies of std::string and the JSON parser would
 # serve the whole program, and a large parameter file would take several times as long.
 target_compile_options(smmforge_cli PRIVATE -O1)

@@ -24,6 +24,7 @@ class CommandLine {
     app_.require_subcommand(1);
     app_.option_defaults()->always_capture_default();
     add_backend(add(app_, "info", "Show devices, driver, NVRTC, parameters and cache", run_info));
+    add_run();
     add_bench();
     add_emit();
     add_shapes();
@@ -34,8 +35,13 @@ class CommandLine {
   }
 
   int run(int argc, char** argv) {
+    // CLI11 would take a program's argument such as [a,b] apart.
+    using namespace std::string_view_literals;
+    char** const end = argv + argc;
+    char** const dashes = argc > 1 && argv[1] == "run"sv ? std::find(argv, end, "--"sv) : end;
     try {
-      app_.parse(argc, argv);
+      app_.parse(static_cast<int>(dashes - argv), argv);
+      if (dashes != end) common_.inputs.insert(common_.inputs.end(), dashes + 1, end);
     } catch (const CLI::ParseError& error) {
       return app_.exit(error) == 0 ? 0 : kBadInput;
     }
@@ -97,6 +103,15 @@ class CommandLine {
 
   void add_params(CLI::App& command) {
     command.add_option("--params", common_.params, "Tunables to override, as name=value,...");
+  }
+
+  void add_run() {
+    CLI::App& command =
+        add(app_, "run", "Run CP2K with its sparse algebra taken over", run_program);
+    command.add_option("--report", common_.output, "Write what was taken over, as JSON")
+        ->type_name("FILE");
+    command.add_option("PROGRAM", common_.inputs, "After --: CP2K or a script, with its arguments")
+        ->default_str("");
   }
 
   void add_bench() {

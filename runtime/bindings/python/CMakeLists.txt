@@ -10,6 +10,6 @@ get_target_property(headers nanobind-static INTERFACE_INCLUDE_DIRECTORIES)
 target_include_directories(_core SYSTEM PRIVATE ${headers})
 
 # With these the loader finds NVRTC in NVIDIA's wheels.
-set_target_properties(_core smmforge_cli PROPERTIES INSTALL_RPATH
+set_target_properties(_core smmforge_cli smmforge_cp2k PROPERTIES INSTALL_RPATH
                       "$ORIGIN/../nvidia/cu13/lib;$ORIGIN/../nvidia/cuda_nvrtc/lib")
-install(TARGETS _core smmforge_cli DESTINATION smmforge)
+install(TARGETS _core smmforge_cli smmforge_cp2k DESTINATION smmforge)

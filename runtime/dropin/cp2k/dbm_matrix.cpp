@@ -1,0 +1,143 @@
+// DBM's C API. Its iterator and dbm_reserve_blocks must be called by every thread of an OpenMP
+// team.
+#include <algorithm>
+#include <atomic>
+#include <mutex>
+#include <unordered_map>
+
+#include "generator/core/error.hpp"
+#include "runtime/dropin/cp2k/host.hpp"
+#include "runtime/dropin/cp2k/host_matrix.hpp"
+
+namespace smmforge::cp2k {
+namespace {
+
+struct Dbm {
+  HostFunction<void(void*, int*, const int**)> row_sizes{"dbm_get_row_sizes"};
+  HostFunction<void(void*, int*, const int**)> col_sizes{"dbm_get_col_sizes"};
+  HostFunction<const void*(void*)> distribution{"dbm_get_distribution"};
+  HostFunction<int(void*, int, int)> owner{"dbm_get_stored_coordinates"};
+  HostFunction<int(void*)> block_count{"dbm_get_num_blocks"};
+  HostFunction<void(void**, void*)> iterator_start{"dbm_iterator_start"};
+  HostFunction<int(void*)> iterator_count{"dbm_iterator_num_blocks"};
+  HostFunction<void(void*, int*, int*, const double**, int*, int*)> iterator_next{
+      "dbm_iterator_next_block"};
+  HostFunction<void(void*)> iterator_stop{"dbm_iterator_stop"};
+  HostFunction<void(void*)> clear{"dbm_clear"};
+  HostFunction<void(void*, int, const int*, const int*)> reserve{"dbm_reserve_blocks"};
+  HostFunction<void(void*, int, int, double**, int*, int*)> block{"dbm_get_block_p"};
+  HostFunction<void(void (*)(void*), void*, unsigned, unsigned)> parallel{"GOMP_parallel"};
+  HostFunction<int()> thread{"omp_get_thread_num"};
+  HostFunction<int()> threads{"omp_get_num_threads"};
+};
+
+const Dbm& dbm() {
+  static const Dbm found;
+  return found;
+}
+
+// The body must not throw.
+template <class Body>
+void on_openmp_team(Body body) {
+  dbm().parallel([](void* erased) { (*static_cast<Body*>(erased))(); }, &body, 0, 0);
+}
+
+struct Communicators {
+  std::mutex mutex;
+  std::unordered_map<const void*, int> of_distribution;
+
+  static Communicators& get() {
+    static auto& instance = *new Communicators;
+    return instance;
+  }
+};
+
+class DbmMatrix final : public HostMatrix {
+ public:
+  explicit DbmMatrix(void* matrix) : HostMatrix(matrix) {
+    int count = 0;
+    const int* sizes = nullptr;
+    dbm().row_sizes(matrix, &count, &sizes);
+    shape_.row_sizes.assign(sizes, sizes + count);
+    dbm().col_sizes(matrix, &count, &sizes);
+    shape_.col_sizes.assign(sizes, sizes + count);
+
+    Communicators& known = Communicators::get();
+    const std::lock_guard lock(known.mutex);
+    const auto found = known.of_distribution.find(dbm().distribution(matrix));
+    if (found == known.of_distribution.end()) refuse("a matrix's communicator is not known");
+    communicator_ = found->second;
+  }
+
+  int owner(int row, int col) const override { return dbm().owner(address(), row, col); }
+  int block_count() const override { return dbm().block_count(address()); }
+
+  Blocks blocks() const override {
+    const Dbm& api = dbm();
+    Blocks all(block_count());
+    std::atomic<size_t> claimed = 0;
+    on_openmp_team([&] {
+      void* iterator = nullptr;
+      api.iterator_start(&iterator, address());
+      const int count = api.iterator_count(iterator);
+      for (Block& block : std::span(all).subspan(claimed.fetch_add(count), count)) {
+        int rows = 0;
+        int cols = 0;
+        api.iterator_next(iterator, &block.row, &block.col, &block.values, &rows, &cols);
+      }
+      api.iterator_stop(iterator);
+    });
+    return all;
+  }
+
+  // DBM neither makes nor drops a block with no elements.
+  void replace(const Blocks& fresh, ThreadPool& /*threads*/) const override {
+    const auto has_zero = [](const std::vector<int>& sizes) {
+      return std::ranges::count(sizes, 0) > 0;
+    };
+    if (!has_zero(shape_.row_sizes) && !has_zero(shape_.col_sizes)) return store(fresh);
+    Blocks all = blocks();
+    std::erase_if(all, [&](const Block& block) { return shape_.length(block) > 0; });
+    std::ranges::copy_if(fresh, std::back_inserter(all),
+                         [&](const Block& block) { return shape_.length(block) > 0; });
+    store(all);
+  }
+
+ private:
+  void store(const Blocks& all) const {
+    const Dbm& api = dbm();
+    api.clear(address());
+    on_openmp_team([&] {
+      const auto start_of = [&](size_t thread) {
+        return all.data() + all.size() * thread / api.threads();
+      };
+      const std::span share(start_of(api.thread()), start_of(api.thread() + 1));
+      std::vector<int> rows(share.size());
+      std::vector<int> cols(share.size());
+      std::ranges::transform(share, rows.begin(), &Block::row);
+      std::ranges::transform(share, cols.begin(), &Block::col);
+      api.reserve(address(), static_cast<int>(share.size()), rows.data(), cols.data());
+      for (const Block& block : share) {
+        double* to = nullptr;
+        int height = 0;
+        int width = 0;
+        api.block(address(), block.row, block.col, &to, &height, &width);
+        std::copy_n(block.values, shape_.length(block), to);
+      }
+    });
+  }
+};
+
+}  // namespace
+
+std::unique_ptr<HostMatrix> dbm_matrix(void* address) {
+  return std::make_unique<DbmMatrix>(address);
+}
+
+void remember_dbm_communicator(const void* distribution, int communicator) {
+  Communicators& known = Communicators::get();
+  const std::lock_guard lock(known.mutex);
+  known.of_distribution[distribution] = communicator;
+}
+
+}  // namespace smmforge::cp2k

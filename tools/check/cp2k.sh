@@ -1,0 +1,33 @@
+#!/usr/bin/env bash
+# Runs conda-forge's CP2K as it is and under `smmforge run`, on the CPU back end, and compares the
+# two. It needs the build of tools/test.sh and micromamba, and downloads CP2K into build/cp2k once.
+# With SHARED_DIR set it runs that folder's sample inputs too.
+set -euo pipefail
+cd "$(dirname "$0")/../.."
+tools/setup.sh python3
+command -v micromamba >/dev/null || { echo "this check needs micromamba, to install CP2K" >&2 && exit 1; }
+
+install() {
+  [[ -x build/cp2k/$1/bin/cp2k.psmp ]] ||
+    micromamba create --yes --quiet --prefix "$PWD/build/cp2k/$1" --channel conda-forge "${@:2}"
+}
+install 2024.2 'cp2k=2024.2=*openmpi*'
+install 2026.2 'cp2k=2026.2=mpi_mpich*' 'sysroot_linux-64=2.39=he3f20f0*'
+
+# shellcheck disable=SC2016  # the inner shell expands them
+{
+  if [[ -n ${SHARED_DIR:-} ]]; then
+    echo 2024.2 ls-trs4 ls-xtb
+    echo 2024.2 ls-trs4-atomic ls-sign
+    echo 2024.2 sample-ot rpa
+  fi
+  echo 2024.2 trs4 spin tc2 sign md ot rtp-density
+  echo 2026.2 trs4 tc2 sign3 rtp
+} | xargs -L 1 -P "$(nproc)" sh -c 'tests/cp2k/check.py build/bin/smmforge "build/cp2k/$0" "$@"'
+
+# MPICH spins while it waits, so it gets no more ranks than the smallest machine has cores.
+check() { tests/cp2k/check.py build/bin/smmforge "build/cp2k/$1" "${@:2}"; }
+check 2026.2 trs4 --ranks 2 --pool 1
+check 2024.2 md --ranks 3
+check 2024.2 sign --ranks 4 --pool 2
+check 2024.2 trs4 --ranks 2 --pool 1 --without-gpu 1
