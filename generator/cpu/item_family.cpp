@@ -32,17 +32,26 @@ std::span<const Field> ItemFamily::fields() const {
   return std::span(fields_).first(kernels_ == Kernels::kOne ? 0 : fields_.size());
 }
 
-// Neither changes the order of any sum.
+// None changes the order of any sum.
 std::vector<Tunable> ItemFamily::tunables(const Problem& /*problem*/,
                                           const DeviceInfo& device) const {
   if (device.is_cpu() || kernels_ == Kernels::kOne) return {};
-  return {{{"warps"}, {4, 2, 8}}, {{"unroll"}, {8, 2, 4, 6, 12}}};
+  return {{{"warps"}, {4, 2, 8}},
+          {{"unroll"}, {8, 2, 4, 6, 12}},
+          {{"occupancy"}, {1, 4, 6, 8, 10, 12}}};
+}
+
+std::optional<std::string> ItemFamily::conflict(const Variant& variant,
+                                                const DeviceInfo& /*device*/) const {
+  constexpr int kMostWarps = 48;
+  if (variant.config[0] * variant.config[2] > kMostWarps) return "too many warps";
+  return std::nullopt;
 }
 
 Config ItemFamily::heuristic(const Problem& problem, CallSize /*call_size*/,
                              const DeviceInfo& device) const {
   if (device.is_cpu() || kernels_ == Kernels::kOne) return {};
-  return {4, static_cast<Type>(problem.values[1]) == Type::kC128 ? 4 : 8};
+  return {4, static_cast<Type>(problem.values[1]) == Type::kC128 ? 4 : 8, 1};
 }
 
 Program ItemFamily::program(const Variant& variant) const {
@@ -51,7 +60,7 @@ Program ItemFamily::program(const Variant& variant) const {
   const std::string function = text(
       "run_items<Steps, {}, {}, {}, {}>", kTypeNames.at(variant.problem.values[1]),
       one ? kernel::kAnyStep : variant.problem.values[0], threads, one ? 1 : variant.config[1]);
-  return make_program(folder_, function, threads, 0);
+  return make_program(folder_, function, threads, 0, one ? 1 : variant.config[2]);
 }
 
 Grid ItemFamily::grid(const Variant& variant, Residency /*residency*/,

@@ -32,6 +32,8 @@ class ItemFamily : public FamilyOf<kernel::Items> {
   std::string_view name() const override { return folder_.substr(folder_.rfind('/') + 1); }
   std::span<const Field> fields() const override;
   std::vector<Tunable> tunables(const Problem& problem, const DeviceInfo& device) const override;
+  std::optional<std::string> conflict(const Variant& variant,
+                                      const DeviceInfo& device) const override;
   Config heuristic(const Problem& problem, CallSize call_size,
                    const DeviceInfo& device) const override;
   Program program(const Variant& variant) const override;
@@ -54,6 +56,7 @@ struct CpuLanes {
 
   static double sum(double value) { return value; }
   static double most(double value) { return value; }
+  static bool any(bool vote) { return vote; }
   static kernel::Range rank(bool vote) { return {0, vote ? 1 : 0}; }
   static int take_number(int* counter) {
     return std::atomic_ref(*counter).fetch_add(1, std::memory_order_relaxed);

@@ -65,6 +65,9 @@ class Backend {
   // A stream of the library's own on the same device. It lasts until that is reset.
   virtual Stream own_stream(Stream stream) = 0;
 
+  // From now on, up to half of the device's memory is kept for reuse when it has been dropped.
+  virtual void keep_more_memory(Stream stream) = 0;
+
   // As kernels are compiled for it.
   virtual DeviceInfo device(Stream stream) = 0;
 

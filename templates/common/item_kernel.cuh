@@ -20,6 +20,9 @@ struct GpuLanes {
     return value;
   }
 
+  // In the whole warp.
+  static SMMFORGE_INLINE bool any(bool vote) { return ballot(vote) != 0; }
+
   // Of the lanes that vote yes, those before this one and all. The item must have a whole warp.
   SMMFORGE_INLINE Range rank(bool vote) const {
     const unsigned votes = ballot(vote);

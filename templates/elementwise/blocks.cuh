@@ -29,7 +29,9 @@ SMMFORGE_INLINE constexpr double rescue_scale(double sum) {
 // reads its elements again.
 template <class T>
 SMMFORGE_INLINE double norm_from(double squares, const T* block, int length, auto lanes) {
-  const double scale = rescue_scale(lanes.sum(squares));
+  const double sum = lanes.sum(squares);
+  const double scale = rescue_scale(sum);
+  if (!lanes.any(scale != 1 && lanes.index < lanes.count)) return SMMFORGE_MATH(sqrt)(sum);
   if (scale != 1) {
     squares = 0;
     for (int e = lanes.index; e < length; e += lanes.count) squares += squared(block[e], scale);

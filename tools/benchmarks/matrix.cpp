@@ -4,6 +4,7 @@
 #include <cstdio>
 
 #include "generator/core/words.hpp"
+#include "runtime/core/jit/background.hpp"
 #include "runtime/ops/matrix/algebra.hpp"
 #include "runtime/ops/matrix/multiply.hpp"
 #include "tuning/bench/bench.hpp"
@@ -106,21 +107,25 @@ class MatrixBench {
     }
   }
 
-  // From the host's arrays to the finished product.
+  // From the host's arrays to the finished product: the first time, and once the kernels are there.
   void cold(const std::vector<int>& sizes) {
     for (const int added : {0, 1, 10}) {
-      std::vector<int> side = repeated(sizes, 600);
+      std::vector<int> side = repeated(sizes, 300);
       for (int& size : side) size += added;
       const auto make = random_matrices(
-          {.row_sizes = side, .col_sizes = side, .depth_sizes = side, .fills = {0.15, 0.15, 1}});
+          {.row_sizes = side, .col_sizes = side, .depth_sizes = side, .fills = {0.3, 0.3, 1}});
       ops::ProductReport report;
-      const double time = seconds_of([&] {
+      const auto product = [&] {
+        context_.memo->forget_all();
         const Matrix a = make();
         multiply(a, a, {.filter = {1e-6}}, &report);
         queue_.wait();
-      });
-      std::printf("first product with blocks of %s, plus %d: %.1f ms by %s\n",
-                  joined(sizes, " ").c_str(), added, time * 1e3,
+      };
+      const double first = seconds_of(product);
+      await_background();
+      product();
+      std::printf("blocks of %s, plus %d: first %.1f ms, later %.1f ms, by %s\n",
+                  joined(sizes, " ").c_str(), added, first * 1e3, seconds_of(product) * 1e3,
                   kRouteNames.at(static_cast<int>(report.route)));
     }
   }

@@ -86,6 +86,8 @@ class CudaBackend final : public Backend {
     return own_stream_beside(static_cast<CUstream>(stream));
   }
 
+  void keep_more_memory(Stream stream) override { enlarge_pool(static_cast<CUstream>(stream)); }
+
   DeviceInfo device(Stream stream) override {
     const ContextScope scope(static_cast<CUstream>(stream));
     return devices_.find({{}, {}, scope.id()}, [&] {

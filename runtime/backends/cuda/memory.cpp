@@ -34,13 +34,14 @@ class ContextMemory {
     cuda().set_current(before);
   }
 
-  // Matrices come and go by the gigabyte, so from now on the pool keeps more.
+  void enlarge_pool() {
+    std::call_once(enlarging_, [&] { keep_share(pool(), 2); });
+  }
+
   CUstream own_stream() {
-    CUmemoryPool memory = pool();
     const std::lock_guard lock(mutex_);
     if (own_stream_ != nullptr) return own_stream_;
     const RelaxedCapture relaxed;
-    keep_share(memory, 2);
     check(cuda().create_stream(&own_stream_, CU_STREAM_NON_BLOCKING, 0), "create a stream");
     return own_stream_;
   }
@@ -75,6 +76,7 @@ class ContextMemory {
   uint64_t id_;
   std::mutex mutex_;
   CUmemoryPool pool_ = nullptr;
+  std::once_flag enlarging_;
   CUstream own_stream_ = nullptr;
   Pages small_{64 << 10};
   Pages large_{1 << 20};
@@ -104,6 +106,11 @@ Buffer allocate_on_gpu(size_t bytes, Life life, CUstream stream) {
   return {pointer,
           {life == Life::kKept ? release_later<Life::kKept> : release_later<Life::kOwnStream>,
            &ContextMemory::of(scope)}};
+}
+
+void enlarge_pool(CUstream stream) {
+  const ContextScope scope(stream);
+  ContextMemory::of(scope).enlarge_pool();
 }
 
 CUstream own_stream_beside(CUstream stream) {

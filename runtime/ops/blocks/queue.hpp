@@ -12,7 +12,8 @@ using kernel::Index;
 struct Queue {
   const Context* context;
   Stream stream;
-  Life life;  // of what outlasts a call
+  Life life;               // of what outlasts a call
+  bool remembers = false;  // in the context's memo, which needs the library's own stream
 
   Backend& backend() const { return *context->backend; }
 
@@ -46,13 +47,10 @@ struct Queue {
   // Turns `count` numbers into the count + 1 sums before each, and waits for the last in 64 bits.
   int64_t accumulate(int* numbers, int count) const;
 
-  // Only what lives on the library's own stream is remembered: a plan keeps its own.
-  bool remembers() const { return life == Life::kOwnStream; }
-
   // What make() gave for this key before, if that is still known. T says what its bytes() are.
   template <class T, class Make>
   std::shared_ptr<const T> remembered(Memo::Key key, const Make& make) const {
-    if (!remembers()) return make();
+    if (!remembers) return make();
     key.push_back(backend().place(stream));
     std::shared_ptr<const T> value = context->memo->find<T>(key);
     if (value != nullptr) return value;

@@ -14,7 +14,8 @@ struct Matrix::State {
 };
 
 Queue matrix_queue(const Context& context, Stream stream, Type type) {
-  const Queue queue{&context, context.backend->own_stream(stream), Life::kOwnStream};
+  const Queue queue{&context, context.backend->own_stream(stream), Life::kOwnStream, true};
+  context.backend->keep_more_memory(stream);
   product::announce_common_problems(queue, type);
   return queue;
 }

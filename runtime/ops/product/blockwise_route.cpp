@@ -113,14 +113,14 @@ double gpu_seconds(const Request& request) {
                         blockwise::tile_side(c.cols->largest, request.type)) /
                        8.0;
   const double steps = is_double(request.type) ? std::ceil(a.cols->mean() / 4) : a.cols->mean();
-  const double issuing = down * across * (8 + steps * (3 + 1.5 * units));
+  const double issuing = down * across * (12 + 8 * steps * units);
   const double loading = (c.rows->mean() * across + c.cols->mean() * down) * a.cols->mean() *
-                         size_of(request.type) / 22;
+                         size_of(request.type) / 18;
   const double candidates = std::min(1.0 * a.count / std::max(1, a.rows->count()),
                                      1.0 * b.count / std::max(1, b.rows->count()));
   const double cycles =
       request.work.products * std::max(issuing, loading) +
-      c.count * down * across * (50 + 30 * std::ceil(candidates / kernel::kWarpSize));
+      c.count * down * across * (50 + 60 * std::ceil(candidates / kernel::kWarpSize));
   // A tile belongs to one warp, and a multiprocessor needs many to be busy.
   constexpr double kWarpsToBeBusy = 16;
   const double busy =

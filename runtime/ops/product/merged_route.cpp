@@ -273,12 +273,23 @@ Offer tile_offer(const Request& request, double bound) {
           [=] { return std::make_unique<TileRoute>(request, *tiled, inner.make()); }};
 }
 
-bool gains_from_tiles(const Request& request) {
-  double fewer = 1;
-  for (const Partition* side :
-       {request.c->rows.get(), request.c->cols.get(), request.factors.a.cols().get()})
-    fewer *= side->count() / static_cast<double>(tile_starts(*side, request.type).size() - 1);
-  return fewer >= 3;
+double least_tile_seconds(const Request& request) {
+  constexpr double kFlopsASecond = 45e12;
+  const Factors& f = request.factors;
+  const auto blocks_each = [&](const Partition& side) {
+    return side.count() / static_cast<double>(tile_starts(side, request.type).size() - 1);
+  };
+  const double merged =
+      blocks_each(*f.a.rows()) * blocks_each(*f.a.cols()) * blocks_each(*f.b.cols());
+  if (merged < 3) return HUGE_VAL;
+  // A block whose neighbour is absent brings zeros into its tile.
+  const auto fill = [&](const Pattern& p) {
+    const double growth = std::pow(1 + (std::cbrt(merged) - 1) * (1 - p.neighbour_share), 1.5);
+    return std::min(1.0, growth * p.count / p.rows->count() / p.cols->count());
+  };
+  return multiply_add_flops(request.type) * static_cast<double>(f.a.rows()->side) *
+         static_cast<double>(f.a.cols()->side) * static_cast<double>(f.b.cols()->side) *
+         fill(*f.a.pattern) * fill(*f.b.pattern) / kFlopsASecond;
 }
 
 }  // namespace smmforge::ops::product

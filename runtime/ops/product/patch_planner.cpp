@@ -1,5 +1,5 @@
 // Finds a product's patches and counts their steps. If that pays, a route is made of them.
-#include <optional>
+#include <cmath>
 
 #include "generator/smm/gpu.hpp"
 #include "runtime/ops/product/panels.hpp"
@@ -93,14 +93,15 @@ class PatchPlanner {
     Lists patches;
     int* starts = nullptr;  // of each patch's steps
     int64_t steps = 0;
+    double unfiltered = 1;  // the share of their time that the filter leaves
 
     double cycles() const {
       if (steps == 0) return 0;
       const double quads = static_cast<double>(a->packed_bytes) / a->pieces /
                            kernel::patch::piece_bytes(shape.units_m, 1, size_of(shape.type), 0);
-      return static_cast<double>(steps) * patch::step_cycles(shape, tuning,
-                                                             1.0 * a->pieces / a->bundles(),
-                                                             1.0 * b->pieces / b->bundles(), quads);
+      return unfiltered * static_cast<double>(steps) *
+             patch::step_cycles(shape, tuning, 1.0 * a->pieces / a->bundles(),
+                                1.0 * b->pieces / b->bundles(), quads);
     }
 
     planning::ListSteps listing() const {
@@ -151,6 +152,8 @@ class PatchPlanner {
     kernel.starts = scratch_.room_for<int>(kernel.patches.count + 1);
     queue_.each(planning::family(), kernel.listing(), kernel.patches.count, kernel::kWarpSize);
     kernel.steps = queue_.accumulate(kernel.starts, kernel.patches.count);
+    const Work& work = request_.work;
+    kernel.unfiltered = std::pow(work.products / (work.products + work.skipped), 0.7);
     kernels_.push_back(std::move(kernel));
   }
 

@@ -12,7 +12,7 @@ PlannedProduct::PlannedProduct(const Context& context, const HostPattern& a, con
   using namespace product;
   check_threshold(options.filter);
   if (context.backend->is_capturing(stream)) refuse("planning cannot be captured in a CUDA graph");
-  const Queue queue{&context, stream, Life::kKept};
+  const Queue queue{&context, context.backend->own_stream(stream), Life::kOwnStream};
   announce_common_problems(queue, options.type);
   const auto placed = [&](const HostPattern& host, const char* name) {
     check_length(static_cast<double>(host.length), name);
@@ -42,7 +42,9 @@ PlannedProduct::PlannedProduct(const Context& context, const HostPattern& a, con
     norms_.at(i) = workspace_.take(bytes);
     weights_.at(i) = workspace_.take(bytes);
   }
+  last_use_ = queue.allocate(1, Life::kKept);
   queue.wait();
+  context.backend->download(nullptr, nullptr, 0, stream);
 }
 
 // Another context may have other kernels, which would not fit the plan's patches.

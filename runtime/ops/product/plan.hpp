@@ -15,7 +15,7 @@ class PlannedProduct {
     double filter = 0;
   };
 
-  // Without `c` it finds C's pattern. It waits for the stream, so that it may run on any other.
+  // Without `c` it finds C's pattern. It waits for the stream, and may then run on any.
   PlannedProduct(const Context& context, const HostPattern& a, const HostPattern& b,
                  const HostPattern* c, const Options& options, Stream stream);
 
@@ -40,6 +40,7 @@ class PlannedProduct {
   product::Workspace workspace_;  // the route's comes first
   std::array<size_t, 2> norms_{};
   std::array<size_t, 2> weights_{};
+  Buffer last_use_;  // goes first, and so waits for the runs on any stream
 };
 
 // Refuses a matrix whose offsets would not fit in 32 bits.

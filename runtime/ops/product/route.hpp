@@ -36,7 +36,7 @@ struct Request {
   Work work;
   bool filtered = false;   // runs bring weights
   bool may_merge = false;  // products that those weights skip may be done all the same
-  bool reused = false;     // the time to plan hardly counts
+  bool reused = false;     // it is a plan, whose time to make hardly counts
 };
 
 // What its patterns hold in the back end's memory.

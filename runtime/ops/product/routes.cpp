@@ -15,7 +15,8 @@ constexpr double kSecondsToPlanPatches = 2.5e-4;
 const Offer& faster(const Offer& x, const Offer& y) { return y.seconds < x.seconds ? y : x; }
 
 double planning_seconds(const Request& request, size_t kernels) {
-  return request.reused ? 0 : kSecondsToPlanPatches * static_cast<double>(kernels);
+  constexpr int kRunsOfAPlan = 20;
+  return kSecondsToPlanPatches * static_cast<double>(kernels) / (request.reused ? kRunsOfAPlan : 1);
 }
 
 // No pattern lets the patch kernel be faster.
@@ -27,16 +28,19 @@ double least_patch_seconds(const Request& request, const DeviceInfo& device) {
          device.multiprocessors / kCyclesASecond;
 }
 
+bool may_list_stacks(const Request& request) { return request.reused && !request.filtered; }
+
 // The fastest without cuBLAS.
 Offer own_offer(const Request& request, double bound) {
   constexpr int kPlansForTiles = 4;
-  Offer tiles;
-  if (planning_seconds(request, kPlansForTiles) <
-          std::min(bound, blockwise_offer(request).seconds) &&
-      gains_from_tiles(request)) {
-    tiles = tile_offer(request, bound);
+  Offer best = blockwise_offer(request);
+  if (may_list_stacks(request)) best = faster(best, listed_stacks_offer(request));
+  if ((request.may_merge || !request.filtered) &&
+      least_tile_seconds(request) + planning_seconds(request, kPlansForTiles) <
+          std::min(bound, best.seconds)) {
+    best = faster(best, tile_offer(request, std::min(bound, best.seconds)));
   }
-  return faster(sparse_offer(request, std::min(bound, tiles.seconds)), tiles);
+  return faster(best, sparse_offer(request, std::min(bound, best.seconds)));
 }
 
 }  // namespace
@@ -75,11 +79,9 @@ std::unique_ptr<Route> choose_route(const Request& request, RouteKind wanted) {
   }
   if (device.is_cpu()) return blockwise_offer(request).make();
   if (wanted == RouteKind::kPatches) return patch_offer(request).make();
-  if (wanted == RouteKind::kStacks) {
-    return request.reused && !request.filtered ? listed_stacks_route(request)
-                                               : blockwise_offer(request).make();
-  }
-  if (!may_merge) return sparse_offer(request).make();
+  if (wanted == RouteKind::kStacks)
+    return (may_list_stacks(request) ? listed_stacks_offer(request) : blockwise_offer(request))
+        .make();
   std::unique_ptr<Route> route = faster(own_offer(request, dense.seconds), dense).make();
   return route != nullptr ? std::move(route) : own_offer(request, HUGE_VAL).make();
 }

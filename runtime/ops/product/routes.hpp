@@ -16,7 +16,7 @@ Offer blockwise_offer(const Request& request);
 
 // Stacks that are listed now, for the tuned stack kernels. It waits for those. The operands are
 // plain and have 32-bit offsets, and there is no filter.
-std::unique_ptr<Route> listed_stacks_route(const Request& request);
+Offer listed_stacks_offer(const Request& request);
 
 // With `parts`, only that share of k is multiplied, in a like share of the memory.
 Offer patch_offer(const Request& request, int part = 0, int parts = 1);
@@ -28,8 +28,8 @@ Offer dense_offer(const Request& request);
 // On copies in which small neighbouring blocks are merged into tiles.
 Offer tile_offer(const Request& request, double bound = HUGE_VAL);
 
-// Whether merging makes the blocks much fewer.
-bool gains_from_tiles(const Request& request);
+// A hopeful guess at that offer's time, for nothing. It is infinite where few blocks would merge.
+double least_tile_seconds(const Request& request);
 
 // The kernels that every product of this type needs, whatever its blocks.
 std::vector<Problem> common_problems(Type type, bool with_patches);

@@ -16,6 +16,7 @@ struct alignas(8) Origin {
   unsigned char rows;
   unsigned char depth;
   unsigned char reading;
+  unsigned char followers;  // in its bundle, if it is the first
 };
 
 // For each piece. This is where transposes, symmetry and the caller's offsets end.
@@ -32,8 +33,14 @@ struct Pack {
     const Origin origin = origins[piece];
     const T* corner = static_cast<const T*>(values) + origin.offset;
     char* start = packed + Index{origin.place} * patch::kPlaceBytes;
-    if (weights != nullptr && lanes.index == 0)
-      *reinterpret_cast<double*>(start) = weights[origin.entry];
+    if (weights != nullptr) {
+      double heaviest = 0;
+      for (int i = lanes.index; i <= origin.followers; i += lanes.count)
+        heaviest = larger(heaviest, weights[origins[piece + i].entry]);
+      heaviest = lanes.most(heaviest);
+      if (lanes.index == 0)
+        *reinterpret_cast<patch::Header*>(start) = {weights[origin.entry], heaviest};
+    }
     T* to = reinterpret_cast<T*>(start + (weights != nullptr ? patch::kHeaderBytes : 0));
     const int per_unit = 256 / units + 1;  // divides a piece's few fragments by the units
     each_element(

@@ -16,9 +16,14 @@ inline constexpr int kMostUnits = 4;     // of 8 rows or columns, in a piece
 inline constexpr int kMostMembers = 24;  // of a panel
 inline constexpr int kPlaceBytes = 32;
 
-// Under a filter a packed piece starts with its weight, a double. Two pieces are not multiplied if
-// the product of their weights is less than 1.
-inline constexpr int kHeaderBytes = 32;
+// Under a filter a packed piece starts with this. Two pieces are not multiplied if the product of
+// their weights is less than 1.
+struct Header {
+  double weight;
+  double heaviest;  // of the bundle; set in its first piece only
+};
+
+inline constexpr int kHeaderBytes = kPlaceBytes;
 
 // A packed piece is padded with zeros to whole units, and to whole quads of 4 values of k. A piece
 // of B is stored as its transpose. Each quad of each unit is one tensor-core fragment.

@@ -34,20 +34,39 @@ class Feeder {
         count_bits(bundle.members()) * piece_bytes(units, bundle.quads(), sizeof(T), args_.header)};
   }
 
-  SMMFORGE_INLINE double heaviest(const char* packed, Bundle bundle, int units) const {
-    const Load load = load_of(packed, bundle, units);
-    double most = 0;
-    for (int at = 0; at < load.bytes;
-         at += piece_bytes(units, bundle.quads(), sizeof(T), kHeaderBytes)) {
-      most = larger(most, *reinterpret_cast<const double*>(load.source + at));
-    }
-    return most;
+  static SMMFORGE_INLINE const Header& header_at(const char* packed, Index place) {
+    return *reinterpret_cast<const Header*>(packed + place * kPlaceBytes);
   }
 
-  SMMFORGE_INLINE bool is_needed(const Step& step) const {
-    return step.a.contents != 0 &&
-           (args_.header == 0 ||
-            !(heaviest(args_.a, step.a, P.units_m) * heaviest(args_.b, step.b, P.units_n) < 1));
+  // Without the pieces at either end that are too light for all of the other bundle's. Small pieces
+  // cost less to load than to weigh.
+  template <int Units, int Members>
+  static SMMFORGE_INLINE Bundle trimmed(const char* packed, Bundle bundle, double heaviest_other) {
+    if (Units == 1 || Members == 1) return bundle;
+    const int room = piece_bytes(Units, bundle.quads(), sizeof(T), kHeaderBytes) / kPlaceBytes;
+    const auto place_of = [&](int member) {
+      return bundle.place + count_bits(bundle.members() % (1U << member)) * room;
+    };
+    unsigned heavy = 0;
+    SMMFORGE_UNROLL
+    for (int member = 0; member < Members; ++member) {
+      const bool present = (bundle.members() >> member & 1) != 0;
+      const double weight = present ? header_at(packed, place_of(member)).weight : 0;
+      if (present && !(weight * heaviest_other < 1)) heavy |= 1U << member;
+    }
+    unsigned kept = 0;
+    for (int member = lowest_bit(heavy); heavy >> member != 0; ++member) kept |= 1U << member;
+    return {place_of(lowest_bit(heavy)), bundle.contents & ~(bundle.members() & ~kept)};
+  }
+
+  // What the filter leaves of a step, which may be nothing.
+  SMMFORGE_INLINE Step sifted(const Step& step) const {
+    if (args_.header == 0 || step.a.contents == 0) return step;
+    const double a = header_at(args_.a, step.a.place).heaviest;
+    const double b = header_at(args_.b, step.b.place).heaviest;
+    if (a * b < 1) return {};
+    return {trimmed<P.units_m, P.rows()>(args_.a, step.a, b),
+            trimmed<P.units_n, P.cols()>(args_.b, step.b, a)};
   }
 
   // Each lane holds one of 32 steps, and has the next 32 on their way.
@@ -57,12 +76,13 @@ class Feeder {
     };
     Step ahead = read(range.begin);
     for (int first = range.begin; first < range.end; first += kWarpSize) {
-      const Step mine = ahead;
+      const Step whole = ahead;
       ahead = read(first + kWarpSize);
+      const Step mine = sifted(whole);
       const Notice notice{mine.a.members(), mine.b.members(), mine.a.quads(), 0};
       const Load a = load_of(args_.a, mine.a, P.units_m);
       const Load b = load_of(args_.b, mine.b, P.units_n);
-      for (unsigned left = ballot(is_needed(mine)); left != 0; left &= left - 1)
+      for (unsigned left = ballot(mine.a.contents != 0); left != 0; left &= left - 1)
         ring_.send(lowest_bit(left), notice, a, b);
     }
   }

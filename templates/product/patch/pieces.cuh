@@ -9,7 +9,8 @@
 namespace smmforge::kernel::patch {
 
 SMMFORGE_INLINE bool is_skipped(const char* a, const char* b) {
-  return *reinterpret_cast<const double*>(a) * *reinterpret_cast<const double*>(b) < 1;
+  return reinterpret_cast<const Header*>(a)->weight * reinterpret_cast<const Header*>(b)->weight <
+         1;
 }
 
 // Plain multiply-adds take one k at a time, and load 16 bytes of them together. `Quads` is 0 where

@@ -57,6 +57,7 @@ struct FillBundles {
       ++found;
     }
     if (origins != nullptr) {
+      origins[pieces[bundle]].followers = static_cast<unsigned char>(found - 1);
       panels.bundles[bundle] = {static_cast<unsigned>(places[bundle]),
                                 members | static_cast<unsigned>(quads) << patch::kMostMembers};
     } else {
@@ -77,7 +78,8 @@ struct FillBundles {
             static_cast<unsigned short>(along),
             static_cast<unsigned char>(side.length),
             static_cast<unsigned char>(depth.length),
-            static_cast<unsigned char>(reading.flags)};
+            static_cast<unsigned char>(reading.flags),
+            0};
   }
 };
 
