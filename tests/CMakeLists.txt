@@ -31,7 +31,8 @@ target_link_libraries(future-cp2k PRIVATE future_cp2k)
 
 add_executable(smmforge-example ${PROJECT_SOURCE_DIR}/examples/multiply.cpp)
 add_executable(smmforge-example-c ${PROJECT_SOURCE_DIR}/examples/plan.c)
-foreach(target IN ITEMS smmforge-example smmforge-example-c)
+add_executable(smmforge-example-purify ${PROJECT_SOURCE_DIR}/examples/purify.cpp)
+foreach(target IN ITEMS smmforge-example smmforge-example-c smmforge-example-purify)
   target_link_libraries(${target} PRIVATE smmforge::smmforge)
 endforeach()
 

@@ -16,6 +16,7 @@ enum class Code {
   kDeviceError = 4,
   kOutOfMemory = 5,
   kInternal = 6,
+  kStopped = 7,
 };
 
 class Failure : public std::runtime_error {

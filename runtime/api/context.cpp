@@ -26,4 +26,6 @@ smmforge_status smmforge_create(const smmforge_options* options, smmforge_contex
   });
 }
 
-void smmforge_destroy(smmforge_context* context) { delete context; }
+void smmforge_destroy(smmforge_context* context) {
+  if (context != nullptr && --context->holders == 0) delete context;
+}

@@ -23,6 +23,15 @@ SMMFORGE_FIRST_ENDED_WITH(smmforge_block_index, blocks);
 SMMFORGE_FIRST_ENDED_WITH(smmforge_block_pattern, offsets);
 SMMFORGE_FIRST_ENDED_WITH(smmforge_plan_options, filter);
 SMMFORGE_FIRST_ENDED_WITH(smmforge_plan_info, route);
+SMMFORGE_FIRST_ENDED_WITH(smmforge_matrix_shape, col_sizes);
+SMMFORGE_FIRST_ENDED_WITH(smmforge_block_csr, values_memory);
+SMMFORGE_FIRST_ENDED_WITH(smmforge_dense, memory);
+SMMFORGE_FIRST_ENDED_WITH(smmforge_matrix_info, length);
+SMMFORGE_FIRST_ENDED_WITH(smmforge_multiply_options, row_counts);
+SMMFORGE_FIRST_ENDED_WITH(smmforge_multiply_report, parts);
+SMMFORGE_FIRST_ENDED_WITH(smmforge_sum_options, symmetry);
+SMMFORGE_FIRST_ENDED_WITH(smmforge_solver_report, chemical_potential);
+SMMFORGE_FIRST_ENDED_WITH(smmforge_solver_options, user);
 SMMFORGE_FIRST_ENDED_WITH(smmforge_pencils, padded);
 SMMFORGE_FIRST_ENDED_WITH(smmforge_coo, hack_size);
 SMMFORGE_FIRST_ENDED_WITH(smmforge_hll_arrays, values);
@@ -49,6 +58,11 @@ Struct read_struct(const Struct* given, const char* name) {
   Struct copy{};
   copy_struct_in(&copy, &required(given, name), sizes_of<Struct>(), name);
   return copy;
+}
+
+template <class Struct>
+Struct read_options(const Struct* given) {
+  return given == nullptr ? Struct{} : read_struct(given, "options");
 }
 
 // Writes the fields that the caller has, but for struct_size, and 0 to those that we lack.

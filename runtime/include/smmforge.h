@@ -26,7 +26,8 @@ typedef enum smmforge_status {
   SMMFORGE_COMPILE_FAILED = 3,
   SMMFORGE_DEVICE_ERROR = 4,
   SMMFORGE_OUT_OF_MEMORY = 5,
-  SMMFORGE_INTERNAL_ERROR = 6
+  SMMFORGE_INTERNAL_ERROR = 6,
+  SMMFORGE_STOPPED = 7 /* by the caller's callback */
 } smmforge_status;
 
 typedef enum smmforge_backend {
@@ -271,6 +272,231 @@ SMMFORGE_API smmforge_status smmforge_plan_run(smmforge_context* context, const 
                                                const void* alpha, const void* a, const void* b,
                                                const void* beta, void* c, void* workspace,
                                                void* stream, smmforge_source* source);
+
+/* Block-sparse matrices that live in the back end's memory; see docs/matrices.md.
+ *
+ * A matrix never changes: an operation makes a new one, or on failure stores NULL and leaves its
+ * operands whole. Operands have one type, context and GPU. Matrices work on a stream of the
+ * library's own. A function that takes a `stream` waits for it, and is done with the caller's
+ * arrays when it returns. A scalar argument is one element in host memory, or NULL for its default.
+ */
+typedef struct smmforge_matrix smmforge_matrix;
+
+/* A matrix that is not general stores its blocks on and above the diagonal, the former whole. */
+typedef enum smmforge_symmetry {
+  SMMFORGE_GENERAL = 0,
+  SMMFORGE_SYMMETRIC = 1,
+  SMMFORGE_ANTISYMMETRIC = 2,
+  SMMFORGE_HERMITIAN = 3
+} smmforge_symmetry;
+
+typedef enum smmforge_op {
+  SMMFORGE_OP_NONE = 0,
+  SMMFORGE_OP_TRANSPOSE = 1,
+  SMMFORGE_OP_CONJUGATE = 2,
+  SMMFORGE_OP_ADJOINT = 3
+} smmforge_op;
+
+/* They are the same on the CPU back end. */
+typedef enum smmforge_memory { SMMFORGE_HOST = 0, SMMFORGE_DEVICE = 1 } smmforge_memory;
+
+typedef struct smmforge_matrix_shape {
+  size_t struct_size;
+  int32_t type;     /* a smmforge_type */
+  int32_t symmetry; /* a smmforge_symmetry */
+  int64_t rows;     /* of blocks */
+  int64_t cols;
+  const int32_t* row_sizes; /* in host memory; each 0 to 32768 */
+  const int32_t* col_sizes; /* NULL, with as many cols as rows or 0, for the row sizes */
+} smmforge_matrix_shape;
+
+/* Compressed rows of blocks. Each block's values are packed. */
+typedef struct smmforge_block_csr {
+  size_t struct_size;
+  int32_t* row_starts;    /* rows + 1 positions in the next two */
+  int32_t* columns;       /* in any order within a row */
+  const int64_t* offsets; /* in elements; NULL for blocks side by side in this order */
+  void* values;
+  int32_t index_base;    /* of the first three: 0 or 1 */
+  int32_t row_major;     /* not 0 if each block is */
+  int32_t index_memory;  /* a smmforge_memory, of the first three */
+  int32_t values_memory; /* a smmforge_memory */
+} smmforge_block_csr;
+
+/* Element (i, j) is data[i * row_stride + j * col_stride]. */
+typedef struct smmforge_dense {
+  size_t struct_size;
+  void* data;
+  int64_t row_stride; /* both 0 for packed columns */
+  int64_t col_stride;
+  int64_t memory; /* a smmforge_memory */
+} smmforge_dense;
+
+/* These two only read the arrays. The matrix is on the GPU of `stream`, and keeps the context
+ * alive. Of a dense matrix, the blocks that are all zeros are absent. */
+SMMFORGE_API smmforge_status smmforge_matrix_from_blocks(smmforge_context* context,
+                                                         const smmforge_matrix_shape* shape,
+                                                         const smmforge_block_csr* blocks,
+                                                         void* stream, smmforge_matrix** matrix);
+SMMFORGE_API smmforge_status smmforge_matrix_from_dense(smmforge_context* context,
+                                                        const smmforge_matrix_shape* shape,
+                                                        const smmforge_dense* dense, void* stream,
+                                                        smmforge_matrix** matrix);
+
+/* Writes the row starts, the columns in rising order and the values; any of those may be NULL. The
+ * offsets are read, and what lies between the blocks is left as it is. */
+SMMFORGE_API smmforge_status smmforge_matrix_to_blocks(const smmforge_matrix* matrix,
+                                                       const smmforge_block_csr* blocks,
+                                                       void* stream);
+
+/* Writes every element, mirrored ones too. */
+SMMFORGE_API smmforge_status smmforge_matrix_to_dense(const smmforge_matrix* matrix,
+                                                      const smmforge_dense* dense, void* stream);
+
+/* Accepts NULL. */
+SMMFORGE_API void smmforge_matrix_destroy(smmforge_matrix* matrix);
+
+typedef struct smmforge_matrix_info {
+  size_t struct_size;
+  int64_t height; /* in elements */
+  int64_t width;
+  int64_t blocks; /* that are stored */
+  int64_t length; /* their elements */
+} smmforge_matrix_info;
+
+/* Either may be NULL. The sizes in `shape` last as long as the matrix. */
+SMMFORGE_API smmforge_status smmforge_matrix_describe(const smmforge_matrix* matrix,
+                                                      smmforge_matrix_shape* shape,
+                                                      smmforge_matrix_info* info);
+
+typedef struct smmforge_multiply_options {
+  size_t struct_size;
+  const void* alpha; /* default 1. With 0, the values of a and b are not read */
+  const void* beta;  /* default 0. With 0, those of c are not read */
+  int32_t op_a;      /* a smmforge_op */
+  int32_t op_b;
+  int32_t symmetry;     /* of the result, where there is no c */
+  int32_t keep_pattern; /* not 0 for a result with just the blocks of c */
+  double filter;        /* DBCSR's filter_eps, or 0 */
+  int32_t loose;        /* not 0 to allow products that the filter would skip */
+  int32_t in_floats;    /* not 0 to filter in squared floats, which underflow, as DBCSR does */
+  int32_t keep_small;   /* not 0 to keep the blocks that end up under the filter */
+  int32_t route;        /* a smmforge_route */
+  /* Where op(a) is a part of a larger matrix: the blocks in each of its rows there. Host memory. */
+  const int32_t* row_counts;
+} smmforge_multiply_options;
+
+typedef struct smmforge_multiply_report {
+  size_t struct_size;
+  double flops;    /* of the products that survive the filter */
+  int32_t route;   /* a smmforge_route */
+  int32_t planned; /* 0 if the plan of an earlier product served */
+  int64_t parts;   /* more than 1 if the workspace did not fit */
+} smmforge_multiply_report;
+
+/* alpha * op(a) * op(b) + beta * c, by DBCSR's rules. `c` may be a or b. It, `options` and `report`
+ * may be NULL. */
+SMMFORGE_API smmforge_status smmforge_matrix_multiply(const smmforge_matrix* a,
+                                                      const smmforge_matrix* b,
+                                                      const smmforge_matrix* c,
+                                                      const smmforge_multiply_options* options,
+                                                      smmforge_matrix** result,
+                                                      smmforge_multiply_report* report);
+
+typedef struct smmforge_sum_options {
+  size_t struct_size;
+  const void* factors;   /* an element for each term; default 1 */
+  const int32_t* ops;    /* a smmforge_op for each term, or NULL */
+  const void* shift;     /* times the identity; default 0 */
+  double filter;         /* blocks with a smaller Frobenius norm are dropped */
+  int32_t sets_symmetry; /* 0 for the symmetry that all the terms keep */
+  int32_t symmetry;      /* else the result has this, and the sum's blocks in its triangle */
+} smmforge_sum_options;
+
+/* A linear combination, in one pass. One term makes a multiple, a shift, a transpose, a filtered
+ * matrix, or the general form of a symmetric one. `options` may be NULL. */
+SMMFORGE_API smmforge_status smmforge_matrix_sum(int64_t count, const smmforge_matrix* const* terms,
+                                                 const smmforge_sum_options* options,
+                                                 smmforge_matrix** result);
+
+/* y = alpha * op(a) * x + beta * y, for `columns` dense columns. The defaults are 1 and 0. With a
+ * beta of 0, y is not read. */
+SMMFORGE_API smmforge_status smmforge_matrix_apply(const smmforge_matrix* a, int32_t op,
+                                                   int64_t columns, const void* alpha,
+                                                   const smmforge_dense* x, const void* beta,
+                                                   const smmforge_dense* y, void* stream);
+
+/* Each result is a real and an imaginary part. The second is the sum of conj(x) * y. */
+SMMFORGE_API smmforge_status smmforge_matrix_trace(const smmforge_matrix* matrix, double result[2]);
+SMMFORGE_API smmforge_status smmforge_matrix_dot(const smmforge_matrix* x, const smmforge_matrix* y,
+                                                 double result[2]);
+
+typedef enum smmforge_norm {
+  SMMFORGE_NORM_FROBENIUS = 0,
+  SMMFORGE_NORM_LARGEST_ELEMENT = 1,
+  SMMFORGE_NORM_LARGEST_ROW_SUM = 2
+} smmforge_norm;
+
+SMMFORGE_API smmforge_status smmforge_matrix_norm(const smmforge_matrix* matrix, int32_t kind,
+                                                  double* result);
+
+/* The lower and the upper end of the spectrum. With 0 steps they are Gershgorin's bounds. Otherwise
+ * the matrix equals its adjoint, and they are Lanczos's estimates after at most that many steps.
+ * `converged`, which may be NULL, says whether both residuals came under `tolerance`. */
+SMMFORGE_API smmforge_status smmforge_matrix_bounds(const smmforge_matrix* matrix, int64_t steps,
+                                                    double tolerance, double bounds[2],
+                                                    int32_t* converged);
+
+typedef struct smmforge_solver_report {
+  size_t struct_size;
+  const char* method; /* "sign", "inverse", "root", "trs4" or "tc2" */
+  int64_t iterations;
+  double error; /* the last iteration's residual, relative to the iterate */
+  double flops;
+  double chemical_potential; /* of a finished density matrix */
+} smmforge_solver_report;
+
+typedef struct smmforge_solver_options {
+  size_t struct_size;
+  double filter; /* of every product. It also says when to stop; 0 for the type's precision */
+  int32_t loose; /* as in smmforge_multiply_options */
+  int32_t order; /* 2 or 3; 0 for a sign of order 2 and a root of order 3 */
+  /* Called after each iteration. Anything but 0 ends the solver with SMMFORGE_STOPPED. */
+  int (*on_iteration)(const smmforge_solver_report* report, void* user);
+  void* user;
+} smmforge_solver_options;
+
+typedef enum smmforge_method {
+  SMMFORGE_METHOD_TRS4 = 0,
+  SMMFORGE_METHOD_TC2 = 1,
+  SMMFORGE_METHOD_SIGN = 2
+} smmforge_method;
+
+/* Functions of a square matrix; see docs/solvers.md. `s` is positive definite and equals its
+ * adjoint. A matrix that does not suit is an invalid argument. `options` and `report` may be NULL,
+ * and so may one of the two roots. */
+SMMFORGE_API smmforge_status smmforge_matrix_sign(const smmforge_matrix* a,
+                                                  const smmforge_solver_options* options,
+                                                  smmforge_matrix** result,
+                                                  smmforge_solver_report* report);
+SMMFORGE_API smmforge_status smmforge_matrix_inverse(const smmforge_matrix* s,
+                                                     const smmforge_solver_options* options,
+                                                     smmforge_matrix** result,
+                                                     smmforge_solver_report* report);
+SMMFORGE_API smmforge_status smmforge_matrix_sqrt(const smmforge_matrix* s,
+                                                  const smmforge_solver_options* options,
+                                                  smmforge_matrix** root,
+                                                  smmforge_matrix** inverse_root,
+                                                  smmforge_solver_report* report);
+
+/* The P that projects on the `occupied` lowest solutions of h c = e s c, so that trace(P s) is
+ * `occupied`. `s` may be NULL for the identity. `method` is a smmforge_method. */
+SMMFORGE_API smmforge_status smmforge_matrix_density(const smmforge_matrix* h,
+                                                     const smmforge_matrix* s, int64_t occupied,
+                                                     int32_t method,
+                                                     const smmforge_solver_options* options,
+                                                     smmforge_matrix** result,
+                                                     smmforge_solver_report* report);
 
 /* Fields in x3d2's layouts; see docs/pencils.md. An array that a call writes may overlap no other.
  */

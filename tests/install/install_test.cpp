@@ -37,13 +37,16 @@ TEST_F(Installed, ServesCAndCppAndFortranThroughCMakeAfterAMove) {
   EXPECT_EQ(
       output_of("FFLAGS='-std=f2018 -Wall -Werror' cmake -S $EXAMPLES -B b -G Ninja "
                 "-DCMAKE_PREFIX_PATH=$PWD/moved >&2 && "
-                "cmake --build b >&2 && b/plan && b/multiply && b/dbcsr && b/psblas && b/x3d2"),
+                "cmake --build b >&2 && b/plan && b/multiply && b/dbcsr && b/psblas && b/x3d2 && "
+                "b/matrix && b/purify"),
       kPlanOutput +
           "C = [11 17; 14 20], heuristic parameters\n"
           "stack: 11.0 14.0 17.0 20.0 heuristic\n"
           "plan:  11.0 14.0 17.0 20.0 from 2 products in column 1\n"
           "y = 201.0   3.0 400.0 from 6 slots\n"
-          "u_x(2, 3, 1) = 38.0, growth of the squares 4.0\n");
+          "u_x(2, 3, 1) = 38.0, growth of the squares 4.0\n"
+          "Z S Z: 1.000000 3.000000 after 54 flops\n"
+          "256.0000 electrons, energy -266.347698 (exact -266.347698)\n");
 }
 
 TEST_F(Installed, ServesPkgConfigAndHasTheCommandAndTheParameters) {

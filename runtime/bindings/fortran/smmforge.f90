@@ -10,13 +10,22 @@ module smmforge
   enum, bind(c)
     enumerator :: smmforge_ok = 0, smmforge_invalid_argument, smmforge_unavailable, &
                   smmforge_compile_failed, smmforge_device_error, smmforge_out_of_memory, &
-                  smmforge_internal_error
+                  smmforge_internal_error, smmforge_stopped
     enumerator :: smmforge_backend_default = 0, smmforge_backend_cpu, smmforge_backend_cuda
     enumerator :: smmforge_f64 = 0, smmforge_f32, smmforge_c64, smmforge_c128
     enumerator :: smmforge_b_normal = 0, smmforge_b_transposed
     enumerator :: smmforge_source_exact = 0, smmforge_source_neighbour, &
                   smmforge_source_heuristic, smmforge_source_generic
-    enumerator :: smmforge_route_best = 0, smmforge_route_patches, smmforge_route_stacks
+    enumerator :: smmforge_route_best = 0, smmforge_route_patches, smmforge_route_stacks, &
+                  smmforge_route_dense
+    enumerator :: smmforge_general = 0, smmforge_symmetric, smmforge_antisymmetric, &
+                  smmforge_hermitian
+    enumerator :: smmforge_op_none = 0, smmforge_op_transpose, smmforge_op_conjugate, &
+                  smmforge_op_adjoint
+    enumerator :: smmforge_host = 0, smmforge_device
+    enumerator :: smmforge_norm_frobenius = 0, smmforge_norm_largest_element, &
+                  smmforge_norm_largest_row_sum
+    enumerator :: smmforge_method_trs4 = 0, smmforge_method_tc2, smmforge_method_sign
     enumerator :: smmforge_pencil_x = 1, smmforge_pencil_y, smmforge_pencil_z, smmforge_pencil_c
     enumerator :: smmforge_order_gpu = 0, smmforge_order_cpu
     enumerator :: smmforge_duplicates_add = 0, smmforge_duplicates_overwrite, &
@@ -75,6 +84,69 @@ module smmforge
     integer(c_int64_t) :: c_blocks = 0, a_length = 0, b_length = 0, c_length = 0, products = 0
     real(c_double) :: flops = 0
     integer(c_int64_t) :: plan_bytes = 0, workspace_bytes = 0, route = 0
+  end type
+
+  type, bind(c) :: smmforge_matrix_shape
+    integer(c_size_t) :: struct_size = 48
+    integer(c_int32_t) :: type = 0, symmetry = 0
+    integer(c_int64_t) :: rows = 0, cols = 0
+    type(c_ptr) :: row_sizes = c_null_ptr, col_sizes = c_null_ptr
+  end type
+
+  type, bind(c) :: smmforge_block_csr
+    integer(c_size_t) :: struct_size = 56
+    type(c_ptr) :: row_starts = c_null_ptr, columns = c_null_ptr, offsets = c_null_ptr, &
+                   values = c_null_ptr
+    integer(c_int32_t) :: index_base = 0, row_major = 0, index_memory = 0, values_memory = 0
+  end type
+
+  type, bind(c) :: smmforge_dense
+    integer(c_size_t) :: struct_size = 40
+    type(c_ptr) :: data = c_null_ptr
+    integer(c_int64_t) :: row_stride = 0, col_stride = 0, memory = 0
+  end type
+
+  type, bind(c) :: smmforge_matrix_info
+    integer(c_size_t) :: struct_size = 40
+    integer(c_int64_t) :: height = 0, width = 0, blocks = 0, length = 0
+  end type
+
+  type, bind(c) :: smmforge_multiply_options
+    integer(c_size_t) :: struct_size = 72
+    type(c_ptr) :: alpha = c_null_ptr, beta = c_null_ptr
+    integer(c_int32_t) :: op_a = 0, op_b = 0, symmetry = 0, keep_pattern = 0
+    real(c_double) :: filter = 0
+    integer(c_int32_t) :: loose = 0, in_floats = 0, keep_small = 0, route = 0
+    type(c_ptr) :: row_counts = c_null_ptr
+  end type
+
+  type, bind(c) :: smmforge_multiply_report
+    integer(c_size_t) :: struct_size = 32
+    real(c_double) :: flops = 0
+    integer(c_int32_t) :: route = 0, planned = 0
+    integer(c_int64_t) :: parts = 0
+  end type
+
+  type, bind(c) :: smmforge_sum_options
+    integer(c_size_t) :: struct_size = 48
+    type(c_ptr) :: factors = c_null_ptr, ops = c_null_ptr, shift = c_null_ptr
+    real(c_double) :: filter = 0
+    integer(c_int32_t) :: sets_symmetry = 0, symmetry = 0
+  end type
+
+  type, bind(c) :: smmforge_solver_report
+    integer(c_size_t) :: struct_size = 48
+    type(c_ptr) :: method = c_null_ptr
+    integer(c_int64_t) :: iterations = 0
+    real(c_double) :: error = 0, flops = 0, chemical_potential = 0
+  end type
+
+  type, bind(c) :: smmforge_solver_options
+    integer(c_size_t) :: struct_size = 40
+    real(c_double) :: filter = 0
+    integer(c_int32_t) :: loose = 0, order = 0
+    type(c_funptr) :: on_iteration = c_null_funptr
+    type(c_ptr) :: user = c_null_ptr
   end type
 
   type, bind(c) :: smmforge_pencils
@@ -227,6 +299,136 @@ module smmforge
       import
       type(c_ptr), value :: context, plan, alpha, a, b, beta, c, workspace, stream
       integer(c_int), intent(out), optional :: source
+    end function
+
+    integer(c_int) function smmforge_matrix_from_blocks(context, shape, blocks, stream, &
+        matrix) bind(c)
+      import
+      type(c_ptr), value :: context, stream
+      type(smmforge_matrix_shape), intent(in) :: shape
+      type(smmforge_block_csr), intent(in) :: blocks
+      type(c_ptr), intent(out) :: matrix
+    end function
+
+    integer(c_int) function smmforge_matrix_from_dense(context, shape, dense, stream, &
+        matrix) bind(c)
+      import
+      type(c_ptr), value :: context, stream
+      type(smmforge_matrix_shape), intent(in) :: shape
+      type(smmforge_dense), intent(in) :: dense
+      type(c_ptr), intent(out) :: matrix
+    end function
+
+    integer(c_int) function smmforge_matrix_to_blocks(matrix, blocks, stream) bind(c)
+      import
+      type(c_ptr), value :: matrix, stream
+      type(smmforge_block_csr), intent(in) :: blocks
+    end function
+
+    integer(c_int) function smmforge_matrix_to_dense(matrix, dense, stream) bind(c)
+      import
+      type(c_ptr), value :: matrix, stream
+      type(smmforge_dense), intent(in) :: dense
+    end function
+
+    subroutine smmforge_matrix_destroy(matrix) bind(c)
+      import
+      type(c_ptr), value :: matrix
+    end subroutine
+
+    integer(c_int) function smmforge_matrix_describe(matrix, shape, info) bind(c)
+      import
+      type(c_ptr), value :: matrix
+      type(smmforge_matrix_shape), intent(inout), optional :: shape
+      type(smmforge_matrix_info), intent(inout), optional :: info
+    end function
+
+    integer(c_int) function smmforge_matrix_multiply(a, b, c, options, result, report) bind(c)
+      import
+      type(c_ptr), value :: a, b, c
+      type(smmforge_multiply_options), intent(in), optional :: options
+      type(c_ptr), intent(out) :: result
+      type(smmforge_multiply_report), intent(inout), optional :: report
+    end function
+
+    integer(c_int) function smmforge_matrix_sum(count, terms, options, result) bind(c)
+      import
+      integer(c_int64_t), value :: count
+      type(c_ptr), intent(in) :: terms(*)
+      type(smmforge_sum_options), intent(in), optional :: options
+      type(c_ptr), intent(out) :: result
+    end function
+
+    integer(c_int) function smmforge_matrix_apply(a, op, columns, alpha, x, beta, y, stream) bind(c)
+      import
+      type(c_ptr), value :: a, alpha, beta, stream
+      integer(c_int32_t), value :: op
+      integer(c_int64_t), value :: columns
+      type(smmforge_dense), intent(in) :: x, y
+    end function
+
+    integer(c_int) function smmforge_matrix_trace(matrix, result) bind(c)
+      import
+      type(c_ptr), value :: matrix
+      real(c_double), intent(out) :: result(2)
+    end function
+
+    integer(c_int) function smmforge_matrix_dot(x, y, result) bind(c)
+      import
+      type(c_ptr), value :: x, y
+      real(c_double), intent(out) :: result(2)
+    end function
+
+    integer(c_int) function smmforge_matrix_norm(matrix, kind, result) bind(c)
+      import
+      type(c_ptr), value :: matrix
+      integer(c_int32_t), value :: kind
+      real(c_double), intent(out) :: result
+    end function
+
+    integer(c_int) function smmforge_matrix_bounds(matrix, steps, tolerance, bounds, &
+        converged) bind(c)
+      import
+      type(c_ptr), value :: matrix
+      integer(c_int64_t), value :: steps
+      real(c_double), value :: tolerance
+      real(c_double), intent(out) :: bounds(2)
+      integer(c_int32_t), intent(out), optional :: converged
+    end function
+
+    integer(c_int) function smmforge_matrix_sign(a, options, result, report) bind(c)
+      import
+      type(c_ptr), value :: a
+      type(smmforge_solver_options), intent(in), optional :: options
+      type(c_ptr), intent(out) :: result
+      type(smmforge_solver_report), intent(inout), optional :: report
+    end function
+
+    integer(c_int) function smmforge_matrix_inverse(s, options, result, report) bind(c)
+      import
+      type(c_ptr), value :: s
+      type(smmforge_solver_options), intent(in), optional :: options
+      type(c_ptr), intent(out) :: result
+      type(smmforge_solver_report), intent(inout), optional :: report
+    end function
+
+    integer(c_int) function smmforge_matrix_sqrt(s, options, root, inverse_root, report) bind(c)
+      import
+      type(c_ptr), value :: s
+      type(smmforge_solver_options), intent(in), optional :: options
+      type(c_ptr), intent(out), optional :: root, inverse_root
+      type(smmforge_solver_report), intent(inout), optional :: report
+    end function
+
+    integer(c_int) function smmforge_matrix_density(h, s, occupied, method, options, result, &
+        report) bind(c)
+      import
+      type(c_ptr), value :: h, s
+      integer(c_int64_t), value :: occupied
+      integer(c_int32_t), value :: method
+      type(smmforge_solver_options), intent(in), optional :: options
+      type(c_ptr), intent(out) :: result
+      type(smmforge_solver_report), intent(inout), optional :: report
     end function
 
     integer(c_int) function smmforge_pencil_size(pencils, size) bind(c)
