@@ -56,6 +56,7 @@ target_include_directories(smmforge-tests PRIVATE ${PROJECT_SOURCE_DIR})
 target_compile_definitions(smmforge-tests PRIVATE SMMFORGE_SOURCE_DIR="${PROJECT_SOURCE_DIR}"
                            CUDA_INCLUDE_DIR="${SMMFORGE_CUDA_INCLUDE_DIR}")
 target_compile_options(smmforge-tests PRIVATE -O0)
+set_source_files_properties(support/matrix_model.cpp support/matrix_cases.cpp PROPERTIES COMPILE_OPTIONS -O1)
 target_link_libraries(smmforge-tests PRIVATE smmforge_tuning GTest::gmock ${RAPIDCHECK_LIBRARY}
                       nlohmann_json::nlohmann_json)
 

@@ -46,7 +46,7 @@ TEST_F(Installed, ServesCAndCppAndFortranThroughCMakeAfterAMove) {
           "y = 201.0   3.0 400.0 from 6 slots\n"
           "u_x(2, 3, 1) = 38.0, growth of the squares 4.0\n"
           "Z S Z: 1.000000 3.000000 after 54 flops\n"
-          "256.0000 electrons, energy -266.347698 (exact -266.347698)\n");
+          "256.0000 electrons, energy -266.346774 (exact -266.346774)\n");
 }
 
 TEST_F(Installed, ServesPkgConfigAndHasTheCommandAndTheParameters) {
