@@ -8,6 +8,7 @@
 #include <atomic>
 #include <condition_variable>
 #include <thread>
+#include <utility>
 #include <vector>
 
 namespace smmforge {
@@ -61,8 +62,12 @@ class ThreadPool::Threads {
   }
 
   void run(int parts, const void* body, Call call) {
-    while (std::ssize(threads_) + 1 < parts) {
-      threads_.emplace_back(&Threads::serve, this, threads_.size() + 1, round_);
+    try {
+      while (std::ssize(threads_) + 1 < parts) {
+        threads_.emplace_back(&Threads::serve, this, threads_.size() + 1, round_);
+      }
+    } catch (const std::system_error&) {  // no room for another thread's stack
+      parts = static_cast<int>(threads_.size()) + 1;
     }
     std::unique_lock lock(mutex_);
     body_ = body;
@@ -72,12 +77,22 @@ class ThreadPool::Threads {
     ++round_;
     lock.unlock();
     started_.notify_all();
-    call(body, 0, parts);
+    run_part(0);
     lock.lock();
     finished_.wait(lock, [&] { return running_ == 0; });
+    if (failure_) std::rethrow_exception(std::exchange(failure_, nullptr));
   }
 
  private:
+  void run_part(int part) {
+    try {
+      call_(body_, part, parts_);
+    } catch (...) {
+      const std::lock_guard lock(mutex_);
+      failure_ = std::current_exception();
+    }
+  }
+
   void serve(int part, uint64_t seen) {
     spread_over_usable_cores();
     std::unique_lock lock(mutex_);
@@ -87,7 +102,7 @@ class ThreadPool::Threads {
       seen = round_;
       if (part >= parts_) continue;
       lock.unlock();
-      call_(body_, part, parts_);
+      run_part(part);
       lock.lock();
       if (--running_ == 0) finished_.notify_one();
     }
@@ -100,6 +115,7 @@ class ThreadPool::Threads {
   std::vector<std::thread> threads_;
   const void* body_ = nullptr;
   Call call_ = nullptr;
+  std::exception_ptr failure_;
   int parts_ = 0;
   int running_ = 0;
   uint64_t round_ = 0;

@@ -2,7 +2,6 @@
 #pragma once
 
 #include <cstdint>
-#include <exception>
 #include <memory>
 #include <mutex>
 #include <span>
@@ -27,28 +26,13 @@ class ThreadPool {
   int size() const { return size_; }
 
   // Calls body(part, parts) for each part, at the same time, and waits for all. There are at most
-  // `wanted` parts, and only one while the pool serves another caller. The body must not throw.
+  // `wanted` parts, and only one while the pool serves another caller. If parts throw,
+  // one of the exceptions comes out when all have ended.
   template <class Body>
   void run(double wanted, const Body& body) {
     dispatch(wanted, &body, [](const void* erased, int part, int parts) {
       (*static_cast<const Body*>(erased))(part, parts);
     });
-  }
-
-  // As run, for a body that may throw. One of the exceptions comes out when all parts have ended.
-  template <class Body>
-  void run_rethrowing(double wanted, const Body& body) {
-    std::mutex mutex;
-    std::exception_ptr failure;
-    run(wanted, [&](int part, int parts) {
-      try {
-        body(part, parts);
-      } catch (...) {
-        const std::lock_guard lock(mutex);
-        failure = std::current_exception();
-      }
-    });
-    if (failure) std::rethrow_exception(failure);
   }
 
   // Calls body(begin, end) on consecutive pieces of [0, count).

@@ -12,6 +12,18 @@ extern "C" {
 // The next call of the function, such as "cuLaunchKernelEx", does nothing and returns `result`.
 void standin_fail_next(const char* function, CUresult result);
 
+// So do `times` calls of it, after `spared` more have succeeded.
+void standin_fail_later(const char* function, CUresult result, int spared, int times);
+
+// The bytes that are allocated on the first GPU, and the most there have been since the last call.
+size_t standin_used(size_t* peak);
+
+// The memory of each GPU from now on.
+void standin_set_memory(size_t bytes);
+
+// Whether this thread is in a call of the driver.
+bool standin_is_inside();
+
 int standin_calls(const char* function);
 
 // Whether the GPU's primary context has been opened.

@@ -15,7 +15,7 @@ CUresult allocate(void** pointer, size_t bytes, CUcontext context) {
   if (bytes == 0) return CUDA_ERROR_INVALID_VALUE;
   if (context != nullptr) {
     if (bytes > state().memory - context->used) return CUDA_ERROR_OUT_OF_MEMORY;
-    context->used += bytes;
+    context->peak = std::max(context->peak, context->used += bytes);
   }
   auto memory = std::make_unique<smmforge::simt::Guarded>(bytes, random() % 3 != 0);
   char* data = memory->data();

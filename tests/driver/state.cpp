@@ -48,8 +48,12 @@ CUresult drain() {
 std::optional<CUresult> intercept(const char* name) {
   if (state().process != 0 && state().process != getpid()) std::abort();  // a forked child
   ++state().calls[name];
-  const auto planted = state().failures.extract(name);
-  return planted ? std::optional(planted.mapped()) : std::nullopt;
+  const auto planted = state().failures.find(name);
+  if (planted == state().failures.end()) return std::nullopt;
+  auto& [result, spared, times] = planted->second;
+  if (times == 0 || spared-- > 0) return std::nullopt;
+  --times;
+  return result;
 }
 
 }  // namespace standin
@@ -105,9 +109,28 @@ CUresult cuGetProcAddress(const char* name, void** function, int version, cuuint
 // NOLINTEND(readability-inconsistent-declaration-parameter-name)
 
 void standin_fail_next(const char* function, CUresult result) {
-  const std::lock_guard lock(state().mutex);
-  state().failures[function] = result;
+  standin_fail_later(function, result, 0, 1);
 }
+
+void standin_fail_later(const char* function, CUresult result, int spared, int times) {
+  const std::lock_guard lock(state().mutex);
+  state().failures[function] = {result, spared, times};
+}
+
+size_t standin_used(size_t* peak) {
+  const std::lock_guard lock(state().mutex);
+  standin::drain();
+  CUctx_st& context = state().contexts.at(0);
+  if (peak != nullptr) *peak = context.peak;
+  return context.peak = context.used;
+}
+
+void standin_set_memory(size_t bytes) {
+  const std::lock_guard lock(state().mutex);
+  state().memory = bytes;
+}
+
+bool standin_is_inside() { return standin::inside; }
 
 int standin_calls(const char* function) {
   const std::lock_guard lock(state().mutex);

@@ -22,6 +22,7 @@ struct CUctx_st {
   int arch;
   unsigned long long id = 0;  // 0 until it is opened
   size_t used = 0;
+  size_t peak = 0;
 };
 
 struct CUgraph_st {
@@ -40,6 +41,12 @@ struct Block {
   CUcontext context;  // null for pinned memory
 };
 
+struct Planted {
+  CUresult result;
+  int spared;
+  int times;
+};
+
 struct State {
   std::mutex mutex;
   int version = 0;
@@ -52,12 +59,13 @@ struct State {
   int captures = 0;
   CUresult fault = CUDA_SUCCESS;  // sticks, as on a GPU
   std::map<std::string, int, std::less<>> calls;
-  std::map<std::string, CUresult, std::less<>> failures;
+  std::map<std::string, Planted, std::less<>> failures;
   std::map<std::string, void*, std::less<>> functions;
 };
 
 State& state();
 
+inline thread_local bool inside = false;
 inline thread_local CUcontext current = nullptr;
 inline thread_local CUstreamCaptureMode capture_mode = CU_STREAM_CAPTURE_MODE_GLOBAL;
 
@@ -85,6 +93,8 @@ struct Offer<CUresult(Args...)> {
     static const char* const kept = name;
     CUresult (*const wrapped)(Args...) = [](Args... args) -> CUresult {
       const std::lock_guard lock(state().mutex);
+      const std::unique_ptr<bool, void (*)(bool*)> leaving(&(inside = true),
+                                                           [](bool* flag) { *flag = false; });
       if (const auto planted = intercept(kept)) return *planted;
       if constexpr (std::is_void_v<decltype(Body{}(args...))>) {
         Body{}(args...);

@@ -62,7 +62,8 @@ int expect_clean_failures(const std::function<smmforge_status()>& call) {
 // NOLINTBEGIN(readability-inconsistent-declaration-parameter-name)
 void* operator new(size_t bytes) {
   auto& faults = smmforge::test::allocation_faults;
-  const int64_t number = faults.made++;
+  const auto spares = smmforge::test::spares_allocations;
+  const int64_t number = spares != nullptr && spares() ? -1 : faults.made++;
   void* memory = number >= faults.first && number < faults.end ? nullptr : std::malloc(bytes);
   if (memory == nullptr) throw std::bad_alloc();
   ++smmforge::test::live_allocations;

@@ -13,4 +13,7 @@ namespace smmforge::test {
 // allocations it has.
 int expect_clean_failures(const std::function<smmforge_status()>& call);
 
+// Allocations do not fail while this says so, such as those of the stand-in driver.
+inline bool (*spares_allocations)() = nullptr;
+
 }  // namespace smmforge::test

@@ -48,7 +48,7 @@ class CpuBackend final : public Backend {
 
   void gather(void* to, size_t items, size_t item_bytes, const Fill& fill,
               Stream /*stream*/) override {
-    pool_.run_rethrowing(items * item_bytes / 2e6, [&](int part, int parts) {
+    pool_.run(items * item_bytes / 2e6, [&](int part, int parts) {
       const size_t first = items * part / parts;
       const size_t count = items * (part + 1) / parts - first;
       if (count > 0) fill(static_cast<char*>(to) + first * item_bytes, first, count);

@@ -62,7 +62,7 @@ void Transfers::gather(void* to, size_t items, size_t item_bytes, const Fill& fi
   }
   Pages& pages = large_pages(scope);
   Pieces pieces(items, pages.page_bytes() / item_bytes);
-  pool_.run_rethrowing(threads, [&](int /*part*/, int /*parts*/) {
+  pool_.run(threads, [&](int /*part*/, int /*parts*/) {
     check(cuda().set_current(scope.context()), "enter the stream's context");
     const std::array<BorrowedPage, 2> pair{BorrowedPage(pages), BorrowedPage(pages)};
     for (int turn = 0;; turn ^= 1) {
@@ -88,7 +88,7 @@ void Transfers::download(void* to, const void* from, size_t bytes, CUstream stre
   }
   Pages& pages = large_pages(scope);
   Pieces pieces(bytes, pages.page_bytes());
-  pool_.run_rethrowing(threads, [&](int /*part*/, int /*parts*/) {
+  pool_.run(threads, [&](int /*part*/, int /*parts*/) {
     check(cuda().set_current(scope.context()), "enter the stream's context");
     const std::array<BorrowedPage, 2> pair{BorrowedPage(pages), BorrowedPage(pages)};
     const auto request = [&](const BorrowedPage& page) {

@@ -61,13 +61,15 @@ Build& Build::of(const Variant& variant, Target target, const DiskCache& cache) 
 
 int Build::compiles() { return compile_count; }
 
-void Build::finish() noexcept {
+void Build::finish() {
   const std::lock_guard lock(compiling_);
   if (done()) return;
   try {
     ++compile_count;
     image_ = Nvrtc::get().compile(program_.source, target_);
     cache_.store(key_, label_, image_);
+  } catch (const std::bad_alloc&) {
+    throw;
   } catch (const std::exception& error) {
     failure_.emplace(Code::kCompileFailed, text("cannot compile {}: {}", label_, error.what()));
   }
@@ -75,7 +77,14 @@ void Build::finish() noexcept {
 }
 
 void Build::finish_later() {
-  if (!done()) run_in_background([this] { finish(); });
+  if (done()) return;
+  run_in_background([this] {
+    try {
+      finish();
+    } catch (const std::bad_alloc&) {
+      return;  // whoever needs the image tries again
+    }
+  });
 }
 
 const std::string& Build::image() {

@@ -26,7 +26,7 @@ class Build {
   bool is_on_disk() const { return cache_.load(key_).has_value(); }
 
   // Compiles on this thread, unless another is doing so or has. A failure is kept for image().
-  void finish() noexcept;
+  void finish();
 
   // Queues finish() for a background thread.
   void finish_later();
