@@ -19,7 +19,7 @@ constexpr std::array kRouteNames{"Best", "Patches", "Stacks", "Dense"};
 
 // A block matrix, and the same matrix with every element in its place.
 template <class T>
-struct BlockMatrix {
+struct PlanOperand {
   BlockPattern pattern;
   std::vector<T> values = {};
 
@@ -86,10 +86,10 @@ struct ConformancePlan : OnDevice, testing::WithParamInterface<smmforge_route> {
                             const std::vector<int>& k) {
     Random random(m.size());
     const Context context;
-    BlockMatrix<T> a{ragged_pattern(m, k, random)};
-    BlockMatrix<T> b{ragged_pattern(k, n, random)};
+    PlanOperand<T> a{ragged_pattern(m, k, random)};
+    PlanOperand<T> b{ragged_pattern(k, n, random)};
     for (const bool keep : {false, true}) {
-      BlockMatrix<T> c{ragged_pattern(m, n, random)};
+      PlanOperand<T> c{ragged_pattern(m, n, random)};
       const Plan<T> plan(context, a.pattern, b.pattern,
                          {.c = keep ? &c.pattern : nullptr, .route = GetParam()});
       EXPECT_EQ(plan.info().route, place() == Place::kCpu && GetParam() == SMMFORGE_ROUTE_PATCHES
@@ -97,7 +97,7 @@ struct ConformancePlan : OnDevice, testing::WithParamInterface<smmforge_route> {
                                        : GetParam());
       if (!keep) c.pattern = plan.result();
       for (const T beta : keep ? std::vector{T(-3), T(1)} : std::vector{T(0)}) {
-        for (BlockMatrix<T>* each : {&a, &b, &c}) each->fill(random);
+        for (PlanOperand<T>* each : {&a, &b, &c}) each->fill(random);
         const auto [left, right] = std::array{a.dense(), b.dense()};
         const auto product = [&, &x = left, &y = right](int row, int col) {
           Wide sum = 0;

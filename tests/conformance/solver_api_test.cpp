@@ -37,7 +37,8 @@ TEST_F(ConformanceSolverApi, GivesEachFunctionWithItsReport) {
   EXPECT_GT(solver.report().flops, 0);
   for (const auto method : {SMMFORGE_METHOD_TRS4, SMMFORGE_METHOD_TC2, SMMFORGE_METHOD_SIGN}) {
     EXPECT_THAT(solver.density(h, &s, 1, method).to_dense(), is_pair(0.125, -0.125)) << method;
-    EXPECT_THAT(solver.report().chemical_potential, AllOf(testing::Gt(-0.5), testing::Lt(0.25)));
+    EXPECT_THAT(solver.report().chemical_potential,
+                testing::AllOf(testing::Gt(-0.5), testing::Lt(0.25)));
   }
   const auto bounds = s.bounds(10, 1e-9);
   EXPECT_TRUE(bounds.converged);
