@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cstring>
 #include <numeric>
+#include <utility>
 
 #include "generator/core/error.hpp"
 
@@ -10,24 +11,62 @@ namespace smmforge::distributed {
 namespace {
 
 constexpr double kWordsPerThread = 1 << 17;
-constexpr double kBlocksPerThread = 1 << 15;
+constexpr size_t kBlocksPerThread = 1 << 15;
 
-struct Coordinates {
-  int row;
-  int col;
+// Consecutive shares of some blocks, one for each thread that is worth waking.
+class Shares {
+ public:
+  Shares(size_t blocks, ThreadPool& threads, int64_t most = INT32_MAX)
+      : blocks_(blocks),
+        threads_(threads),
+        count_(std::clamp<int64_t>(std::min<int64_t>(blocks / kBlocksPerThread, most), 1,
+                                   threads.size())) {}
+
+  int64_t count() const { return count_; }
+
+  // Calls body(share, first block, end).
+  template <class Body>
+  void each(const Body& body) const {
+    threads_.run_over(count_, count_, [&](int64_t share, int64_t end) {
+      for (; share < end; ++share)
+        body(share, blocks_ * share / count_, blocks_ * (share + 1) / count_);
+    });
+  }
+
+  // Calls place(block, the sum of the lengths before it), and returns the sum of all.
+  template <class Length, class Place>
+  int64_t scan(const Length& length, const Place& place) const {
+    std::vector<int64_t> before(count_ + 1);
+    each([&](int64_t share, size_t i, size_t end) {
+      int64_t sum = 0;
+      for (; i < end; ++i) sum += length(i);
+      before[share + 1] = sum;
+    });
+    std::partial_sum(before.begin(), before.end(), before.begin());
+    each([&](int64_t share, size_t i, size_t end) {
+      for (int64_t sum = before[share]; i < end; sum += length(i++)) place(i, sum);
+    });
+    return before.back();
+  }
+
+ private:
+  size_t blocks_;
+  ThreadPool& threads_;
+  int64_t count_;
 };
-static_assert(sizeof(Coordinates) == sizeof(double));
 
 // Where each block starts when they lie side by side, and then the end.
-std::vector<int64_t> offsets_of(const Shape& shape, const Blocks& blocks) {
-  std::vector<int64_t> offsets(blocks.size() + 1);
-  for (size_t i = 0; i < blocks.size(); ++i) offsets[i + 1] = offsets[i] + shape.length(blocks[i]);
+List<int64_t> offsets_of(const Shape& shape, const Blocks& blocks, ThreadPool& threads) {
+  List<int64_t> offsets(blocks.size() + 1);
+  offsets.back() = Shares(blocks.size(), threads)
+                       .scan([&](size_t i) { return shape.length(blocks[i]); },
+                             [&](size_t i, int64_t sum) { offsets[i] = sum; });
   return offsets;
 }
 
 // Copies elements [first, end) of that order. Blocks that already follow each other go at once.
-void copy_range(const Blocks& blocks, const std::vector<int64_t>& offsets, int64_t first,
-                int64_t end, double* to) {
+void copy_range(const Blocks& blocks, const List<int64_t>& offsets, int64_t first, int64_t end,
+                double* to) {
   auto at = std::ranges::upper_bound(offsets, first) - offsets.begin() - 1;
   while (first < end) {
     const double* from = blocks[at].values + (first - offsets[at]);
@@ -40,24 +79,53 @@ void copy_range(const Blocks& blocks, const std::vector<int64_t>& offsets, int64
   }
 }
 
-// Sorts by row and then by column. Returns where the rows start.
-std::vector<int> sort_blocks(Blocks& blocks, size_t rows, ThreadPool& threads) {
-  std::vector<int> starts(rows + 1);
-  for (const Block& block : blocks) ++starts[block.row + 1];
-  std::partial_sum(starts.begin(), starts.end(), starts.begin());
-  if (!std::ranges::is_sorted(blocks, {}, &Block::row)) {
-    Blocks by_rows(blocks.size());
-    std::vector<int> next = starts;
-    for (const Block& block : blocks) by_rows[next[block.row]++] = block;
-    blocks = std::move(by_rows);
-  }
-  threads.run_over(rows, blocks.size() / kBlocksPerThread, [&](int64_t row, int64_t end) {
-    for (; row < end; ++row) {
-      const std::span line(blocks.begin() + starts[row], blocks.begin() + starts[row + 1]);
-      if (!std::ranges::is_sorted(line, {}, &Block::col)) std::ranges::sort(line, {}, &Block::col);
-    }
+// By counting: each share finds where its blocks of each row go. Returns where the rows start.
+std::vector<int> sort_by_row(Blocks& blocks, size_t rows, ThreadPool& threads) {
+  const Shares shares(blocks.size(), threads, blocks.size() / (8 * rows + 1));
+  std::vector<int> next(rows * shares.count());
+  shares.each([&](int64_t share, size_t i, size_t end) {
+    for (; i < end; ++i) ++next[share * rows + blocks[i].row];
   });
+  std::vector<int> starts(rows + 1);
+  int placed = 0;
+  for (size_t row = 0; row < rows; starts[++row] = placed) {
+    for (size_t at = row; at < next.size(); at += rows) {
+      const int count = std::exchange(next[at], placed);
+      placed += count;
+    }
+  }
+  if (std::ranges::is_sorted(blocks, {}, &Block::row)) return starts;
+  Blocks sorted(blocks.size());
+  shares.each([&](int64_t share, size_t i, size_t end) {
+    for (; i < end; ++i) sorted[next[share * rows + blocks[i].row]++] = blocks[i];
+  });
+  blocks = std::move(sorted);
   return starts;
+}
+
+// Sorts the blocks by row and then by column.
+ops::HostPattern pattern_of(const Shape& shape, Blocks& blocks, ThreadPool& threads) {
+  if (blocks.size() > INT32_MAX) refuse("a matrix has more than 2^31 blocks");
+  const auto checked = [](const std::vector<int>& sizes) {
+    return ops::checked_sizes(sizes.data(), std::ssize(sizes), "the block sizes");
+  };
+  ops::HostPattern host{checked(shape.row_sizes), checked(shape.col_sizes),
+                        sort_by_row(blocks, shape.row_sizes.size(), threads)};
+  host.columns.reserve(blocks.size());
+  ask_for_huge_pages(host.columns.data(), blocks.size() * sizeof(int));
+  host.columns.resize(blocks.size());
+  const auto by_column = [](const Block& x, const Block& y) { return x.col < y.col; };
+  threads.run_over(
+      host.rows(), Shares(blocks.size(), threads).count(), [&](int64_t row, int64_t end) {
+        for (; row < end; ++row) {
+          const std::span line(blocks.begin() + host.starts[row],
+                               blocks.begin() + host.starts[row + 1]);
+          // A row comes in a few sorted runs, one from each rank.
+          if (!std::ranges::is_sorted(line, by_column)) std::ranges::stable_sort(line, by_column);
+          std::ranges::transform(line, host.columns.begin() + host.starts[row], &Block::col);
+        }
+      });
+  return host;
 }
 
 }  // namespace
@@ -69,56 +137,59 @@ int64_t Shape::length(const Blocks& blocks) const {
 }
 
 void copy_values(const Shape& shape, const Blocks& blocks, double* to, ThreadPool& threads) {
-  const std::vector<int64_t> offsets = offsets_of(shape, blocks);
+  const List<int64_t> offsets = offsets_of(shape, blocks, threads);
   threads.run_over(
       offsets.back(), offsets.back() / kWordsPerThread,
       [&](int64_t first, int64_t end) { copy_range(blocks, offsets, first, end, to + first); });
 }
 
 void pack(const Shape& shape, const Blocks& blocks, double* parcel, ThreadPool& threads) {
-  *parcel++ = static_cast<double>(blocks.size());
-  for (const Block& block : blocks) {
-    const Coordinates place{block.row, block.col};
-    std::memcpy(parcel++, &place, sizeof place);
-  }
-  copy_values(shape, blocks, parcel, threads);
+  const size_t count = blocks.size();
+  *parcel++ = static_cast<double>(count);
+  auto* const places = reinterpret_cast<char*>(parcel);
+  Shares(count, threads).each([&](int64_t /*share*/, size_t i, size_t end) {
+    for (; i < end; ++i) {
+      std::memcpy(places + i * sizeof(int), &blocks[i].row, sizeof(int));
+      std::memcpy(places + (count + i) * sizeof(int), &blocks[i].col, sizeof(int));
+    }
+  });
+  copy_values(shape, blocks, parcel + count, threads);
 }
 
 void pack(const Matrix& matrix, double* parcel) {
-  const ops::HostPattern pattern = ops::pattern_on_host(matrix);
-  *parcel++ = pattern.count();
-  pattern.each_block([&](int row, int at) {
-    const Coordinates place{row, pattern.columns[at]};
-    std::memcpy(parcel++, &place, sizeof place);
-  });
-  ops::to_blocks(matrix, parcel, ops::Memory::kHost);
+  const Queue& queue = matrix.queue();
+  const size_t bytes = matrix.blocks() * sizeof(int);
+  *parcel++ = matrix.blocks();
+  auto* const places = reinterpret_cast<char*>(parcel);
+  queue.backend().download(places, matrix.pattern()->blocks.rows, bytes, queue.stream);
+  queue.backend().download(places + bytes, matrix.pattern()->blocks.lists.keys, bytes,
+                           queue.stream);
+  queue.backend().download(parcel + matrix.blocks(), matrix.values(),
+                           matrix.length() * sizeof(double), queue.stream);
 }
 
-const double* unpack(const Shape& shape, const double* parcel, Blocks& blocks) {
+const double* unpack(const Shape& shape, const double* parcel, Blocks& blocks,
+                     ThreadPool& threads) {
   const auto count = static_cast<size_t>(*parcel++);
-  if (blocks.empty()) blocks.reserve(count);
-  const double* values = parcel + count;
-  for (size_t i = 0; i < count; ++i) {
-    Coordinates place{};
-    std::memcpy(&place, parcel + i, sizeof place);
-    blocks.push_back({place.row, place.col, values});
-    values += shape.length(blocks.back());
-  }
-  return values;
+  const auto* const places = reinterpret_cast<const char*>(parcel);
+  const double* const values = parcel + count;
+  const auto block_at = [&](size_t i, int64_t offset) {
+    Block block{.values = values + offset};
+    std::memcpy(&block.row, places + i * sizeof(int), sizeof(int));
+    std::memcpy(&block.col, places + (count + i) * sizeof(int), sizeof(int));
+    return block;
+  };
+  const size_t first = blocks.size();
+  blocks.resize(first + count);
+  return values + Shares(count, threads)
+                      .scan([&](size_t i) { return shape.length(block_at(i, 0)); },
+                            [&](size_t i, int64_t sum) { blocks[first + i] = block_at(i, sum); });
 }
 
 Matrix upload(const Queue& queue, const Shape& shape, Blocks blocks, ThreadPool& threads) {
-  if (blocks.size() > INT32_MAX) refuse("a matrix has more than 2^31 blocks");
-  const auto checked = [](const std::vector<int>& sizes) {
-    return ops::checked_sizes(sizes.data(), std::ssize(sizes), "the block sizes");
-  };
-  ops::HostPattern host{checked(shape.row_sizes), checked(shape.col_sizes),
-                        sort_blocks(blocks, shape.row_sizes.size(), threads),
-                        std::vector<int>(blocks.size())};
-  std::ranges::transform(blocks, host.columns.begin(), &Block::col);
-  ops::SharedPattern packed = ops::packed_pattern(queue, host, shape.symmetry);
-
-  const std::vector<int64_t> offsets = offsets_of(shape, blocks);
+  ops::SharedPattern packed =
+      ops::packed_pattern(queue, pattern_of(shape, blocks, threads), shape.symmetry);
+  const List<int64_t> offsets = offsets_of(shape, blocks, threads);
   Buffer values = queue.allocate(offsets.back() * sizeof(double), queue.life);
   const Fill fill = [&](void* to, size_t first, size_t count) {
     copy_range(blocks, offsets, first, first + count, static_cast<double*>(to));
@@ -127,11 +198,11 @@ Matrix upload(const Queue& queue, const Shape& shape, Blocks blocks, ThreadPool&
   return {queue, Type::kF64, std::move(packed), std::move(values)};
 }
 
-HeldBlocks download(const Matrix& matrix) {
+HeldBlocks download(const Matrix& matrix, ThreadPool& threads) {
   HeldBlocks held;
-  double* parcel = held.parcels.emplace_back(parcel_words(matrix)).span().data();
+  double* parcel = held.parcels.emplace_back(parcel_words(matrix)).data();
   pack(matrix, parcel);
-  unpack(Shape::of(matrix), parcel, held.blocks);
+  unpack(Shape::of(matrix), parcel, held.blocks, threads);
   return held;
 }
 
@@ -139,13 +210,13 @@ HeldBlocks exchange(const Ranks& ranks, const Shape& shape, const std::vector<Bl
                     const std::function<int(int)>& group_for, ThreadPool& threads) {
   std::vector<Words> packed;
   for (const Blocks& group : groups) {
-    pack(shape, group, packed.emplace_back(parcel_words(shape, group)).span().data(), threads);
+    pack(shape, group, packed.emplace_back(parcel_words(shape, group)).data(), threads);
   }
   std::vector<std::span<const double>> parcels(ranks.size());
-  for (int to = 0; to < ranks.size(); ++to) parcels[to] = packed[group_for(to)].span();
+  for (int to = 0; to < ranks.size(); ++to) parcels[to] = packed[group_for(to)];
   HeldBlocks held{.parcels = ranks.exchange(parcels)};
   held.parcels[ranks.rank()] = std::move(packed[group_for(ranks.rank())]);
-  for (const Words& parcel : held.parcels) unpack(shape, parcel.span().data(), held.blocks);
+  for (const Words& parcel : held.parcels) unpack(shape, parcel.data(), held.blocks, threads);
   return held;
 }
 

@@ -1,8 +1,8 @@
 // Blocks of doubles that lie anywhere in host memory: in a host program's matrices, in another
 // rank's shared memory, or in a message.
 //
-// To travel they are packed in a parcel of 8-byte words: their count, then a row and a column for
-// each, then their values side by side.
+// To travel they are packed in a parcel of 8-byte words: their count, their rows and their
+// columns as ints, and their values side by side.
 #pragma once
 
 #include "generator/cpu/thread_pool.hpp"
@@ -22,7 +22,7 @@ struct Block {
 };
 
 // In any order, and none twice.
-using Blocks = std::vector<Block>;
+using Blocks = List<Block>;
 
 struct Shape {
   std::vector<int> row_sizes;
@@ -57,7 +57,7 @@ inline size_t parcel_words(const Matrix& m) { return 1 + m.blocks() + m.length()
 void pack(const Matrix& matrix, double* parcel);
 
 // Adds the parcel's blocks, which stay where they are. Returns its end.
-const double* unpack(const Shape& shape, const double* parcel, Blocks& blocks);
+const double* unpack(const Shape& shape, const double* parcel, Blocks& blocks, ThreadPool& threads);
 
 // Blocks with the parcels that they lie in.
 struct HeldBlocks {
@@ -66,7 +66,7 @@ struct HeldBlocks {
 };
 
 Matrix upload(const Queue& queue, const Shape& shape, Blocks blocks, ThreadPool& threads);
-HeldBlocks download(const Matrix& matrix);
+HeldBlocks download(const Matrix& matrix, ThreadPool& threads);
 
 // Rank i gets every rank's groups[group_for(i)].
 HeldBlocks exchange(const Ranks& ranks, const Shape& shape, const std::vector<Blocks>& groups,

@@ -77,7 +77,7 @@ std::vector<Words> Ranks::exchange(const std::vector<std::span<const double>>& p
     };
     for (int step = 1; step < size_; ++step) {
       send_and_receive(piece(parcels[ahead(step)]), ahead(step),
-                       piece(received[behind(step)].span()), behind(step));
+                       piece(std::span(received[behind(step)])), behind(step));
     }
   }
   return received;

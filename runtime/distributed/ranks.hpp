@@ -5,25 +5,15 @@
 #pragma once
 
 #include <functional>
-#include <memory>
 #include <span>
 #include <stdexcept>
 #include <vector>
 
+#include "runtime/distributed/list.hpp"
+
 namespace smmforge::distributed {
 
-// Memory for a message. It starts uninitialised.
-class Words {
- public:
-  explicit Words(size_t count = 0)
-      : data_(std::make_unique_for_overwrite<double[]>(count)), count_(count) {}
-
-  std::span<double> span() const { return {data_.get(), count_}; }
-
- private:
-  std::unique_ptr<double[]> data_;
-  size_t count_;
-};
+using Words = List<double>;  // a message
 
 class Ranks;
 

@@ -15,9 +15,9 @@ struct Factor {
   std::shared_ptr<const HeldBlocks> held;
   double length;
 
-  explicit Factor(const Matrix& general)
+  Factor(const Matrix& general, ThreadPool& threads)
       : shape(Shape::of(general)),
-        held(std::make_shared<HeldBlocks>(download(general))),
+        held(std::make_shared<HeldBlocks>(download(general, threads))),
         length(static_cast<double>(general.length())) {}
 };
 
@@ -34,10 +34,10 @@ std::vector<int> whole_row_counts(const Factor& a, const Ranks& ranks) {
 Matrix TiledAlgebra::multiply(const ops::Operand& a, const ops::Operand& b,
                               const ops::ProductOptions& options,
                               ops::ProductReport* report) const {
-  const Factor left(general_form(a));
+  const Factor left(general_form(a), threads_);
   const bool squares = a.matrix.pattern() == b.matrix.pattern() &&
                        a.matrix.values() == b.matrix.values() && a.transposed == b.transposed;
-  const Factor right = squares ? left : Factor(general_form(b));
+  const Factor right = squares ? left : Factor(general_form(b), threads_);
   const std::vector<int> grid_row = dealt(left.shape.row_sizes, grid_rows_);
   const std::vector<int> grid_col = dealt(right.shape.col_sizes, grid_cols_);
   const std::vector<int> row_counts = whole_row_counts(left, ranks_);

@@ -18,12 +18,12 @@ Symmetry symmetry_of_sum(const std::vector<ops::Term>& terms, const ops::SumOpti
 }
 
 // Of the magnitudes in each row.
-std::vector<double> row_sums(const Matrix& general) {
+std::vector<double> row_sums(const Matrix& general, ThreadPool& threads) {
   const std::vector<int>& sizes = general.row_sizes();
   std::vector<int64_t> firsts(sizes.size());
   std::exclusive_scan(sizes.begin(), sizes.end(), firsts.begin(), int64_t{0});
   std::vector<double> sums(general.rows());
-  const HeldBlocks held = download(general);
+  const HeldBlocks held = download(general, threads);
   for (const Block& block : held.blocks) {
     const double* value = block.values;
     for (int j = 0; j < general.col_sizes()[block.col]; ++j) {
@@ -85,7 +85,7 @@ Matrix TiledAlgebra::sum(const std::vector<ops::Term>& terms,
     if (own == symmetry && (own != Symmetry::kGeneral || !term.operand.transposed)) continue;
     // Its blocks, once mirrored or transposed, belong to other ranks.
     const Matrix moved = ops::sum({{1, term.operand}}, {.symmetry = symmetry});
-    term.operand = tile(moved.queue(), Shape::of(moved), download(moved).blocks);
+    term.operand = tile(moved.queue(), Shape::of(moved), download(moved, threads_).blocks);
   }
   if (options.shift != 0.0) {
     matched.push_back({options.shift, identity(matched.front().operand.matrix, symmetry, 1)});
@@ -129,7 +129,7 @@ double TiledAlgebra::dot(const Matrix& x, const Matrix& y) const {
 double TiledAlgebra::norm(const Matrix& matrix, ops::Norm kind) const {
   if (kind == ops::Norm::kFrobenius) return std::sqrt(total(std::pow(ops::norm(matrix), 2)));
   if (kind == ops::Norm::kLargestElement) return largest(ops::norm(matrix, kind));
-  std::vector<double> sums = row_sums(general_form(matrix));
+  std::vector<double> sums = row_sums(general_form(matrix), threads_);
   ranks_.sum(sums);
   return largest(largest_or_nan(sums));
 }

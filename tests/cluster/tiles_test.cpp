@@ -53,12 +53,12 @@ class ThreadRank final : public distributed::Ranks {
 struct TileRank {
   const distributed::Ranks& ranks;
   Queue queue;
-  ThreadPool threads{1};
+  mutable ThreadPool threads{1};
   distributed::TiledAlgebra algebra{ranks, threads};
 
   // Every rank has the whole matrix, and gives a share of its blocks.
   ops::Matrix tile_of(const ops::Matrix& whole) const {
-    distributed::HeldBlocks held = distributed::download(whole);
+    distributed::HeldBlocks held = distributed::download(whole, threads);
     std::erase_if(held.blocks, [&](const distributed::Block& block) {
       return (block.row + 2 * block.col) % ranks.size() != ranks.rank();
     });
@@ -76,9 +76,14 @@ struct TileRank {
 
 class ConformanceTiles : public OnDevice {
  protected:
+  void SetUp() override {
+    if (place() == Place::kShim) GTEST_SKIP() << "tiles have no kernels of their own";
+    OnDevice::SetUp();
+  }
+
   // Returns the reason that each rank gave up for.
   std::vector<std::string> on_ranks(int count, const std::function<void(const TileRank&)>& body) {
-    settings.jit = place() == Place::kShim ? Jit::kOff : Jit::kAsync;
+    settings.jit = Jit::kAsync;
     settings.threads = 1;
     ThreadRank::Table table{std::barrier(count), std::vector<std::span<const double>>(count)};
     std::vector<std::string> reasons(count);
@@ -130,10 +135,10 @@ class ConformanceTiles : public OnDevice {
 TEST_F(ConformanceTiles, ProductsHaveTheBlocksAndFlopsOfTheWholeMatrix) {
   constexpr std::array kSymmetries{Symmetry::kGeneral, Symmetry::kSymmetric,
                                    Symmetry::kAntisymmetric};
-  for (const int count : place() == Place::kShim ? std::vector{2} : std::vector{2, 3, 4, 6}) {
+  for (const int count : {2, 3, 4, 6}) {
     const auto body = [&](const TileRank& rank) {
       std::mt19937 random(count);
-      for (int trial = 0; trial < (place() == Place::kShim ? 3 : 30); ++trial) {
+      for (int trial = 0; trial < 30; ++trial) {
         SCOPED_TRACE(text("{} ranks, trial {}", count, trial));
         const auto any = [&] {
           return random_matrix(rank.queue, kSymmetries[random() % 3], random);
@@ -160,6 +165,36 @@ TEST_F(ConformanceTiles, ProductsHaveTheBlocksAndFlopsOfTheWholeMatrix) {
 }
 
 using Tiles = ConformanceTiles;
+
+TEST_F(Tiles, ManyBlocksInAnyOrderGoUpAndComeDownOnSeveralThreads) {
+  std::mt19937 random(1);
+  distributed::Shape shape;
+  for (int i = 0; i < 400; ++i) shape.row_sizes.push_back(static_cast<int>(random() % 4));
+  for (int i = 0; i < 500; ++i) shape.col_sizes.push_back(static_cast<int>(random() % 5));
+  std::vector<double> numbers(1 << 20);
+  std::iota(numbers.begin(), numbers.end(), 0);
+  distributed::Blocks given;
+  for (int at = 0; at < 400 * 500; ++at) {
+    if (random() % 3 != 0) given.push_back({at / 500, at % 500, &numbers[random() % 1000000]});
+  }
+  distributed::Blocks shuffled = given;
+  std::shuffle(shuffled.begin(), shuffled.end(), random);
+
+  settings.threads = 3;
+  const ops::Context context(settings);
+  ThreadPool threads(3);
+  distributed::Words parcel(parcel_words(shape, shuffled));
+  pack(shape, shuffled, parcel.data(), threads);
+  shuffled.clear();
+  EXPECT_EQ(unpack(shape, parcel.data(), shuffled, threads), parcel.data() + parcel.size());
+  const Queue queue = ops::matrix_queue(context, nullptr, Type::kF64);
+  const distributed::HeldBlocks back =
+      distributed::download(upload(queue, shape, shuffled, threads), threads);
+  EXPECT_TRUE(std::ranges::equal(given, back.blocks, [&](const auto& x, const auto& y) {
+    return x.row == y.row && x.col == y.col &&
+           std::equal(x.values, x.values + shape.length(x), y.values);
+  }));
+}
 
 TEST_F(Tiles, TheSolversRunOnThemUnchanged) {
   const ModelInsulator model(side, 8, Type::kF64);

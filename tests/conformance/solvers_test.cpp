@@ -42,7 +42,8 @@ class ConformanceSolvers : public OnDevice {
   std::optional<ops::Context> context_;
 };
 
-TEST_F(ConformanceSolvers, TheSignIsThatOfEachEigenvalue) {
+// One test, since on the shim each process compiles every kernel anew.
+TEST_F(ConformanceSolvers, EachIsThatFunctionOfTheEigenvalues) {
   for (const Type type : types()) {
     const Eigensystem a(evenly(side - 4, 0.5, 70, evenly(4, -30, -2)), type, 3);
     const Square right = a.matrix([](double value) { return value < 0 ? -1 : 1; });
@@ -52,9 +53,7 @@ TEST_F(ConformanceSolvers, TheSignIsThatOfEachEigenvalue) {
     EXPECT_EQ(stored.symmetry(), own_adjoint(type));
     EXPECT_LT(off(stored, right), accuracy(type));
   }
-}
 
-TEST_F(ConformanceSolvers, InverseAndRootsArePowersOfTheEigenvalues) {
   for (const Type type : types()) {
     const ModelInsulator model(side, occupied, type);
     for (const Symmetry symmetry : {Symmetry::kGeneral, own_adjoint(type)}) {
@@ -68,9 +67,7 @@ TEST_F(ConformanceSolvers, InverseAndRootsArePowersOfTheEigenvalues) {
       EXPECT_LT(off(roots.inverse_root, model.overlap_to(-0.5)), accuracy(type));
     }
   }
-}
 
-TEST_F(ConformanceSolvers, EachMethodProjectsOnTheOccupiedStates) {
   for (const Type type : types()) {
     const ModelInsulator model(side, occupied, type);
     for (const solvers::Method method : kMethods) {

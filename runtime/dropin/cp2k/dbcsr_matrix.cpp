@@ -1,7 +1,5 @@
 // DBCSR's Fortran API, as gfortran calls it: every argument is a pointer, null if it is absent, and
 // the lengths of strings come last. Its objects are opaque, and their sizes depend on its build.
-#include <sys/mman.h>
-
 #include <algorithm>
 #include <array>
 
@@ -79,16 +77,6 @@ constexpr void* kAbsent = nullptr;
 constexpr int kNo = 0;
 constexpr int kYes = 1;
 constexpr double kAnyDouble = 0;  // selects the procedure for its type
-
-// Page faults are most of the cost of filling a new buffer.
-void ask_for_huge_pages(double* data, int64_t length) {
-  constexpr size_t kHugePage = 2 << 20;
-  void* start = data;
-  size_t bytes = length * sizeof(double);
-  if (std::align(kHugePage, kHugePage, start, bytes) != nullptr) {
-    madvise(start, bytes / kHugePage * kHugePage, MADV_HUGEPAGE);
-  }
-}
 
 class DbcsrMatrix final : public HostMatrix {
  public:
@@ -204,7 +192,7 @@ class DbcsrMatrix final : public HostMatrix {
     api.set_work_size(address(), &kFirst, &length);
     Descriptor<double> area{};
     api.get_work_data(&area, address(), &kFirst, &kAnyDouble, kAbsent, kAbsent);
-    ask_for_huge_pages(area.base, length);
+    distributed::ask_for_huge_pages(area.base, length * sizeof(double));
     return area.base;
   }
 

@@ -18,6 +18,10 @@ Settings settings_for_host() {
   lend_cores(openmp_cores());
   Settings settings = Settings::from_environment();
   settings.backend = settings.backend.value_or(BackendKind::kCuda);
+  // With a GPU they only copy, while CP2K's threads and the pool's other ranks are idle.
+  constexpr int kEnoughToCopy = 16;
+  if (settings.backend == BackendKind::kCuda)
+    settings.threads = std::min(usable_cores(), kEnoughToCopy);
   return settings;
 }
 
@@ -51,6 +55,7 @@ Engine::Engine()
     : preload_(PreloadSettings::from_environment()),
       settings_(settings_for_host()),
       threads_(std::min(openmp_threads(), usable_cores())),
+      leader_threads_(settings_.threads),
       outbox_(Communicator(Communicator::world()).size() > 1) {
   if (preload_.take == Take::kNone) return;
   const int local_rank = preload_.local_rank.value_or(Communicator(Communicator::world()).rank());

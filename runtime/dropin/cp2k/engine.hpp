@@ -21,8 +21,10 @@ class Engine {
   const PreloadSettings& settings() const { return preload_; }
   bool is_deterministic() const { return settings_.deterministic; }
 
-  // For copies on the host: as many as CP2K has.
+  // For copies on the host. A rank has as many as CP2K gives it, and while it leads, also the cores
+  // of the ranks that sleep.
   ThreadPool& threads() { return threads_; }
+  ThreadPool& leader_threads() { return leader_threads_; }
   Outbox& outbox() { return outbox_; }
 
   bool is_starting() const;
@@ -47,6 +49,7 @@ class Engine {
   const PreloadSettings preload_;
   Settings settings_;
   ThreadPool threads_;
+  ThreadPool leader_threads_;
   Outbox outbox_;
   int ordinal_ = 0;
   std::string place_;

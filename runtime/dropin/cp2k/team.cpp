@@ -63,7 +63,7 @@ Team::Team(const Communicator& all) {
   }
   if (pools_ == 1) return;
   leaders_ = all.split(leads());
-  tiled_ = std::make_unique<distributed::TiledAlgebra>(*leaders_, engine_.threads());
+  tiled_ = std::make_unique<distributed::TiledAlgebra>(*leaders_, engine_.leader_threads());
 }
 
 // Whether all ranks could. If not, none keeps any.
@@ -115,7 +115,8 @@ std::vector<Matrix> Team::upload(const HostMatrices& inputs, std::vector<Blocks>
   const Timer timer("smmforge_upload");
   for (const auto& follower : followers_) {
     const double* parcel = follower->parcels();
-    for (size_t i = 0; i < inputs.size(); ++i) parcel = unpack(inputs[i]->shape(), parcel, own[i]);
+    for (size_t i = 0; i < inputs.size(); ++i)
+      parcel = unpack(inputs[i]->shape(), parcel, own[i], engine_.leader_threads());
   }
   const Queue& queue = engine_.queue();
   std::vector<Matrix> matrices;
@@ -123,7 +124,7 @@ std::vector<Matrix> Team::upload(const HostMatrices& inputs, std::vector<Blocks>
     const Shape& shape = inputs[i]->shape();
     matrices.push_back(
         tiled_ ? tiled_->tile(queue, shape, own[i])
-               : distributed::upload(queue, shape, std::move(own[i]), engine_.threads()));
+               : distributed::upload(queue, shape, std::move(own[i]), engine_.leader_threads()));
   }
   return matrices;
 }
@@ -142,8 +143,10 @@ void Team::post(const std::vector<Matrix>& results, const HostMatrices& outputs)
       return pool_of_[outputs[i]->owner(block.row, block.col)];
     };
     const distributed::HeldBlocks pools = send_to_owners(
-        *leaders_, shape, distributed::download(results[i]).blocks, pool_of, engine_.threads());
-    pack(shape, pools.blocks, outbox.append(parcel_words(shape, pools.blocks)), engine_.threads());
+        *leaders_, shape, distributed::download(results[i], engine_.leader_threads()).blocks,
+        pool_of, engine_.leader_threads());
+    pack(shape, pools.blocks, outbox.append(parcel_words(shape, pools.blocks)),
+         engine_.leader_threads());
   }
 }
 
@@ -153,7 +156,7 @@ void Team::collect(const Communicator& all, const HostMatrices& outputs) {
   std::vector<Blocks> own(outputs.size());
   for (size_t i = 0; i < outputs.size(); ++i) {
     const HostMatrix& output = *outputs[i];
-    parcel = unpack(output.shape(), parcel, own[i]);
+    parcel = unpack(output.shape(), parcel, own[i], engine_.threads());
     if (all.size() > 1) {
       std::erase_if(own[i], [&](const Block& block) {
         return output.owner(block.row, block.col) != all.rank();
