@@ -24,6 +24,7 @@ const std::vector<Writer> kWriters{
     {"db export", "db export -o {}", "\"records\"", {"smmforge.db"}},
     {"report", "report -o {}", "</html>", {"smmforge.db"}},
     {"spmv", "spmv a.mtx -o {}", "%%MatrixMarket", {"a.mtx"}},
+    {"run", "run --report {} -- cat a.mtx", "\"routines\"", {"a.mtx"}},
 };
 
 // Those whose help matches.
@@ -130,6 +131,10 @@ TEST(EveryDatabaseCommand, HasTheTunersDefault) {
 
 TEST(Output, MayNotBeADatabaseThatIsStillToBeMade) {
   EXPECT_EQ(run("smmforge tune 2x2x2 --db new -o ./new; echo $?; ls").out, "2\n");
+}
+
+TEST(Output, MayNotBeWhatTheProgramThatIsRunWillWrite) {
+  EXPECT_EQ(run("smmforge run --report cp2k.out -- touch cp2k.out; echo $?; ls").out, "2\n");
 }
 
 TEST(Output, MayBeTheVectorOfSpmvOrHaveTheNameOfAShape) {

@@ -63,8 +63,8 @@ TEST(Store, RefusesOtherFilesUntouched) {
 TEST(Store, AWriterKilledInMidWriteLeavesWholeTransactions) {
   const auto file = scratch_folder() / "killed.db";
   Store(file, Mode::kWrite).put(std::array{record_for(1, 1)}, Store::Keep::kNew);
-  std::vector<Record> many;
-  for (int m = 2; m < 20'000; ++m) many.push_back(record_for(m, 1));
+  std::vector<Record> many(19'998, record_for(1, 1));
+  for (int m = 2; Record & record : many) record.problem.at(0).second = std::to_string(m++);
   const auto size_before = std::filesystem::file_size(file);
   const pid_t writer = fork();
   if (writer == 0) {

@@ -69,9 +69,7 @@ void Common::check_output_spares(const std::filesystem::path& file, std::string_
 void Common::check_output() const {
   if (output.empty()) return;
   check_output_spares(db, "database");
-  std::error_code ignored;
   for (const std::string& argument : inputs) {
-    if (!std::filesystem::exists(argument, ignored)) continue;
     for (const auto& file : files_named(argument)) check_output_spares(file, "input");
   }
   check_writable(output);
