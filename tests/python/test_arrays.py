@@ -13,6 +13,7 @@ ONE = sf.BlockPattern([2], [2], [0, 1], [0])
 PLAN = sf.Plan(ONE, ONE, dtype="f4")
 GRID = sf.Pencils((8, 8, 2), sz=8)
 HLL = sf.Hll.from_coo(scipy.sparse.coo_array(np.tri(4, dtype="f4")))
+MATRIX = sf.BlockMatrix.from_dense(np.tri(2, dtype="f4"), 2)
 BLOCK, FIELD = (4,), (128,)
 
 # Each call with the shapes of its arrays. Those that it writes are named out or out2.
@@ -22,6 +23,11 @@ CALLS = {
     "multiply_mixed": (lambda x, y, out: sf.multiply_mixed(x, y, out, [[2] * 3 + [0] * 3]), BLOCK),
     "multiply_stack": (lambda x, y, out: sf.multiply_stack(x, y, out, [0] * 3, (2, 2, 2)), BLOCK),
     "transpose_blocks": (lambda out: sf.transpose_blocks(out, [0], (2, 2)), BLOCK),
+    "BlockMatrix.from_blocks": (lambda x: MATRIX.from_blocks(ONE, x).to_dense(), BLOCK),
+    "BlockMatrix.from_dense": (lambda x: MATRIX.from_dense(x, 1).to_dense(), (2, 2)),
+    "BlockMatrix.matvec": (lambda x: MATRIX.matvec(x), (2, 2)),
+    "BlockMatrix.to_blocks": (lambda out: MATRIX.to_blocks(out=out), BLOCK),
+    "BlockMatrix.to_dense": (lambda out: MATRIX.to_dense(out=out), (2, 2)),
     "Hll.multiply": (lambda x, out: HLL.multiply(x, out=out), BLOCK),
     "Pencils.axpby": (lambda x, out: GRID.axpby(2, x, 3, out), FIELD),
     "Pencils.dot": (lambda x, y: GRID.dot(x, y, "c"), FIELD),
@@ -33,7 +39,8 @@ CALLS = {
     "Plan.run": (lambda x, y, out: PLAN.run(x, y, out), BLOCK),
 }
 ON_BLOCKS = "block_norms", "multiply_mixed", "multiply_stack", "transpose_blocks", "Plan.run"
-MAKE_RESULTS = ["Pencils.halo"]  # like their input, whose library must be a known one
+ON_BLOCKS += "BlockMatrix.from_blocks", "BlockMatrix.to_blocks"
+MAKE_RESULTS = "BlockMatrix.matvec", "Pencils.halo"  # so their input's library must be known
 
 
 def arguments(name):

@@ -22,6 +22,11 @@ def pattern(side):
 
 # For each class: how to make one of two different objects, how to use it, and what the first gives.
 CLASSES = {
+    "BlockMatrix": (
+        lambda n, device: smmforge.BlockMatrix.from_dense(n * np.tri(4), [1, 3]).to(device).T,
+        lambda made, put: made @ put(VALUES),
+        [10, 9, 7, 4],
+    ),
     "BlockPattern": (
         lambda n, device: pattern(2 * n),
         lambda made, put: put(smmforge.Plan(made, made).run(VALUES, VALUES)),

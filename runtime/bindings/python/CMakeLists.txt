@@ -2,7 +2,7 @@
 find_package(Python 3.10 REQUIRED COMPONENTS Interpreter Development.Module)
 find_package(nanobind CONFIG REQUIRED)
 
-nanobind_add_module(_core NOMINSIZE core.cpp arrays.cpp)
+nanobind_add_module(_core NOMINSIZE core.cpp arrays.cpp matrices.cpp)
 target_link_libraries(_core PRIVATE smmforge_runtime)
 target_link_options(_core PRIVATE LINKER:-z,nodelete,--exclude-libs,ALL)
 target_compile_options(nanobind-static PRIVATE -w)

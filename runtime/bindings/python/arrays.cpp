@@ -1,12 +1,11 @@
-#include "arrays.hpp"
-
+// Reads an array's description from a DLPack capsule or a buffer.
 #include <nanobind/ndarray.h>
 
 #include <array>
 #include <span>
 #include <string_view>
 
-#include "generator/core/error.hpp"
+#include "binding.hpp"
 
 namespace smmforge::python {
 namespace {

@@ -8,19 +8,28 @@ from . import _core
 from ._blocks import block_norms, multiply_mixed, multiply_stack, transpose_blocks
 from ._hll import Hll
 from ._matmul import matmul
+from ._matrix import BlockMatrix, multiply
 from ._pencils import Pencils
 from ._plan import BlockPattern, Plan
+from ._solvers import density_matrix, inverse, inverse_sqrt, sign, sqrt
 
 __version__: str = _core.version
 
 __all__ = [
+    "BlockMatrix",
     "BlockPattern",
     "Hll",
     "Pencils",
     "Plan",
     "block_norms",
+    "density_matrix",
+    "inverse",
+    "inverse_sqrt",
     "matmul",
+    "multiply",
     "multiply_mixed",
     "multiply_stack",
+    "sign",
+    "sqrt",
     "transpose_blocks",
 ]

@@ -80,10 +80,12 @@ class Call:
         if self.gpu is not None:
             _core.leave_gpu(self._before)
 
-    def strided(self, array: Array, name: str, written: bool = False) -> View:
+    def strided(
+        self, array: Array, name: str, written: bool = False, or_host: bool = False
+    ) -> View:
         """Every array of a caller's passes through here."""
         library = library_of(array)
-        if (gpu := library.gpu(array, name)) != self.gpu:
+        if (gpu := library.gpu(array, name)) != self.gpu and not (or_host and gpu is None):
             raise ValueError(f"{name} is {_place(gpu)}, but must be {_place(self.gpu)}")
         view = View(library.export(array, name, gpu, self.stream), name)
         if written and view.frozen:
@@ -96,17 +98,27 @@ class Call:
         self._kept.append(view)
         return view
 
-    def view(self, array: Array, name: str, written: bool = False) -> View:
+    def view(self, array: Array, name: str, written: bool = False, or_host: bool = False) -> View:
         """Of a contiguous array."""
-        view = self.strided(array, name, written)
+        view = self.strided(array, name, written, or_host)
         if not view.order:
             raise ValueError(f"{name} is not contiguous")
         return view
 
-    def blocks(self, array: Array, name: str, written: bool = False) -> View:
-        """Of the values of column-major blocks."""
-        view = self.view(array, name, written)
-        if len(view.shape) > 1 and len(view.axes) > 1:
+    def blocks(
+        self,
+        array: Array,
+        name: str,
+        written: bool = False,
+        or_host: bool = False,
+        row_major: bool = False,
+    ) -> View:
+        """Of the values of blocks."""
+        view = self.view(array, name, written, or_host)
+        if row_major:
+            if view.order != "C":
+                raise ValueError(f"{name} has row-major blocks, but is not in C order")
+        elif len(view.shape) > 1 and len(view.axes) > 1:
             warn(
                 f"{name} has the shape {view.shape}, but is taken as flat, with column-major "
                 "blocks. For row-major ones, such as those of SciPy's BSR, pass "

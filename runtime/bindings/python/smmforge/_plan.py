@@ -1,17 +1,25 @@
 """Whole block-sparse products."""
 
 from functools import cached_property
-from typing import Literal
+from typing import Any, Literal
 
 import numpy as np
-from numpy.typing import ArrayLike, DTypeLike
+from numpy.typing import ArrayLike, DTypeLike, NDArray
 
 from . import _core
 from ._arrays import TYPE_NAMES, TYPES, AnyArray, address, choice, empty_like, indices, type_code
-from ._calls import Call, gpu_named, made_by
+from ._calls import Call, gpu_named, made_by, on_host
 from ._handles import Handle, Remade
 
 _ROUTES = "best", "patches", "stacks", "dense"
+
+
+def _offsets(given: ArrayLike) -> NDArray[Any]:
+    """32-bit where they fit. Only a BlockMatrix takes wider ones."""
+    offsets = np.asarray(on_host(given, "offsets"))
+    if offsets.dtype.kind in "iu" and offsets.max(initial=0) >= 2**31:
+        return offsets.astype(np.int64).ravel()
+    return indices(offsets, "offsets").ravel()
 
 
 class BlockPattern:
@@ -28,11 +36,11 @@ class BlockPattern:
         columns: ArrayLike,
         offsets: ArrayLike | None = None,
     ) -> None:
-        self.row_sizes = indices(row_sizes, "row_sizes").ravel()
-        self.col_sizes = indices(col_sizes, "col_sizes").ravel()
-        self.row_starts = indices(row_starts, "row_starts").ravel()
-        self.columns = indices(columns, "columns").ravel()
-        self.offsets = None if offsets is None else indices(offsets, "offsets").ravel()
+        self.row_sizes = indices(on_host(row_sizes, "row_sizes"), "row_sizes").ravel()
+        self.col_sizes = indices(on_host(col_sizes, "col_sizes"), "col_sizes").ravel()
+        self.row_starts = indices(on_host(row_starts, "row_starts"), "row_starts").ravel()
+        self.columns = indices(on_host(columns, "columns"), "columns").ravel()
+        self.offsets = None if offsets is None else _offsets(offsets)
         if len(self.row_starts) != len(self.row_sizes) + 1:
             raise ValueError(
                 f"row_starts has {len(self.row_starts)} elements, but must have "
@@ -51,6 +59,8 @@ class BlockPattern:
         )
 
     def _struct(self) -> _core.Pattern:
+        if self.offsets is not None and self.offsets.dtype != np.int32:
+            raise ValueError("offsets has a number that does not fit 32 bits")
         arrays = self.row_sizes, self.col_sizes, self.row_starts, self.columns, self.offsets
         pointers = (0 if each is None else address(each) for each in arrays)
         return _core.Pattern(len(self.row_sizes), len(self.col_sizes), *pointers)
