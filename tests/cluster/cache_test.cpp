@@ -30,8 +30,10 @@ struct StandInSharedCache : testing::Test {
 };
 
 TEST_F(StandInSharedCache, ServesThirtyTwoRanksThatStartOnItEmpty) {
-  const Outcome outcome = run("for rank in $(seq 32); do smmforge-rank & done | grep -c right");
-  EXPECT_EQ(outcome.out, "32\n");
+  const Outcome outcome =
+      run("for rank in $(seq 32); do smmforge-rank & done | grep right | cut -c17");
+  EXPECT_EQ(std::ranges::count(outcome.out, '\n'), 32);
+  EXPECT_THAT(std::ranges::count(outcome.out, '1'), testing::AllOf(testing::Ge(1), testing::Lt(8)));
   EXPECT_EQ(outcome.err, "");
   EXPECT_EQ(cache.entries().size(), 1U);
   expect_run("", 0);

@@ -13,8 +13,8 @@
 #include <nlohmann/json.hpp>
 
 #include "generator/core/error.hpp"
-#include "runtime/backends/cuda/driver.hpp"
 #include "runtime/core/cache/files.hpp"
+#include "runtime/core/jit/nvrtc.hpp"
 #include "tools/cli/commands.hpp"
 
 namespace smmforge::cli {
@@ -24,7 +24,7 @@ namespace {
 std::string preload_file() {
   const std::filesystem::path here = std::filesystem::canonical("/proc/self/exe").parent_path();
   for (const char* folder : {SMMFORGE_BIN_TO_LIB, "../lib", "."}) {
-    const std::string file = (here / folder / "libsmmforge_cp2k.so").lexically_normal();
+    std::string file = (here / folder / "libsmmforge_cp2k.so").lexically_normal();
     if (!std::filesystem::exists(file)) continue;
     if (file.find_first_of(" :") == std::string::npos) return file;
     fail(Code::kUnavailable,

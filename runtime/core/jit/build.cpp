@@ -5,6 +5,7 @@
 
 #include "generator/core/sources.hpp"
 #include "runtime/core/jit/background.hpp"
+#include "runtime/core/jit/node_lock.hpp"
 
 namespace smmforge {
 namespace {
@@ -65,9 +66,17 @@ void Build::finish() {
   const std::lock_guard lock(compiling_);
   if (done()) return;
   try {
-    ++compile_count;
-    image_ = Nvrtc::get().compile(program_.source, target_);
-    cache_.store(key_, label_, image_);
+    std::optional<NodeLock> one_compile;
+    if (!cache_.directory().empty()) {
+      one_compile.emplace("smmforge-" + digest((cache_.directory() / key_).string()));
+    }
+    if (auto image = cache_.load(key_)) {
+      image_ = std::move(*image);
+    } else {
+      ++compile_count;
+      image_ = Nvrtc::get().compile(program_.source, target_);
+      cache_.store(key_, label_, image_);
+    }
   } catch (const std::bad_alloc&) {
     throw;
   } catch (const std::exception& error) {
