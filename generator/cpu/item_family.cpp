@@ -51,7 +51,7 @@ std::optional<std::string> ItemFamily::conflict(const Variant& variant,
 Config ItemFamily::heuristic(const Problem& problem, CallSize /*call_size*/,
                              const DeviceInfo& device) const {
   if (device.is_cpu() || kernels_ == Kernels::kOne) return {};
-  return {4, static_cast<Type>(problem.values[1]) == Type::kC128 ? 4 : 8, 1};
+  return {4, static_cast<Type>(problem.values[1]) == Type::kC128 ? 4 : 8, 8};
 }
 
 Program ItemFamily::program(const Variant& variant) const {

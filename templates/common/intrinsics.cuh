@@ -44,7 +44,6 @@ SMMFORGE_INLINE T shuffle(T value, int lane) {
 
 SMMFORGE_INLINE unsigned ballot(bool vote) { return __ballot_sync(~0U, vote); }
 SMMFORGE_INLINE int lowest_bit(unsigned mask) { return __ffs(mask) - 1; }
-SMMFORGE_INLINE int count_bits(unsigned mask) { return __popc(mask); }
 SMMFORGE_INLINE double infinity() { return __longlong_as_double(0x7ff0000000000000); }
 
 SMMFORGE_INLINE double fused_multiply_add(double x, double y, double z) { return fma(x, y, z); }

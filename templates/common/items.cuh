@@ -21,7 +21,7 @@ struct Items {
   Index count;
   int lanes;
   int step;  // in the family's list
-  alignas(8) char bytes[320];
+  alignas(8) char bytes[384];
 };
 
 inline constexpr int kAnyStep = -1;

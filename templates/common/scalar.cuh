@@ -91,6 +91,16 @@ SMMFORGE_INLINE T make_scalar(double re, double im) {
   }
 }
 
+SMMFORGE_INLINE int count_bits(unsigned mask) {
+#ifdef __CUDACC__
+  return __popc(mask);
+#else
+  mask -= mask >> 1 & 0x55555555;  // the built-in may call a library that kernels are not linked to
+  mask = (mask & 0x33333333) + (mask >> 2 & 0x33333333);
+  return static_cast<int>(((mask + (mask >> 4)) & 0x0f0f0f0f) * 0x01010101 >> 24);
+#endif
+}
+
 // In double, and with an imaginary part of 0 for a real number.
 template <class T>
 SMMFORGE_INLINE c128 as_c128(T value) {

@@ -57,6 +57,25 @@ struct Norms {
   }
 };
 
+// The rows and columns of every stride-th element of a block with m rows, without a division
+// for each.
+struct Walk {
+  SMMFORGE_INLINE Walk(int first, int stride, int rows)
+      : row(first % rows), col(first / rows), m(rows), down(stride % rows), across(stride / rows) {}
+
+  SMMFORGE_INLINE void advance() {
+    const bool wraps = row + down >= m;
+    row += wraps ? down - m : down;
+    col += wraps ? across + 1 : across;
+  }
+
+  int row;
+  int col;
+  int m;
+  int down;
+  int across;
+};
+
 struct Term {
   Source source = {};
   double re = 1;
@@ -66,8 +85,7 @@ struct Term {
 inline constexpr int kMostTerms = 4;
 
 // A linear combination, plus a multiple of the identity. A term may be the result itself.
-struct Combine {
-  static constexpr const char* kName = "combine";
+struct Combination {
   Blocks blocks;
   void* values;
   int count = 1;
@@ -76,36 +94,48 @@ struct Combine {
   double shift_im = 0;
   double* norms = nullptr;  // of the result's blocks
   bool row_major = false;   // of the result's blocks
+};
+
+// For up to that many terms. They share the loads that a lane has in flight.
+template <int Terms>
+struct Combine : Combination {
+  static constexpr const char* kName = Terms == 1 ? "copy" : (Terms == 2 ? "add" : "add_many");
 
   template <class T>
   SMMFORGE_INLINE void run(Index at, auto lanes) const {
-    constexpr int kTogether = decltype(lanes)::kTogether;
+    constexpr int kEach = larger(1, decltype(lanes)::kTogether / Terms);
     const int row = blocks.rows[at];
     const int col = blocks.lists.keys[at];
     const int length = blocks.lengths[at];
-    const int m = row_major ? blocks.col_sizes[col] : blocks.row_sizes[row];
-    const int n = row_major ? blocks.row_sizes[row] : blocks.col_sizes[col];
-    Index offsets[kMostTerms];
+    const T* sources[Terms];
+    Reading readings[Terms];
     SMMFORGE_UNROLL
-    for (int t = 0; t < kMostTerms; ++t) offsets[t] = t < count ? terms[t].source.offsets[at] : -1;
+    for (int t = 0; t < Terms; ++t) {
+      const Source& source = terms[t].source;
+      const Index offset = t < count ? source.offsets[at] : -1;
+      sources[t] = offset < 0 ? nullptr : static_cast<const T*>(source.values) + offset;
+      readings[t] = {source.view.at(row, col).flags ^ (row_major ? Reading::kFlipped : 0)};
+    }
     T* block = static_cast<T*>(values) + blocks.offsets[at];
-    const bool shifted = row == col && (shift_re != 0 || shift_im != 0);
     double squares = 0;
-    for (int first = lanes.index; first < length; first += kTogether * lanes.count) {
-      T sums[kTogether] = {};
+    for (int first = lanes.index; first < length; first += kEach * lanes.count) {
+      T loaded[Terms][kEach] = {};
       SMMFORGE_UNROLL
-      for (int t = 0; t < kMostTerms; ++t) {
-        if (offsets[t] < 0) continue;
-        const Reading reading{terms[t].source.view.at(row, col).flags ^
-                              (row_major ? Reading::kFlipped : 0)};
-        add(sums, terms[t], offsets[t], reading, {first, lanes.count, length, m, n});
+      for (int t = 0; t < Terms; ++t) {
+        if (sources[t] != nullptr)
+          load(loaded[t], sources[t], readings[t], row, col, {first, length}, lanes.count);
       }
       SMMFORGE_UNROLL
-      for (int i = 0; i < kTogether; ++i) {
-        const int e = first + i * lanes.count;
+      for (int i = 0, e = first; i < kEach; ++i, e += lanes.count) {
+        T sum{};
+        SMMFORGE_UNROLL
+        for (int t = 0; t < Terms; ++t) {
+          if (sources[t] != nullptr) add(sum, terms[t], readings[t](loaded[t][i]));
+        }
         if (e >= length) continue;
-        if (shifted && e % (m + 1) == 0) sums[i] = sums[i] + make_scalar<T>(shift_re, shift_im);
-        squares += squared(block[e] = sums[i]);
+        if (row == col && (shift_re != 0 || shift_im != 0) && e % (blocks.row_sizes[row] + 1) == 0)
+          sum = sum + make_scalar<T>(shift_re, shift_im);
+        squares += squared(block[e] = sum);
       }
     }
     if (norms == nullptr) return;
@@ -114,38 +144,31 @@ struct Combine {
   }
 
  private:
-  // A lane's elements of an m x n block.
-  struct Walk {
-    int first;
-    int stride;
-    int length;
-    int m;
-    int n;
-  };
-
   template <class T, int Count>
-  static SMMFORGE_INLINE void add(T (&sums)[Count], const Term& term, Index offset, Reading reading,
-                                  Walk walk) {
-    const T* block = static_cast<const T*>(term.source.values) + offset;
-    T loaded[Count] = {};
-    if (reading.flipped()) {
+  SMMFORGE_INLINE void load(T (&to)[Count], const T* block, Reading reading, int row, int col,
+                            Range elements, int stride) const {
+    if (!reading.flipped()) {
       SMMFORGE_UNROLL
-      for (int i = 0, e = walk.first; i < Count; ++i, e += walk.stride) {
-        if (e < walk.length) loaded[i] = block[reading.place(e, walk.m, walk.n)];
+      for (int i = 0, e = elements.begin; i < Count; ++i, e += stride) {
+        if (e < elements.end) to[i] = block[e];
       }
-    } else {
-      SMMFORGE_UNROLL
-      for (int i = 0, e = walk.first; i < Count; ++i, e += walk.stride) {
-        if (e < walk.length) loaded[i] = block[e];
-      }
+      return;
     }
-    // A complex 1 would turn an infinity into a NaN.
-    const bool copies = kIsComplex<T> && term.re == 1 && term.im == 0;
+    const int m = row_major ? blocks.col_sizes[col] : blocks.row_sizes[row];
+    const int n = row_major ? blocks.row_sizes[row] : blocks.col_sizes[col];
+    Walk walk(elements.begin, stride, m);
     SMMFORGE_UNROLL
-    for (int i = 0; i < Count; ++i) {
-      copies ? void(sums[i] = sums[i] + reading(loaded[i]))
-             : multiply_add(sums[i], make_scalar<T>(term.re, term.im), reading(loaded[i]));
+    for (int i = 0; i < Count; ++i, walk.advance()) {
+      if (walk.col < n) to[i] = block[walk.col + walk.row * n];
     }
+  }
+
+  // A complex 1 would turn an infinity into a NaN.
+  template <class T>
+  static SMMFORGE_INLINE void add(T& sum, const Term& term, T value) {
+    kIsComplex<T>&& term.re == 1 && term.im == 0
+        ? void(sum = sum + value)
+        : multiply_add(sum, make_scalar<T>(term.re, term.im), value);
   }
 };
 

@@ -106,7 +106,7 @@ struct Discs {
   }
 };
 
-using Steps = StepList<Combine, Norms, Spread, Collect, Reduce, Squares, Dot, Largest, Diagonal,
-                       RowSlices, RowTotals, Discs>;
+using Steps = StepList<Combine<1>, Combine<2>, Combine<kMostTerms>, Norms, Spread, Collect, Reduce,
+                       Squares, Dot, Largest, Diagonal, RowSlices, RowTotals, Discs>;
 
 }  // namespace smmforge::kernel::elementwise

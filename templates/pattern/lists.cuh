@@ -5,28 +5,59 @@
 
 namespace smmforge::kernel::pattern {
 
-// List r is keys[starts[r]] up to keys[starts[r + 1]], in rising order.
-struct Lists {
-  const int* starts = nullptr;
-  const int* keys = nullptr;
+// Which of 32 keys a list has, and the position of the first of them.
+struct alignas(8) Word {
+  unsigned bits;
+  int first;
+};
 
-  SMMFORGE_INLINE Range of(int list) const { return {starts[list], starts[list + 1]}; }
+// Keys in rising order, and perhaps an index of them.
+struct List {
+  const int* keys;
+  Range range;
+  const Word* words;
 
-  // Where the key is, or -1. Keys rise by at least 1, so a list with few gaps needs few probes.
-  SMMFORGE_INLINE int find(Range list, int key) const {
-    if (list.begin == list.end) return -1;
-    const int last = list.end - 1;
-    int low = larger(list.begin, last - (keys[last] - key));
-    int high = smaller(last, list.begin + (key - keys[list.begin]));
-    if (low > high) return -1;
-    while (low < high) {
+  SMMFORGE_INLINE int length() const { return range.end - range.begin; }
+
+  // The first position whose key is not less. Keys rise by at least 1, so a list with few gaps
+  // needs few probes.
+  SMMFORGE_INLINE int lower_bound(int key) const {
+    if (length() == 0 || key <= keys[range.begin]) return range.begin;
+    if (key > keys[range.end - 1]) return range.end;
+    int low = larger(range.begin, range.end - 1 - (keys[range.end - 1] - key));
+    for (int high = range.begin + smaller(length() - 1, key - keys[range.begin]); low < high;) {
       const int middle = low + (high - low) / 2;
       keys[middle] < key ? low = middle + 1 : high = middle;
     }
-    return keys[low] == key ? low : -1;
+    return low;
   }
 
-  SMMFORGE_INLINE int find(int list, int key) const { return find(of(list), key); }
+  // Where the key is, or -1.
+  SMMFORGE_INLINE int find(int key) const {
+    if (words != nullptr) {
+      const Word word = words[key >> 5];
+      const unsigned bit = 1U << (key & 31);
+      return (word.bits & bit) != 0 ? word.first + count_bits(word.bits & (bit - 1)) : -1;
+    }
+    const int at = lower_bound(key);
+    return at < range.end && keys[at] == key ? at : -1;
+  }
+};
+
+// List r is keys[starts[r]] up to keys[starts[r + 1]].
+struct Lists {
+  const int* starts = nullptr;
+  const int* keys = nullptr;
+  const Word* words = nullptr;  // for lists that are long and not too sparse
+  int words_each = 0;
+
+  SMMFORGE_INLINE Range of(int list) const { return {starts[list], starts[list + 1]}; }
+
+  SMMFORGE_INLINE List operator[](int list) const {
+    return {keys, of(list), words != nullptr ? words + Index{list} * words_each : nullptr};
+  }
+
+  SMMFORGE_INLINE int find(int list, int key) const { return (*this)[list].find(key); }
 };
 
 // The keys that two lists have in common. It walks the shorter list and searches the longer.
@@ -38,25 +69,21 @@ class Overlap {
     int right = 0;
   };
 
-  SMMFORGE_INLINE Overlap(Lists left, int left_list, Lists right, int right_list) {
-    const Range x = left.of(left_list);
-    const Range y = right.of(right_list);
-    by_left_ = x.end - x.begin <= y.end - y.begin;
-    walked_ = (by_left_ ? left : right).keys;
-    searched_ = by_left_ ? right : left;
-    walked_range_ = by_left_ ? x : y;
-    searched_range_ = by_left_ ? y : x;
-  }
+  SMMFORGE_INLINE Overlap(List left, List right)
+      : by_left_(left.length() <= right.length()),
+        walked_(by_left_ ? left : right),
+        searched_(by_left_ ? right : left) {}
 
-  SMMFORGE_INLINE int candidates() const { return walked_range_.end - walked_range_.begin; }
+  SMMFORGE_INLINE int candidates() const { return walked_.length(); }
 
   // Any number may be asked for.
   SMMFORGE_INLINE Match match(int candidate) const {
     if (candidate >= candidates()) return {};
-    const int mine = walked_range_.begin + candidate;
-    const int other = searched_.find(searched_range_, walked_[mine]);
+    const int mine = walked_.range.begin + candidate;
+    const int key = walked_.keys[mine];
+    const int other = searched_.find(key);
     if (other < 0) return {};
-    return {walked_[mine], by_left_ ? mine : other, by_left_ ? other : mine};
+    return {key, by_left_ ? mine : other, by_left_ ? other : mine};
   }
 
   // Calls put(place, match) for each wanted(key), in rising order of places, and counts them.
@@ -73,11 +100,9 @@ class Overlap {
   }
 
  private:
-  const int* walked_;
-  Lists searched_;
-  Range walked_range_;
-  Range searched_range_;
   bool by_left_;
+  List walked_;
+  List searched_;
 };
 
 // A pattern: its lists are rows, and their keys are columns.

@@ -19,6 +19,24 @@ struct NumberRows {
   }
 };
 
+// For each word of an index.
+struct IndexKeys {
+  static constexpr const char* kName = "index_keys";
+  Lists lists;
+  Word* words;
+  int words_each;
+
+  template <class>
+  SMMFORGE_INLINE void run(Index item, auto /*lanes*/) const {
+    const List list = lists[static_cast<int>(item / words_each)];
+    const int low = static_cast<int>(item % words_each) * 32;
+    Word word{0, list.lower_bound(low)};
+    for (int at = word.first; at < list.range.end && list.keys[at] - low < 32; ++at)
+      word.bits |= 1U << (list.keys[at] - low);
+    words[item] = word;
+  }
+};
+
 // For each block. It also counts those that follow the one before them without a gap.
 struct Measure {
   static constexpr const char* kName = "measure";
@@ -126,6 +144,6 @@ struct Select {
   }
 };
 
-using Steps = StepList<NumberRows, Measure, Compare, Deal, Locate, MarkHeavy, Select>;
+using Steps = StepList<NumberRows, IndexKeys, Measure, Compare, Deal, Locate, MarkHeavy, Select>;
 
 }  // namespace smmforge::kernel::pattern

@@ -89,6 +89,10 @@ Tuning gpu_heuristic(const Shape& shape, const DeviceInfo& device);
 double step_cycles(const Shape& shape, const Tuning& tuning, double a_pieces, double b_pieces,
                    double quads);
 
+// The same for one product of two pieces, where that share of a panel's members is present at
+// random.
+double cycles_each(const Shape& shape, const Tuning& tuning, double share);
+
 const FamilyOf<Arguments>& family();
 
 }  // namespace smmforge::patch

@@ -29,18 +29,6 @@ int largest_step(const Shape& s, const Tuning& t) {
   return t.rows() * s.piece_bytes(s.units_m) + t.cols() * s.piece_bytes(s.units_n);
 }
 
-// For one product of two pieces, on a random pattern.
-double cycles_each(const Shape& s, const Tuning& t) {
-  constexpr std::array kShares{0.15, 0.5, 0.8};
-  const double share = kShares.at(static_cast<int>(s.fill));
-  const auto in_bundle = [&](int members) {
-    return members * share / (1 - std::pow(1 - share, members));
-  };
-  const double a = in_bundle(t.rows());
-  const double b = in_bundle(t.cols());
-  return step_cycles(s, t, a, b, s.quads > 0 ? s.quads : 4) / (a * b);
-}
-
 }  // namespace
 
 // Fitted to an H100. The tensor cores, the path from L2 and the warps' bookkeeping overlap, but not
@@ -60,6 +48,15 @@ double step_cycles(const Shape& s, const Tuning& t, double a_pieces, double b_pi
       0.65 * quads * size_of(s.type) * (a_pieces * s.units_m + b_pieces * s.units_n);
   const double bookkeeping = (300.0 + 32 * t.pieces_m * t.pieces_n) / t.occupancy;
   return std::cbrt(std::pow(arithmetic, 3) + std::pow(loads, 3) + std::pow(bookkeeping, 3));
+}
+
+double cycles_each(const Shape& s, const Tuning& t, double share) {
+  const auto in_bundle = [&](int members) {
+    return members * share / (1 - std::pow(1 - share, members));
+  };
+  const double a = in_bundle(t.rows());
+  const double b = in_bundle(t.cols());
+  return step_cycles(s, t, a, b, s.quads > 0 ? s.quads : 4) / (a * b);
 }
 
 std::vector<Tunable> gpu_tunables(const Shape& shape, const DeviceInfo& device) {
@@ -98,6 +95,7 @@ const char* gpu_conflict(const Shape& shape, const Tuning& t, const DeviceInfo& 
 }
 
 Tuning gpu_heuristic(const Shape& shape, const DeviceInfo& device) {
+  constexpr std::array kShares{0.15, 0.5, 0.8};
   Tuning t{.math = smm::fastest_math(shape.type, device),
            .bulk = device.arch >= 90 ? 1 : 0,
            .atomic = shape.units_m * shape.units_n < 16 ? 1 : 0};
@@ -106,8 +104,8 @@ Tuning gpu_heuristic(const Shape& shape, const DeviceInfo& device) {
     t.ring = ring_for(t.occupancy, device);
     if (gpu_conflict(shape, t, device) != nullptr) return;
     // A ring that holds few steps leaves the workers waiting.
-    const double cycles =
-        cycles_each(shape, t) * (1 + 0.38 * largest_step(shape, t) / (t.ring << 10));
+    const double cycles = cycles_each(shape, t, kShares.at(static_cast<int>(shape.fill))) *
+                          (1 + 0.38 * largest_step(shape, t) / (t.ring << 10));
     if (cycles < best.first) best = {cycles, t};
   };
   for (t.occupancy = 1; t.occupancy <= kMostOccupancy; ++t.occupancy)

@@ -33,9 +33,10 @@ std::shared_ptr<Pattern> measured(const Queue& queue, const Frame& frame, Lists 
     Index length;
     int neighbours;
   };
+  const pattern::Lists view = lists.indexed(queue, frame.rows->count(), frame.cols->count());
   auto made = std::make_shared<Pattern>(
       Pattern{frame, ++serials_given, std::move(lists.storage), lists.count,
-              pattern::Blocks{.lists = lists.view(),
+              pattern::Blocks{.lists = view,
                               .rows = lists.rows,
                               .row_sizes = frame.rows->on_device,
                               .col_sizes = frame.cols->on_device}});
@@ -93,6 +94,21 @@ SharedPattern spanned(const Queue& queue, const Frame& frame, const SpanOf& span
 }
 
 }  // namespace
+
+pattern::Lists Lists::indexed(const Queue& queue, int lists, int width) {
+  constexpr int64_t kShortList = 8;
+  constexpr int64_t kMostWordsAKey = 4;
+  const int words_each = kernel::ceil_div(width, 32);
+  const int64_t words = int64_t{lists} * words_each;
+  if (count <= kShortList * lists || words > kMostWordsAKey * count ||
+      count == int64_t{lists} * width)
+    return {starts, keys};
+  const pattern::IndexKeys step{.lists = {starts, keys},
+                                .words = storage.room_for<pattern::Word>(words),
+                                .words_each = words_each};
+  queue.each(pattern::family(), step, words);
+  return {starts, keys, step.words, words_each};
+}
 
 Partition::Partition(const Queue& queue, std::vector<int> block_sizes)
     : serial(++serials_given), sizes(std::move(block_sizes)), storage(queue) {

@@ -41,7 +41,8 @@ struct Lists {
   int* keys = nullptr;
   int* rows = nullptr;  // the list that each key is in
 
-  pattern::Lists view() const { return {starts, keys}; }
+  // With an index, if that pays for so many lists of keys below `width`.
+  pattern::Lists indexed(const Queue& queue, int lists, int width);
 };
 
 // What a pattern is besides its blocks.

@@ -24,14 +24,22 @@ inline void find_norms(const Queue& queue, Type type, const Pattern& pattern, co
              elementwise::Norms{.blocks = pattern.blocks, .values = values, .norms = norms});
 }
 
+inline Source combine(const Queue& queue, Type type, const Pattern& pattern,
+                      const elementwise::Combination& sum) {
+  using elementwise::Combine;
+  if (sum.count <= 1) return each_block(queue, type, pattern, Combine<1>{sum});
+  if (sum.count == 2) return each_block(queue, type, pattern, Combine<2>{sum});
+  return each_block(queue, type, pattern, Combine<elementwise::kMostTerms>{sum});
+}
+
 // `to` may be the source. With a factor of 0 that is not read.
 inline void copy_scaled(const Queue& queue, Type type, const Pattern& pattern, void* to,
                         const pattern::Source& from, Number factor = 1) {
-  each_block(queue, type, pattern,
-             elementwise::Combine{.blocks = pattern.blocks,
-                                  .values = to,
-                                  .count = factor == 0.0 ? 0 : 1,
-                                  .terms = {{from, factor.real(), factor.imag()}}});
+  combine(queue, type, pattern,
+          elementwise::Combination{.blocks = pattern.blocks,
+                                   .values = to,
+                                   .count = factor == 0.0 ? 0 : 1,
+                                   .terms = {{from, factor.real(), factor.imag()}}});
 }
 
 }  // namespace smmforge::ops

@@ -26,11 +26,11 @@ void write_blocks(const Matrix& matrix, void* values, const Index* offsets, Orde
   const Pattern& pattern = *matrix.pattern();
   pattern::Blocks placed = pattern.blocks;
   placed.offsets = offsets;
-  each_block(matrix.queue(), matrix.type(), pattern,
-             elementwise::Combine{.blocks = placed,
-                                  .values = values,
-                                  .terms = {{{matrix.values(), pattern.blocks.offsets}}},
-                                  .row_major = order == Order::kRowMajor});
+  combine(matrix.queue(), matrix.type(), pattern,
+          elementwise::Combination{.blocks = placed,
+                                   .values = values,
+                                   .terms = {{{matrix.values(), pattern.blocks.offsets}}},
+                                   .row_major = order == Order::kRowMajor});
 }
 
 // Side by side.

@@ -52,13 +52,13 @@ void check_number(Number value, Type type, const char* name) {
 }
 
 Matrix combined(const Queue& queue, Type type, const SharedPattern& pattern,
-                elementwise::Combine step) {
+                elementwise::Combination step) {
   Buffer values = room_for_values(queue, type, *pattern);
   Buffer norms = queue.allocate(pattern->count * sizeof(double), queue.life);
   step.blocks = pattern->blocks;
   step.values = values.as();
   step.norms = norms.as<double>();
-  each_block(queue, type, *pattern, step);
+  combine(queue, type, *pattern, step);
   return {queue, type, pattern, std::move(values), std::move(norms)};
 }
 

@@ -59,9 +59,9 @@ inline Buffer room_for_values(const Queue& queue, Type type, const Pattern& patt
   return queue.allocate(pattern.length * size_of(type), queue.life);
 }
 
-// The matrix that a Combine step gives, whose result is yet to be filled in.
+// The matrix that a combination gives. This fills in where its result goes.
 Matrix combined(const Queue& queue, Type type, const SharedPattern& pattern,
-                elementwise::Combine step);
+                elementwise::Combination step);
 
 inline Operand transposed(const Matrix& matrix) { return {matrix, true}; }
 inline Operand adjoint(const Matrix& matrix) { return {matrix, true, true}; }

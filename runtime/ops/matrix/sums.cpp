@@ -34,7 +34,7 @@ Matrix sum_of_few(std::span<const Term> terms, const Frame& frame, Number shift)
   for (const Term& term : terms) views.push_back(term.operand.view());
   if (shift != 0.0) views.push_back({diagonal_pattern(queue, frame.rows)});
   const SharedPattern pattern = united(queue, frame, views);
-  elementwise::Combine step{.count = 0, .shift_re = shift.real(), .shift_im = shift.imag()};
+  elementwise::Combination step{.count = 0, .shift_re = shift.real(), .shift_im = shift.imag()};
   std::vector<std::shared_ptr<const Lookup>> lookups;
   for (const auto& [factor, operand] : terms) {
     if (factor == 0.0) continue;
@@ -82,7 +82,7 @@ Matrix identity(const Matrix& like, Symmetry symmetry, Number factor) {
   const PatternView diagonal{diagonal_pattern(queue, side)};
   return combined(
       queue, like.type(), united(queue, {side, side, symmetry}, std::span(&diagonal, 1)),
-      elementwise::Combine{.count = 0, .shift_re = factor.real(), .shift_im = factor.imag()});
+      elementwise::Combination{.count = 0, .shift_re = factor.real(), .shift_im = factor.imag()});
 }
 
 Matrix filtered(const Matrix& matrix, double threshold) {

@@ -113,14 +113,15 @@ double gpu_seconds(const Request& request) {
                         blockwise::tile_side(c.cols->largest, request.type)) /
                        8.0;
   const double steps = is_double(request.type) ? std::ceil(a.cols->mean() / 4) : a.cols->mean();
-  const double issuing = down * across * (12 + 8 * steps * units);
+  const double issuing = down * across * (4 + 5 * steps * units);
   const double loading = (c.rows->mean() * across + c.cols->mean() * down) * a.cols->mean() *
-                         size_of(request.type) / 18;
+                         size_of(request.type) / (units > 2 ? 18 : 36);
   const double candidates = std::min(1.0 * a.count / std::max(1, a.rows->count()),
                                      1.0 * b.count / std::max(1, b.rows->count()));
-  const double cycles =
-      request.work.products * std::max(issuing, loading) +
-      c.count * down * across * (50 + 60 * std::ceil(candidates / kernel::kWarpSize));
+  const double cycles = request.work.products * std::max(issuing, loading) +
+                        c.count * down * across *
+                            (50 + (b.blocks.lists.words != nullptr ? 30 : 80) *
+                                      std::ceil(candidates / kernel::kWarpSize));
   // A tile belongs to one warp, and a multiprocessor needs many to be busy.
   constexpr double kWarpsToBeBusy = 16;
   const double busy =

@@ -259,7 +259,8 @@ Offer dense_offer(const Request& request) {
                              padded(*f.b.cols()) * static_cast<double>(f.a.cols()->side) /
                              kFlopsASecond +
                          copying_seconds(request, merged);
-  return {seconds, [=]() -> std::unique_ptr<Route> {
+  // A small gain would never repay the opening.
+  return {seconds + planning_seconds(request) / 4, [=]() -> std::unique_ptr<Route> {
             return open_cublas(request.queue.stream) ? std::make_unique<DenseRoute>(request, merged)
                                                      : nullptr;
           }};
@@ -288,8 +289,9 @@ double least_tile_seconds(const Request& request) {
     return std::min(1.0, growth * p.count / p.rows->count() / p.cols->count());
   };
   return multiply_add_flops(request.type) * static_cast<double>(f.a.rows()->side) *
-         static_cast<double>(f.a.cols()->side) * static_cast<double>(f.b.cols()->side) *
-         fill(*f.a.pattern) * fill(*f.b.pattern) / kFlopsASecond;
+             static_cast<double>(f.a.cols()->side) * static_cast<double>(f.b.cols()->side) *
+             fill(*f.a.pattern) * fill(*f.b.pattern) / kFlopsASecond +
+         2 * planning_seconds(request);
 }
 
 }  // namespace smmforge::ops::product

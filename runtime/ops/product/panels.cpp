@@ -29,7 +29,8 @@ Panels::Panels(const Request& request, const Listing& listing, const PlacedCut& 
   fill_ = {.panels = {.members = cut.pieces,
                       .count = cut.count(),
                       .panel_members = members,
-                      .lists = lists_.view(),
+                      .lists = lists_.indexed(
+                          scratch_queue_, kernel::ceil_div(cut.count(), members), depth.count()),
                       .bundles = scratch_.room_for<kernel::patch::Bundle>(bundles())},
            .panel_of = lists_.rows,
            .depths = depth.pieces,

@@ -17,6 +17,16 @@ using planning::kBand;
 constexpr double kCyclesToStartAJob = 4000;
 constexpr double kCyclesToAddParts = 8000;
 
+// What the model of a step leaves out: a filter saves less time than it saves products, and steps
+// of varying depth are not unrolled.
+double correction(const Work& work, const patch::Shape& shape) {
+  return std::sqrt(work.products / (work.products + work.skipped)) * (shape.quads == 0 ? 1.35 : 1);
+}
+
+patch::Tuning tuning_of(const Queue& queue, const patch::Shape& shape) {
+  return patch::Tuning::of(queue.backend().choose(shape.problem(), queue.stream).variant.config);
+}
+
 // The pieces of k, of which only that share have a span.
 patch::Cut depth_share(const Request& request, int part, int parts) {
   patch::Cut cut = patch::cut_depth(request.factors.b.rows()->sizes, request.type);
@@ -93,13 +103,13 @@ class PatchPlanner {
     Lists patches;
     int* starts = nullptr;  // of each patch's steps
     int64_t steps = 0;
-    double unfiltered = 1;  // the share of their time that the filter leaves
+    double correction = 1;
 
     double cycles() const {
       if (steps == 0) return 0;
       const double quads = static_cast<double>(a->packed_bytes) / a->pieces /
                            kernel::patch::piece_bytes(shape.units_m, 1, size_of(shape.type), 0);
-      return unfiltered * static_cast<double>(steps) *
+      return correction * static_cast<double>(steps) *
              patch::step_cycles(shape, tuning, 1.0 * a->pieces / a->bundles(),
                                 1.0 * b->pieces / b->bundles(), quads);
     }
@@ -143,8 +153,7 @@ class PatchPlanner {
   }
 
   void add_kernel(const patch::Shape& shape) {
-    const auto tuning =
-        patch::Tuning::of(queue_.backend().choose(shape.problem(), queue_.stream).variant.config);
+    const patch::Tuning tuning = tuning_of(queue_, shape);
     const Panels& a = operand(false, shape.units_m, tuning.rows());
     const Panels& b = operand(true, shape.units_n, tuning.cols());
     Kernel kernel{shape, tuning, &a, &b, find_patches(a, b)};
@@ -152,8 +161,7 @@ class PatchPlanner {
     kernel.starts = scratch_.room_for<int>(kernel.patches.count + 1);
     queue_.each(planning::family(), kernel.listing(), kernel.patches.count, kernel::kWarpSize);
     kernel.steps = queue_.accumulate(kernel.starts, kernel.patches.count);
-    const Work& work = request_.work;
-    kernel.unfiltered = std::pow(work.products / (work.products + work.skipped), 0.7);
+    kernel.correction = correction(request_.work, shape);
     kernels_.push_back(std::move(kernel));
   }
 
@@ -206,6 +214,33 @@ kernel::patch::Jobs jobs_for(int patches, int thread_blocks, double cycles_each)
     best = {patches - last, last, parts};
   }
   return best;
+}
+
+double least_patch_seconds(const Request& request) {
+  constexpr double kHope = 0.75;
+  const Factors& f = request.factors;
+  const auto rows = patch::cut_side(f.a.rows()->sizes, request.type);
+  const auto cols = patch::cut_side(f.b.cols()->sizes, request.type);
+  const patch::DepthCut depth = patch::cut_depth(f.a.cols()->sizes, request.type);
+  const auto each = [](const patch::Cut& cut) {
+    return static_cast<double>(cut.pieces.size()) / static_cast<double>(cut.spans.size());
+  };
+  const double share =
+      std::max(0.01, (f.a.pattern->neighbour_share + f.b.pattern->neighbour_share) / 2);
+  double cycles = 0;
+  double seconds = 0;
+  for (patch::Shape shape : patch_shapes(request)) {
+    const patch::Tuning tuning = tuning_of(request.queue, shape);
+    const double factor = correction(request.work, shape) * each(rows.at(shape.units_m)) *
+                          each(cols.at(shape.units_n));
+    shape.quads = std::max(shape.quads, static_cast<int>(f.a.cols()->mean() / each(depth) / 4) +
+                                            (shape.quads == 0 ? 1 : 0));
+    cycles += factor * patch::cycles_each(shape, tuning, share);
+    seconds += planning_seconds(request);
+  }
+  return seconds + kHope * (request.work.products + request.work.skipped) * each(depth) * cycles /
+                       request.queue.backend().device(request.queue.stream).multiprocessors /
+                       kCyclesASecond;
 }
 
 Offer patch_offer(const Request& request, int part, int parts) {

@@ -9,35 +9,16 @@
 namespace smmforge::ops::product {
 namespace {
 
-// What it takes to find the panels, patches and steps of one patch kernel.
-constexpr double kSecondsToPlanPatches = 2.5e-4;
-
 const Offer& faster(const Offer& x, const Offer& y) { return y.seconds < x.seconds ? y : x; }
-
-double planning_seconds(const Request& request, size_t kernels) {
-  constexpr int kRunsOfAPlan = 20;
-  return kSecondsToPlanPatches * static_cast<double>(kernels) / (request.reused ? kRunsOfAPlan : 1);
-}
-
-// No pattern lets the patch kernel be faster.
-double least_patch_seconds(const Request& request, const DeviceInfo& device) {
-  constexpr double kCyclesAProduct = 12;
-  constexpr double kFlopsACycle = 220;
-  return std::max(request.work.products * kCyclesAProduct,
-                  flops_of(request.work, request.type) / kFlopsACycle) /
-         device.multiprocessors / kCyclesASecond;
-}
 
 bool may_list_stacks(const Request& request) { return request.reused && !request.filtered; }
 
 // The fastest without cuBLAS.
 Offer own_offer(const Request& request, double bound) {
-  constexpr int kPlansForTiles = 4;
   Offer best = blockwise_offer(request);
   if (may_list_stacks(request)) best = faster(best, listed_stacks_offer(request));
   if ((request.may_merge || !request.filtered) &&
-      least_tile_seconds(request) + planning_seconds(request, kPlansForTiles) <
-          std::min(bound, best.seconds)) {
+      least_tile_seconds(request) < std::min(bound, best.seconds)) {
     best = faster(best, tile_offer(request, std::min(bound, best.seconds)));
   }
   return faster(best, sparse_offer(request, std::min(bound, best.seconds)));
@@ -60,10 +41,8 @@ Offer sparse_offer(const Request& request, double bound) {
   Offer blockwise = blockwise_offer(request);
   const DeviceInfo device = request.queue.backend().device(request.queue.stream);
   if (!patch::runs_on(device) || request.work.multiply_adds == 0) return blockwise;
-  const double least = least_patch_seconds(request, device) +
-                       planning_seconds(request, patch_shapes(request).size());
-  return least < std::min(bound, blockwise.seconds) ? faster(blockwise, patch_offer(request))
-                                                    : blockwise;
+  if (least_patch_seconds(request) >= std::min(bound, blockwise.seconds)) return blockwise;
+  return faster(blockwise, patch_offer(request));
 }
 
 std::unique_ptr<Route> choose_route(const Request& request, RouteKind wanted) {
@@ -94,7 +73,7 @@ std::vector<Problem> common_problems(Type type, bool with_patches) {
   std::vector<Problem> problems{pattern::family().problem(0, type)};
   append_steps(problems, scan::family());
   problems.insert(problems.end(),
-                  {step(Combine{}), step(Norms{}), pattern::unite_problem(),
+                  {step(Combine<1>{}), step(Norms{}), pattern::unite_problem(),
                    planning::family().problem(0, type), blockwise::problem(0, 0, type)});
   if (with_patches) {
     problems.push_back(patch::Shape{0, 0, 0, type}.problem());

@@ -8,6 +8,13 @@ namespace smmforge::ops::product {
 // The route of that kind if the request allows it, and otherwise the fastest.
 std::unique_ptr<Route> choose_route(const Request& request, RouteKind wanted);
 
+// What it adds to a run to find the panels, patches and steps of one patch kernel.
+inline double planning_seconds(const Request& request) {
+  constexpr double kSeconds = 5e-4;
+  constexpr int kRunsOfAPlan = 20;
+  return kSeconds / (request.reused ? kRunsOfAPlan : 1);
+}
+
 // The fastest that keeps the request's blocks. It does not look for one slower than `bound`.
 Offer sparse_offer(const Request& request, double bound = HUGE_VAL);
 
@@ -21,6 +28,9 @@ Offer listed_stacks_offer(const Request& request);
 // With `parts`, only that share of k is multiplied, in a like share of the memory.
 Offer patch_offer(const Request& request, int part = 0, int parts = 1);
 
+// A hopeful guess at that offer's time and the time to make it, for nothing.
+double least_patch_seconds(const Request& request);
+
 // On dense copies, with cuBLAS. Opening that is slow, so it waits until the offer is taken.
 // The route is null if it fails.
 Offer dense_offer(const Request& request);
@@ -28,7 +38,7 @@ Offer dense_offer(const Request& request);
 // On copies in which small neighbouring blocks are merged into tiles.
 Offer tile_offer(const Request& request, double bound = HUGE_VAL);
 
-// A hopeful guess at that offer's time, for nothing. It is infinite where few blocks would merge.
+// As least_patch_seconds. It is infinite where few blocks would merge.
 double least_tile_seconds(const Request& request);
 
 // The kernels that every product of this type needs, whatever its blocks.

@@ -26,7 +26,7 @@ class Tile {
       : args_(args), row_(row), col_(col) {}
 
   SMMFORGE_INLINE void run(Index c_offset) {
-    const pattern::Overlap overlap(args_.a.lists, row_.block, args_.b.lists, col_.block);
+    const pattern::Overlap overlap(args_.a.lists[row_.block], args_.b.lists[col_.block]);
     for (int first = 0; first < overlap.candidates(); first += kWarpSize)
       multiply(product_of(overlap.match(first + lane_index())));
     product::write_piece(engine_, static_cast<T*>(args_.c_values),

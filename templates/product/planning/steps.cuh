@@ -105,7 +105,7 @@ struct ListSteps {
     const int a_panel = bands[patch] * kBand + keys[patch] % kBand;
     const int b_panel = keys[patch] / kBand;
     const int found =
-        Overlap(a.lists, a_panel, b.lists, b_panel)
+        Overlap(a.lists[a_panel], b.lists[b_panel])
             .each_match(
                 lanes, [](int /*key*/) { return true; },
                 [&](int place, Overlap::Match match) {
@@ -172,7 +172,7 @@ struct ListEntries {
     };
     int found = 0;
     if (m == 0 || (rows == m && cols == n)) {
-      found = Overlap(a.lists, c.rows[block], b_cols, c.lists.keys[block])
+      found = Overlap(a.lists[c.rows[block]], b_cols[c.lists.keys[block]])
                   .each_match(
                       lanes, [&](int key) { return m == 0 || a.col_sizes[key] == k; }, put);
     }

@@ -59,7 +59,6 @@ inline unsigned ballot(bool vote) {
 }
 
 inline int lowest_bit(unsigned mask) { return __builtin_ffs(static_cast<int>(mask)) - 1; }
-inline int count_bits(unsigned mask) { return mask == 0 ? 0 : 1 + count_bits(mask & (mask - 1)); }
 inline double infinity() { return __builtin_inf(); }
 inline double fused_multiply_add(double x, double y, double z) { return x * y + z; }
 inline float divide_roughly(float x, float y) { return x / y; }
