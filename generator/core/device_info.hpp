@@ -18,6 +18,9 @@ struct DeviceInfo {
 
   bool is_cpu() const { return arch == 0; }
 
+  // That a multiprocessor holds. GPUs without fast FP64 may have as few as 32.
+  int most_warps() const { return has_fast_tensor_fp64() ? 64 : 32; }
+
   // Other GPUs from sm_80 on have the FP64 mma instructions too, but no faster than plain FMA.
   bool has_fast_tensor_fp64() const { return arch == 80 || arch == 90 || arch == 100; }
 };

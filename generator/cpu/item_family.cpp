@@ -9,13 +9,11 @@ constexpr int kIndexThreads = 256;
 
 }  // namespace
 
-ItemFamily::ItemFamily(std::string_view folder, Kernels kernels,
-                       std::vector<std::string_view> names, std::vector<CpuStep> cpu_steps)
-    : folder_(folder),
-      kernels_(kernels),
-      names_(std::move(names)),
-      cpu_steps_(std::move(cpu_steps)),
-      fields_{{{"step", names_}, {"type", kTypeNames}}} {}
+ItemFamily::ItemFamily(std::string_view folder, Kernels kernels, std::vector<StepInfo> steps)
+    : folder_(folder), kernels_(kernels), steps_(std::move(steps)) {
+  for (const StepInfo& step : steps_) names_.push_back(step.name);
+  fields_ = {{{"step", names_}, {"type", kTypeNames}}};
+}
 
 TypedProblem<kernel::Items> ItemFamily::problem(int step, Type type) const {
   return kernels_ == Kernels::kOne ? problem_with({})
@@ -42,16 +40,16 @@ std::vector<Tunable> ItemFamily::tunables(const Problem& /*problem*/,
 }
 
 std::optional<std::string> ItemFamily::conflict(const Variant& variant,
-                                                const DeviceInfo& /*device*/) const {
-  constexpr int kMostWarps = 48;
-  if (variant.config[0] * variant.config[2] > kMostWarps) return "too many warps";
+                                                const DeviceInfo& device) const {
+  if (variant.config[0] * variant.config[2] > device.most_warps()) return "too many warps";
   return std::nullopt;
 }
 
 Config ItemFamily::heuristic(const Problem& problem, CallSize /*call_size*/,
                              const DeviceInfo& device) const {
   if (device.is_cpu() || kernels_ == Kernels::kOne) return {};
-  return {4, static_cast<Type>(problem.values[1]) == Type::kC128 ? 4 : 8, 8};
+  if (static_cast<Type>(problem.values[1]) == Type::kC128) return {4, 4, 6};
+  return {4, 6, steps_.at(problem.values[0]).is_lean && device.most_warps() >= 40 ? 10 : 8};
 }
 
 Program ItemFamily::program(const Variant& variant) const {
@@ -75,8 +73,8 @@ void ItemFamily::run_on_cpu(const Variant& variant, const DeviceInfo& /*device*/
   constexpr double kLanesPerThread = 8192;
   pool.run_over(args.count, static_cast<double>(args.count) * args.lanes / kLanesPerThread,
                 [&](int64_t begin, int64_t end) {
-                  cpu_steps_[args.step](args, static_cast<Type>(variant.problem.values[1]), begin,
-                                        end);
+                  steps_[args.step].on_cpu(args, static_cast<Type>(variant.problem.values[1]),
+                                           begin, end);
                 });
 }
 

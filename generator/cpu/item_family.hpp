@@ -20,10 +20,13 @@ class ItemFamily : public FamilyOf<kernel::Items> {
     kEachStep  // and each type
   };
 
-  using CpuStep = void (*)(const kernel::Items& args, Type type, int64_t begin, int64_t end);
+  struct StepInfo {
+    std::string_view name;
+    bool is_lean;
+    void (*on_cpu)(const kernel::Items& args, Type type, int64_t begin, int64_t end);
+  };
 
-  ItemFamily(std::string_view folder, Kernels kernels, std::vector<std::string_view> names,
-             std::vector<CpuStep> cpu_steps);
+  ItemFamily(std::string_view folder, Kernels kernels, std::vector<StepInfo> steps);
   ItemFamily(const ItemFamily&) = delete;
 
   TypedProblem<kernel::Items> problem(int step, Type type) const;
@@ -44,8 +47,8 @@ class ItemFamily : public FamilyOf<kernel::Items> {
  private:
   std::string_view folder_;
   Kernels kernels_;
+  std::vector<StepInfo> steps_;
   std::vector<std::string_view> names_;
-  std::vector<CpuStep> cpu_steps_;
   std::array<Field, 2> fields_;
 };
 
@@ -71,7 +74,8 @@ class ItemFamilyOf<kernel::StepList<Steps...>> : public ItemFamily {
  public:
   template <Kernels kKernels>
   static const ItemFamilyOf& make(std::string_view folder) {
-    return *new ItemFamilyOf(folder, kKernels, {Steps::kName...}, {on_cpu<Steps, kKernels>...});
+    return *new ItemFamilyOf(folder, kKernels,
+                             {{Steps::kName, is_lean<Steps>(), on_cpu<Steps, kKernels>}...});
   }
 
   template <class Step>
@@ -92,6 +96,12 @@ class ItemFamilyOf<kernel::StepList<Steps...>> : public ItemFamily {
 
  private:
   using ItemFamily::ItemFamily;
+
+  template <class Step>
+  static constexpr bool is_lean() {
+    if constexpr (requires { Step::kIsLean; }) return Step::kIsLean;
+    return false;
+  }
 
   template <class Step, Kernels kKernels>
   static void on_cpu(const kernel::Items& args, Type type, int64_t begin, int64_t end) {

@@ -6,7 +6,8 @@
 //
 // where T is the element type. An item has `lanes.count` threads, a power of two up to a warp, and
 // on a CPU one. They are told apart by `lanes.index`, and should each load `lanes.kTogether` values
-// before they use the first. All threads of a warp must reach the same exchanges.
+// before they use the first. All threads of a warp must reach the same exchanges. A step that
+// sets kIsLean needs few registers, and so gets more threads.
 #pragma once
 
 #include "common/scalar.cuh"

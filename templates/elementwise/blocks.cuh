@@ -100,10 +100,11 @@ struct Combination {
 template <int Terms>
 struct Combine : Combination {
   static constexpr const char* kName = Terms == 1 ? "copy" : (Terms == 2 ? "add" : "add_many");
+  static constexpr bool kIsLean = Terms <= 2;
 
   template <class T>
   SMMFORGE_INLINE void run(Index at, auto lanes) const {
-    constexpr int kEach = larger(1, decltype(lanes)::kTogether / Terms);
+    constexpr int kEach = ceil_div(decltype(lanes)::kTogether, Terms);
     const int row = blocks.rows[at];
     const int col = blocks.lists.keys[at];
     const int length = blocks.lengths[at];

@@ -33,10 +33,10 @@ class TensorEngine {
         if (8 * i >= rows || 8 * j >= cols) continue;
         if (Wide && i < kPairedRows) {
           const int below = smaller(i + 1, TileM - 1);
-          if (i % 2 == 0) pair(sums_[i][j], sums_[below][j], a[i], a[below], b[j]);
+          if (i % 2 == 0) pair<false>(sums_[i][j], sums_[below][j], a[i], a[below], b[j]);
         } else if (transposed(i, j)) {
           const int right = smaller(j + 1, TileN - 1);
-          if (j % 2 == 0) pair(sums_[i][j], sums_[i][right], b[j], b[right], a[i]);
+          if (j % 2 == 0) pair<true>(sums_[i][j], sums_[i][right], b[j], b[right], a[i]);
         } else {
           single(sums_[i][j], a[i], b[j]);
         }
@@ -86,12 +86,15 @@ class TensorEngine {
     }
   }
 
+  // Where B has A's place, the terms still come in the order of single(), for the same bits.
+  template <bool Swapped>
   static SMMFORGE_INLINE void pair(Sums& first, Sums& second, T x0, T x1, T y) {
     if constexpr (kIsComplex<T>) {
       mma_16x8x4(first[0], second[0], x0.re, x1.re, y.re);
+      if (Swapped) mma_16x8x4(first[1], second[1], x0.re, x1.re, y.im);
       mma_16x8x4(first[1], second[1], x0.im, x1.im, y.re);
       mma_16x8x4(first[0], second[0], x0.im, x1.im, -y.im);
-      mma_16x8x4(first[1], second[1], x0.re, x1.re, y.im);
+      if (!Swapped) mma_16x8x4(first[1], second[1], x0.re, x1.re, y.im);
     } else {
       mma_16x8x4(first[0], second[0], x0, x1, y);
     }

@@ -19,6 +19,8 @@ int units_of(const Problem& problem, int side) {
   return problem.values.at(side) == 0 ? kGenericUnits : problem.values.at(side) / 8;
 }
 
+int most_thread_blocks(const DeviceInfo& device) { return device.most_warps() / kWarps; }
+
 class BlockwiseFamily final : public FamilyOf<Arguments> {
  public:
   std::string_view name() const override { return "blockwise"; }
@@ -28,8 +30,14 @@ class BlockwiseFamily final : public FamilyOf<Arguments> {
   std::vector<Tunable> tunables(const Problem& problem, const DeviceInfo& device) const override {
     return {{{"math", smm::kMathNames},
              {static_cast<int>(smm::fastest_math(type_of(problem), device))}},
-            {{"depth"}, {2, 1, 3, 4, 6, 8}},
+            {{"depth"}, up_to(8)},
             {{"occupancy"}, up_to(16)}};
+  }
+
+  std::optional<std::string> conflict(const Variant& variant,
+                                      const DeviceInfo& device) const override {
+    if (variant.config[2] > most_thread_blocks(device)) return "too many warps";
+    return std::nullopt;
   }
 
   Config heuristic(const Problem& problem, CallSize /*call_size*/,
@@ -39,10 +47,11 @@ class BlockwiseFamily final : public FamilyOf<Arguments> {
     const int m = units_of(problem, 0);
     const int n = units_of(problem, 1);
     const int fragments = (m + n * (math == smm::Math::kFma ? 2 : 1)) * words;
-    const int depth = std::clamp(32 / fragments, 1, 4);
-    constexpr int kForAddresses = 48;
+    const int depth = std::max(1, 2 * (m + n) / std::max(2, words));
+    constexpr int kForAddresses = 20;
     const int registers = 2 * m * n * words + depth * fragments + kForAddresses;
-    return {static_cast<int>(math), depth, std::max(2, 512 / kernel::round_up(registers, 8))};
+    return {static_cast<int>(math), depth,
+            std::clamp(512 / kernel::round_up(registers, 8), 2, most_thread_blocks(device))};
   }
 
   Variant generic(const Problem& problem, const DeviceInfo& device) const override {
@@ -61,7 +70,7 @@ class BlockwiseFamily final : public FamilyOf<Arguments> {
 
   // A launch that will most likely do nothing is one wave, so that it is soon over.
   Grid grid(const Variant& /*variant*/, Residency residency, const Arguments& args) const override {
-    const int blocks = ceil_div(args.count, kWarps);
+    const auto blocks = static_cast<int>(ceil_div<unsigned>(args.strips.turns(), kWarps));
     if (args.only_if == nullptr) return {blocks, args.tiles};
     return {std::min(blocks, residency.multiprocessors * residency.blocks_each)};
   }

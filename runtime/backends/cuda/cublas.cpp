@@ -4,7 +4,9 @@
 
 #include "generator/core/error.hpp"
 #include "runtime/backends/cuda/driver.hpp"
+#include "runtime/backends/cuda/memory.hpp"
 #include "runtime/backends/slot_table.hpp"
+#include "runtime/core/jit/background.hpp"
 
 namespace smmforge {
 namespace {
@@ -17,16 +19,21 @@ class Cublas {
     return known.find({{}, {}, scope.id()}, [] { return std::make_unique<Cublas>(); });
   }
 
-  bool open() {
+  // `warm_up` runs after a successful start, before any other thread gets an answer.
+  bool open(const std::function<void()>& warm_up = {}) {
     std::call_once(opening_, [&] {
       for (const std::string& file : cuda_library_candidates("SMMFORGE_CUBLAS", "libcublas")) {
-        if (void* library = dlopen(file.c_str(), RTLD_LAZY | RTLD_LOCAL);
-            library != nullptr && start(library))
-          return;
+        void* library = dlopen(file.c_str(), RTLD_LAZY | RTLD_LOCAL);
+        if (library != nullptr && start(library)) break;
       }
+      if (handle_ != nullptr && warm_up) warm_up();
+      settled = true;
     });
     return handle_ != nullptr;
   }
+
+  std::atomic<bool> settled = false;
+  std::atomic<bool> queued = false;
 
   void multiply(const DenseProduct& p, Stream stream) {
     const Gemm gemm = gemms_.at(static_cast<int>(p.type));
@@ -81,6 +88,44 @@ class Cublas {
 bool open_cublas(Stream stream) {
   const ContextScope scope(static_cast<CUstream>(stream));
   return Cublas::of(scope).open();
+}
+
+bool is_cublas_settled(Stream stream) {
+  return Cublas::of(ContextScope(static_cast<CUstream>(stream))).settled;
+}
+
+void open_cublas_later(Type type, Stream stream) {
+  Cublas& cublas = Cublas::of(ContextScope(static_cast<CUstream>(stream)));
+  if (cublas.queued.exchange(true)) return;
+  run_in_background([=, &cublas] {
+    const auto warm_up = [&] {
+      constexpr int64_t kSide = 256;
+      const Buffer workspace =
+          allocate_on_gpu(kCublasWorkspaceBytes, Life::kCall, static_cast<CUstream>(stream));
+      const size_t bytes = kSide * kSide * size_of(type);
+      const Buffer values = allocate_on_gpu(2 * bytes, Life::kCall, static_cast<CUstream>(stream));
+      check(cuda().fill(device_address(values.as()), 0, bytes, static_cast<CUstream>(stream)),
+            "clear GPU memory");
+      cublas.multiply({.type = type,
+                       .m = kSide,
+                       .n = kSide,
+                       .k = kSide,
+                       .a = values.as(),
+                       .a_stride = kSide,
+                       .b = values.as(),
+                       .b_stride = kSide,
+                       .c = values.as<char>() + bytes,
+                       .c_stride = kSide,
+                       .workspace = workspace.as()},
+                      stream);
+    };
+    try {
+      const ContextScope scope(static_cast<CUstream>(stream));
+      cublas.open(warm_up);
+    } catch (const std::exception&) {
+      cublas.queued = false;  // a later product asks again
+    }
+  });
 }
 
 void cublas_product(const DenseProduct& product, Stream stream) {

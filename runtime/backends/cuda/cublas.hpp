@@ -27,6 +27,12 @@ inline constexpr size_t kCublasWorkspaceBytes = 32 << 20;
 // be captured in a graph.
 bool open_cublas(Stream stream);
 
+// Whether open_cublas has answered.
+bool is_cublas_settled(Stream stream);
+
+// Opens it in the background, and loads its kernels for the type. The stream must last.
+void open_cublas_later(Type type, Stream stream);
+
 // It must be open. The result has the same bits every run.
 void cublas_product(const DenseProduct& product, Stream stream);
 

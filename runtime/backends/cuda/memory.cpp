@@ -25,12 +25,11 @@ class ContextMemory {
     CUcontext before = nullptr;
     cuda().current(&before);
     cuda().set_current(context_);
-    if (life == Life::kOwnStream) {
-      cuda().release_in_order(device_address(pointer), own_stream_);
-    } else {
-      cuda().context_synchronize();
-      cuda().release(device_address(pointer));
-    }
+    if (life == Life::kKept) cuda().context_synchronize();
+    // Freeing in order is far quicker.
+    auto* const stream = own_stream_.load();
+    stream != nullptr ? cuda().release_in_order(device_address(pointer), stream)
+                      : cuda().release(device_address(pointer));
     cuda().set_current(before);
   }
 
@@ -42,8 +41,9 @@ class ContextMemory {
     const std::lock_guard lock(mutex_);
     if (own_stream_ != nullptr) return own_stream_;
     const RelaxedCapture relaxed;
-    check(cuda().create_stream(&own_stream_, CU_STREAM_NON_BLOCKING, 0), "create a stream");
-    return own_stream_;
+    CUstream made = nullptr;
+    check(cuda().create_stream(&made, CU_STREAM_NON_BLOCKING, 0), "create a stream");
+    return own_stream_ = made;
   }
 
   CUmemoryPool pool() {
@@ -77,7 +77,7 @@ class ContextMemory {
   std::mutex mutex_;
   CUmemoryPool pool_ = nullptr;
   std::once_flag enlarging_;
-  CUstream own_stream_ = nullptr;
+  std::atomic<CUstream> own_stream_ = nullptr;
   Pages small_{64 << 10};
   Pages large_{1 << 20};
 };

@@ -223,9 +223,8 @@ HostPattern pattern_on_host(const Queue& queue, const Pattern& pattern) {
   return host;
 }
 
-int lanes_for(const Pattern& pattern) {
-  constexpr int kElementsEach = 6;
-  const int64_t wanted = pattern.length / std::max(pattern.count, 1) / kElementsEach;
+int lanes_for(const Pattern& pattern, int elements_each) {
+  const int64_t wanted = pattern.length / std::max(pattern.count, 1) / elements_each;
   return static_cast<int>(
       std::bit_ceil<uint64_t>(std::clamp<int64_t>(wanted, 1, kernel::kWarpSize)));
 }

@@ -85,7 +85,7 @@ SharedPattern full_pattern(const Queue& queue, const Frame& frame);
 
 HostPattern pattern_on_host(const Queue& queue, const Pattern& pattern);
 
-// How many threads should share a block.
-int lanes_for(const Pattern& pattern);
+// How many threads should share a block, for about that many elements each.
+int lanes_for(const Pattern& pattern, int elements_each = 6);
 
 }  // namespace smmforge::ops

@@ -18,10 +18,14 @@ Source each_block(const Queue& queue, Type type, const Pattern& pattern, const S
   return queue.each(elementwise::family(), step, pattern.count, lanes_for(pattern), type);
 }
 
+// Short runs of a block waste less where they are only read.
+inline constexpr int kElementsEachToRead = 12;
+
 inline void find_norms(const Queue& queue, Type type, const Pattern& pattern, const void* values,
                        double* norms) {
-  each_block(queue, type, pattern,
-             elementwise::Norms{.blocks = pattern.blocks, .values = values, .norms = norms});
+  queue.each(elementwise::family(),
+             elementwise::Norms{.blocks = pattern.blocks, .values = values, .norms = norms},
+             pattern.count, lanes_for(pattern, kElementsEachToRead), type);
 }
 
 inline Source combine(const Queue& queue, Type type, const Pattern& pattern,

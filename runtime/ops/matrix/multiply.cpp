@@ -122,7 +122,8 @@ class Multiplication {
     const Memo::Key key = key_with({request.c->serial, static_cast<uint64_t>(request.type),
                                     static_cast<uint64_t>(options_.route),
                                     request.filtered ? (request.may_merge ? 2U : 1U) : 0U,
-                                    static_cast<uint64_t>(std::ilogb(report.flops))});
+                                    static_cast<uint64_t>(std::ilogb(report.flops)),
+                                    may_use_cublas(request) ? 1U : 0U});
     const auto route = queue_.remembered<Route>(key, [&] {
       report.planned = true;
       return std::shared_ptr(choose_route(request, options_.route));

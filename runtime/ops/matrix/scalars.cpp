@@ -102,7 +102,7 @@ double norm(const Matrix& matrix, Norm kind) {
   if (kind == Norm::kLargestRowSum) return reach(matrix, false).re;
   const Pattern& pattern = *matrix.pattern();
   return reduced(matrix, elementwise::Largest{.blocks = pattern.blocks, .values = matrix.values()},
-                 pattern.count, lanes_for(pattern), Reduction::kGreatest)
+                 pattern.count, lanes_for(pattern, kElementsEachToRead), Reduction::kGreatest)
       .re;
 }
 

@@ -46,6 +46,7 @@ class GpuRoute final : public Route {
     constexpr int kMostTiles = 65535;
     blockwise::Arguments args = arguments_of(request, run);
     if (args.count == 0) return Source::kGeneric;
+    args.strips = kernel::blockwise::Strips::over(args.count, request.c->rows->count());
     args.tiles = std::clamp(
         tiles_along(*request.c->rows, request.type) * tiles_along(*request.c->cols, request.type),
         1, kMostTiles);
@@ -113,15 +114,15 @@ double gpu_seconds(const Request& request) {
                         blockwise::tile_side(c.cols->largest, request.type)) /
                        8.0;
   const double steps = is_double(request.type) ? std::ceil(a.cols->mean() / 4) : a.cols->mean();
-  const double issuing = down * across * (4 + 5 * steps * units);
+  const double issuing = down * across * (12 + 5 * steps * units);
   const double loading = (c.rows->mean() * across + c.cols->mean() * down) * a.cols->mean() *
-                         size_of(request.type) / (units > 2 ? 18 : 36);
+                         size_of(request.type) / (units > 4 ? 18 : 36);
   const double candidates = std::min(1.0 * a.count / std::max(1, a.rows->count()),
                                      1.0 * b.count / std::max(1, b.rows->count()));
-  const double cycles = request.work.products * std::max(issuing, loading) +
-                        c.count * down * across *
-                            (50 + (b.blocks.lists.words != nullptr ? 30 : 80) *
-                                      std::ceil(candidates / kernel::kWarpSize));
+  const double cycles =
+      request.work.products * std::max(issuing, loading) +
+      c.count * down * across * (50 + 30 * std::ceil(candidates / kernel::kWarpSize)) +
+      static_cast<double>(c.length) * size_of(request.type) / 12;
   // A tile belongs to one warp, and a multiprocessor needs many to be busy.
   constexpr double kWarpsToBeBusy = 16;
   const double busy =

@@ -4,7 +4,7 @@
 #include "generator/product/patch/family.hpp"
 #include "generator/product/planning/family.hpp"
 #include "generator/scan/family.hpp"
-#include "runtime/ops/product/panels.hpp"
+#include "runtime/backends/cuda/cublas.hpp"
 
 namespace smmforge::ops::product {
 namespace {
@@ -61,8 +61,22 @@ std::unique_ptr<Route> choose_route(const Request& request, RouteKind wanted) {
   if (wanted == RouteKind::kStacks)
     return (may_list_stacks(request) ? listed_stacks_offer(request) : blockwise_offer(request))
         .make();
-  std::unique_ptr<Route> route = faster(own_offer(request, dense.seconds), dense).make();
+  const Offer own = own_offer(request, dense.seconds);
+  if (own.seconds <= dense.seconds) return own.make();
+  std::unique_ptr<Route> route;
+  if (may_use_cublas(request)) {
+    route = dense.make();
+  } else {
+    open_cublas_later(request.type, request.queue.stream);
+  }
   return route != nullptr ? std::move(route) : own_offer(request, HUGE_VAL).make();
+}
+
+bool may_use_cublas(const Request& request) {
+  const Context& context = *request.queue.context;
+  return context.on_gpu() &&
+         (request.reused || context.settings.deterministic || context.settings.jit == Jit::kSync ||
+          is_cublas_settled(request.queue.stream));
 }
 
 std::vector<Problem> common_problems(Type type, bool with_patches) {

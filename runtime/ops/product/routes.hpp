@@ -8,6 +8,10 @@ namespace smmforge::ops::product {
 // The route of that kind if the request allows it, and otherwise the fastest.
 std::unique_ptr<Route> choose_route(const Request& request, RouteKind wanted);
 
+// cuBLAS takes a second to open, and gives other bits than our own kernels. Only those who were
+// promised the same bits, or asked to wait, wait for it.
+bool may_use_cublas(const Request& request);
+
 // What it adds to a run to find the panels, patches and steps of one patch kernel.
 inline double planning_seconds(const Request& request) {
   constexpr double kSeconds = 5e-4;

@@ -17,6 +17,32 @@ struct Factor {
   const double* weights;  // null without a filter
 };
 
+// Blocks are taken in strips that are this wide, down all rows, so that those in work at one time
+// share columns of B in L2 as well as rows of A. Rows count as equally long, which makes the order
+// a guess that is always a permutation.
+struct Strips {
+  static constexpr int kWidest = 128;
+  int row_length;
+  int rows;
+  int width;
+
+  static SMMFORGE_INLINE constexpr Strips over(int blocks, int block_rows) {
+    const int length = ceil_div(blocks, block_rows);
+    return {length, ceil_div(blocks, length), ceil_div(length, ceil_div(length, kWidest))};
+  }
+
+  SMMFORGE_INLINE constexpr unsigned turns() const {
+    return 1U * round_up(row_length, width) * rows;
+  }
+
+  // It may be -1, or past the last block.
+  SMMFORGE_INLINE constexpr int block(unsigned turn) const {
+    const unsigned line = turn / width;
+    const int place = static_cast<int>(line / rows * width + turn % width);
+    return place < row_length ? static_cast<int>(line % rows) * row_length + place : -1;
+  }
+};
+
 struct Arguments {
   Factor a;
   Factor b;
@@ -24,7 +50,8 @@ struct Arguments {
   pattern::Blocks c;
   pattern::Symmetry symmetry;  // of C
   int count;                   // of its blocks
-  int tiles;                   // that the grid gives each of them at once
+  Strips strips;
+  int tiles;  // that the grid gives each of them at once
   void* c_values;
   Scaling scaling;
   const int* only_if;  // if given, it does nothing unless this is set

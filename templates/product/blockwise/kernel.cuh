@@ -145,9 +145,12 @@ template <class T, Math Kind, int UnitsM, int UnitsN, int Depth>
 SMMFORGE_INLINE void multiply_blocks(const Arguments& args) {
   await_earlier_kernels();
   if (args.only_if != nullptr && *args.only_if == 0) return;
-  for (Index block = block_x() * kWarps + warp_index(); block < args.count;
-       block += grid_x() * kWarps)
-    multiply_block<T, Kind, UnitsM, UnitsN, Depth>(args, static_cast<int>(block));
+  for (unsigned turn = block_x() * kWarps + warp_index(); turn < args.strips.turns();
+       turn += grid_x() * kWarps) {
+    const int block = args.strips.block(turn);
+    if (block >= 0 && block < args.count)
+      multiply_block<T, Kind, UnitsM, UnitsN, Depth>(args, block);
+  }
 }
 
 }  // namespace smmforge::kernel::blockwise
