@@ -20,8 +20,8 @@ struct GpuLanes {
     return value;
   }
 
-  // In the whole warp.
-  static SMMFORGE_INLINE bool any(bool vote) { return ballot(vote) != 0; }
+  // Among all the lanes that must reach the same exchanges.
+  SMMFORGE_INLINE bool any(bool vote) const { return count == 1 ? vote : ballot(vote) != 0; }
 
   // Of the lanes that vote yes, those before this one and all. The item must have a whole warp.
   SMMFORGE_INLINE Range rank(bool vote) const {

@@ -1,12 +1,14 @@
 // smmforge-matrix PART...: operations on matrices, by the wall clock. The parts are liquid, passes,
-// band, and cold=SIZES, which is meant to be first and to have an empty cache.
+// band, purify, and cold=SIZES, which is meant to be first and to have an empty cache.
 #include <cmath>
 #include <cstdio>
+#include <utility>
 
 #include "generator/core/words.hpp"
 #include "runtime/core/jit/background.hpp"
 #include "runtime/ops/matrix/algebra.hpp"
 #include "runtime/ops/matrix/multiply.hpp"
+#include "runtime/solvers/solvers.hpp"
 #include "tuning/bench/bench.hpp"
 #include "tuning/data/liquid.hpp"
 #include "tuning/data/product_recipe.hpp"
@@ -49,6 +51,36 @@ class MatrixBench {
       const ProductRecipe recipe{
           .row_sizes = sizes, .col_sizes = sizes, .depth_sizes = sizes, .band = 16};
       square(text("band of {} block rows", rows), random_matrices(recipe), {.filter = {1e-6}});
+    }
+  }
+
+  // Of a full matrix with levels near 1 and -1: the median time between two iterations.
+  void purify() {
+    constexpr int kSize = 23;
+    constexpr int kBlocks = 256;
+    const std::vector<int> side = repeated({kSize}, kBlocks);
+    const Matrix noise =
+        random_matrices({.row_sizes = side, .col_sizes = side, .depth_sizes = side})();
+    const ProductRecipe diagonal{
+        .row_sizes = side, .col_sizes = side, .depth_sizes = side, .band = 1};
+    std::vector<double> levels(size_t{kBlocks} * kSize * kSize);
+    for (int i = 0; i < kBlocks * kSize; ++i) levels[i * kSize + i % kSize] = i % 2 == 0 ? 1 : -1;
+    const Matrix h = ops::sum({{2e-3, noise},
+                               {2e-3, transposed(noise)},
+                               {1, matrix_of(host_pattern_of(diagonal.pattern(0)), levels.data())}},
+                              {.symmetry = Symmetry::kSymmetric});
+    for (const double filter : {0.0, 1e-6}) {
+      std::vector<double> times;
+      auto last = std::chrono::steady_clock::now();
+      const auto note = [&](const solvers::Report& /*report*/) {
+        const auto now = std::chrono::steady_clock::now();
+        times.push_back(std::chrono::duration<double>(now - std::exchange(last, now)).count());
+      };
+      const Matrix p = solvers::density_matrix(h, {}, kBlocks * kSize / 2, solvers::Method::kTrs4,
+                                               {.filter = {filter}, .on_iteration = note})
+                           .matrix;
+      std::printf("TRS4 on a side of %d, filter %g: %zu iterations of %.1f ms, trace %.6f\n",
+                  kBlocks * kSize, filter, times.size(), median(times) * 1e3, trace(p).real());
     }
   }
 
@@ -121,7 +153,10 @@ class MatrixBench {
         multiply(a, a, {.filter = {1e-6}}, &report);
         queue_.wait();
       };
-      const double first = seconds_of(product);
+      double first = seconds_of(product);
+      // The very first counts all since the GPU was opened, as compiles start at once.
+      if (added == 0)
+        first = std::chrono::duration<double>(std::chrono::steady_clock::now() - started_).count();
       await_background();
       product();
       std::printf("blocks of %s, plus %d: first %.1f ms, later %.1f ms, by %s\n",
@@ -196,6 +231,7 @@ class MatrixBench {
 
   std::unique_ptr<Device> device_ = open_gpu(0);
   size_t free_at_first_ = device_->memory().free;
+  std::chrono::steady_clock::time_point started_ = std::chrono::steady_clock::now();
   ops::Context context_;
   ops::Queue queue_;
 };
@@ -215,12 +251,14 @@ int main(int argc, char** argv) try {
       MatrixBench(Jit::kSync).liquid();
     } else if (part == "passes") {
       MatrixBench(Jit::kSync).passes();
+    } else if (part == "purify") {
+      MatrixBench(Jit::kSync).purify();
     } else if (part == "band") {
       MatrixBench(Jit::kSync).band();
     } else if (part.starts_with("cold=") && !sizes.empty()) {
       MatrixBench(Jit::kAsync).cold(sizes);
     } else {
-      refuse("'{}' is none of liquid, passes, band and cold=SIZES", part);
+      refuse("'{}' is none of liquid, passes, band, purify and cold=SIZES", part);
     }
   }
   return 0;
