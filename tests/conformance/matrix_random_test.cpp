@@ -1,5 +1,5 @@
 // Seeded random operations on matrices, against the model. MATRIX_OPERATIONS sets how many there
-// are in all, and MATRIX_SEED the first one's seed.
+// are, and MATRIX_SEED the first one's seed.
 #include <thread>
 
 #include "generator/core/error.hpp"
@@ -28,7 +28,15 @@ class RandomOperation : MatrixCases {
 
   const std::string& words() const { return words_; }
 
-  // These return what is wrong.
+  // Returns what is wrong.
+  std::string run() {
+    const int percent = random.below(100);
+    if (percent < 65) return product();
+    if (percent < 80) return sum();
+    return percent < 90 ? scalars() : dense_product();
+  }
+
+ private:
   std::string product() {
     model::Product how{.alpha = scalar(1), .beta = scalar(0)};
     auto& options = how.options;
@@ -186,7 +194,6 @@ class RandomOperation : MatrixCases {
     return difference(y, expected);
   }
 
- private:
   std::vector<int> sizes() {
     std::vector<int> made;
     const int side = random.chance(0.02) ? 0 : 1 + random.below(longest_);
@@ -224,49 +231,35 @@ class RandomOperation : MatrixCases {
   std::string words_;
 };
 
-struct ConformanceMatrixRandom : OnDevice {
-  // A GPU gets a thread for each core, and kernels that arrive meanwhile.
-  void expect_right(std::string (RandomOperation::*operation)(), int percent) {
-    const auto setting = [](const char* name, int otherwise) {
-      return std::getenv(name) != nullptr ? std::stoi(std::getenv(name)) : otherwise;
-    };
-    const int count = std::max(
-        1, setting("MATRIX_OPERATIONS", place() == Place::kShim ? 200 : 2000) * percent / 100);
-    const int first = setting("MATRIX_SEED", 1);
-    if (place() == Place::kShim) setenv("SMMFORGE_JIT", "off", 1);
-    const Context context;
-    std::atomic<int> next = 0;
-    std::atomic<int> failures = 0;
-    const auto work = [&] {
-      device->bind();
-      for (int i = 0; (i = next++) < count && failures < 5;) {
-        RandomOperation each(context, *device, first + i);
-        std::string wrong;
-        try {
-          wrong = (each.*operation)();
-        } catch (const std::exception& error) {
-          wrong = error.what();
-        }
-        EXPECT_EQ(wrong, "") << each.words();
-        failures += wrong.empty() ? 0 : 1;
-      }
-    };
-    std::vector<std::jthread> threads(place() == Place::kGpu ? usable_cores() : 1);
-    for (std::jthread& thread : threads) thread = std::jthread(work);
-  }
-};
+using ConformanceMatrixRandom = OnDevice;
 
-TEST_F(ConformanceMatrixRandom, ProductsFollowDbcsrsRules) {
-  expect_right(&RandomOperation::product, 65);
-}
-TEST_F(ConformanceMatrixRandom, SumsUniteShiftAndFilter) {
-  expect_right(&RandomOperation::sum, 15);
-}
-TEST_F(ConformanceMatrixRandom, ScalarsCountMirroredBlocks) {
-  expect_right(&RandomOperation::scalars, 10);
-}
-TEST_F(ConformanceMatrixRandom, DenseProductsTakeAnyStrides) {
-  expect_right(&RandomOperation::dense_product, 10);
+// A GPU gets a thread for each core, and kernels that arrive meanwhile.
+TEST_F(ConformanceMatrixRandom, OperationsFollowDbcsrsRules) {
+  const auto setting = [](const char* name, int otherwise) {
+    return std::getenv(name) != nullptr ? std::stoi(std::getenv(name)) : otherwise;
+  };
+  const int count = setting("MATRIX_OPERATIONS", place() == Place::kShim ? 200 : 2000);
+  const int first = setting("MATRIX_SEED", 1);
+  if (place() == Place::kShim) setenv("SMMFORGE_JIT", "off", 1);
+  const Context context;
+  std::atomic<int> next = 0;
+  std::atomic<int> failures = 0;
+  const auto work = [&] {
+    device->bind();
+    for (int i = 0; (i = next++) < count && failures < 5;) {
+      RandomOperation each(context, *device, first + i);
+      std::string wrong;
+      try {
+        wrong = each.run();
+      } catch (const std::exception& error) {
+        wrong = error.what();
+      }
+      EXPECT_EQ(wrong, "") << each.words();
+      failures += wrong.empty() ? 0 : 1;
+    }
+  };
+  std::vector<std::jthread> threads(place() == Place::kGpu ? usable_cores() : 1);
+  for (std::jthread& thread : threads) thread = std::jthread(work);
 }
 
 }  // namespace

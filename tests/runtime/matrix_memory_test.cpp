@@ -146,7 +146,14 @@ TEST_F(StandInMatrixMemory, EachAllocationOnTheHostMayFail) {
   spares_allocations = STANDIN(standin_is_inside);
   const Context context;
   MatrixJob job;
-  EXPECT_GT(expect_clean_failures([&] { return job(context.get(), kOperations[1].call); }), 20);
+  auto* const used_when_idle = STANDIN(standin_used);
+  ASSERT_EQ(job(context.get(), kOperations[1].call), SMMFORGE_OK);
+  const size_t before = used_when_idle(nullptr);
+  const auto call = [&] {
+    const smmforge_status status = job(context.get(), kOperations[1].call);
+    return used_when_idle(nullptr) <= before ? status : SMMFORGE_INTERNAL_ERROR;
+  };
+  EXPECT_GT(expect_clean_failures(call), 20);
 }
 
 TEST_F(StandInMatrixMemory, AProductRunsInPartsOrIsRefusedAndLeavesItsOperandsWhole) {

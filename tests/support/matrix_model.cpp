@@ -63,7 +63,7 @@ std::optional<Block> product_at(int row, int col, const Matrix& a, const Matrix&
     const double size = product.alpha == 0.0
                             ? 0
                             : left->second.norm() * std::abs(product.alpha) * right->second.norm();
-    result.is_close_call |= std::abs(size - limit) < 1e-4 * limit;
+    result.is_close_call |= std::abs(size - limit) < 2e-6 * limit;
     if (size < limit) {
       total.slack += options.loose != 0 ? size * (1 + rounding(a.type)) : 0;
       continue;
