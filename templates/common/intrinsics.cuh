@@ -177,7 +177,14 @@ SMMFORGE_INLINE void fence_before_bulk() {
 
 // The barrier's phase waits for the bytes, which one of its arrivals must announce.
 SMMFORGE_INLINE void copy_bulk(void* shared, const void* global, int bytes, CopyBarrier* barrier) {
-#if __CUDA_ARCH__ >= 900
+#if __CUDA_ARCH__ >= 1000
+  // On sm_120 the other form is a system call. This one needs the NVRTC that these GPUs need.
+  asm volatile(
+      "cp.async.bulk.shared::cta.global.mbarrier::complete_tx::bytes [%0], [%1], %2, [%3];" ::"r"(
+          shared_address(shared)),
+      "l"(global), "r"(bytes), "r"(shared_address(barrier))
+      : "memory");
+#elif __CUDA_ARCH__ >= 900
   asm volatile(
       "cp.async.bulk.shared::cluster.global.mbarrier::complete_tx::bytes [%0], [%1], %2, [%3];" ::
           "r"(shared_address(shared)),

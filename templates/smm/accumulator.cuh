@@ -10,7 +10,7 @@ template <class TeamType>
 class Accumulator {
   using T = typename TeamType::Value;
   using Engine = typename TeamType::Engine;
-  static constexpr Specialisation kPlan = TeamType::kPlan;
+  static constexpr Specialisation kSpec = TeamType::kSpec;
   static constexpr Layout kLayout = TeamType::kLayout;
 
  public:
@@ -33,26 +33,26 @@ class Accumulator {
     if constexpr (TeamType::kGeneric) {
       engine_.step(fragments.a, fragments.b, team_.rows_left(entry.m), team_.cols_left(entry.n));
     } else {
-      engine_.step(fragments.a, fragments.b, kPlan.m, kPlan.n);
+      engine_.step(fragments.a, fragments.b, kSpec.m, kSpec.n);
     }
   }
 
   // Every thread of the block calls this once, at the end.
   SMMFORGE_INLINE void finish() {
-    if constexpr (kPlan.merge) {
+    if constexpr (kSpec.merge) {
       merge_teams();
     } else {
       if (target_.m != 0) flush();
-      if (kPlan.flush == Flush::kBulk) await_bulk_sources();
+      if (kSpec.flush == Flush::kBulk) await_bulk_sources();
     }
   }
 
  private:
   static SMMFORGE_INLINE int rows_of(const Target& target) {
-    return TeamType::kGeneric ? target.m : kPlan.m;
+    return TeamType::kGeneric ? target.m : kSpec.m;
   }
   static SMMFORGE_INLINE int cols_of(const Target& target) {
-    return TeamType::kGeneric ? target.n : kPlan.n;
+    return TeamType::kGeneric ? target.n : kSpec.n;
   }
   static SMMFORGE_INLINE bool same(const Target& x, const Target& y) {
     return x.c == y.c && rows_of(x) == rows_of(y) && cols_of(x) == cols_of(y);
@@ -79,7 +79,7 @@ class Accumulator {
   }
 
   SMMFORGE_INLINE void stash(T* tile) {
-    if constexpr (kPlan.flush == Flush::kBulk) {
+    if constexpr (kSpec.flush == Flush::kBulk) {
       await_bulk_sources();
       team_.sync();  // the engine has read the tile's last contents
     }
@@ -88,17 +88,17 @@ class Accumulator {
 
   SMMFORGE_INLINE void flush() {
     T* corner = corner_of(target_);
-    if constexpr (kPlan.flush == Flush::kAtomic) {
+    if constexpr (kSpec.flush == Flush::kAtomic) {
       drain_to(corner, rows_of(target_), [](T* address, T value) { atomic_add(address, value); });
     } else {
-      constexpr int kLength = kPlan.m * kPlan.n;
+      constexpr int kLength = kSpec.m * kSpec.n;
       T* tile = tile_of(team_.index) + misalignment(corner);
       stash(tile);
       fence_before_bulk();
       team_.sync();
       if (team_.thread() == 0) {
         const Range middle = aligned_part(corner, kLength);
-        const int bytes = (middle.end - middle.begin) * kPlan.element_bytes;
+        const int bytes = (middle.end - middle.begin) * kSpec.element_bytes;
         if (bytes > 0) add_bulk(corner + middle.begin, tile + middle.begin, bytes);
         if (middle.begin > 0) atomic_add(corner, tile[0]);
         if (middle.end < kLength) atomic_add(corner + middle.end, tile[middle.end]);
@@ -110,15 +110,15 @@ class Accumulator {
   // saves most of the atomic adds, which would all come at the kernel's end.
   SMMFORGE_INLINE void merge_teams() {
     auto* targets = reinterpret_cast<Target*>(shared_memory() + kLayout.targets_offset);
-    if (kPlan.load != Load::kDirect) sync_block();  // the tiles overlay the rings
+    if (kSpec.load != Load::kDirect) sync_block();  // the tiles overlay the rings
     stash(tile_of(team_.index));
     if (team_.thread() == 0) targets[team_.index] = target_;
     sync_block();
 
     // Bit t is set if team t is the last of its neighbours on a C block.
-    const Target mine = targets[smaller(lane_index(), kPlan.teams - 1)];
-    const Target next = targets[smaller(lane_index() + 1, kPlan.teams - 1)];
-    const bool goes_on = lane_index() + 1 < kPlan.teams && next.m != 0 && same(mine, next);
+    const Target mine = targets[smaller(lane_index(), kSpec.teams - 1)];
+    const Target next = targets[smaller(lane_index() + 1, kSpec.teams - 1)];
+    const bool goes_on = lane_index() + 1 < kSpec.teams && next.m != 0 && same(mine, next);
     const unsigned lasts = ballot(mine.m != 0 && !goes_on);
 
     for (int e = thread_index(); e < kLayout.team_rows * kLayout.team_cols; e += kLayout.threads) {
@@ -126,7 +126,7 @@ class Accumulator {
       const int col = e / kLayout.team_rows;
       T sum{};
       SMMFORGE_UNROLL
-      for (int team = 0; team < kPlan.teams; ++team) {
+      for (int team = 0; team < kSpec.teams; ++team) {
         const Target& target = targets[team];
         if (team_.row + row >= rows_of(target) || team_.col + col >= cols_of(target)) continue;
         sum = sum + tile_of(team)[row + col * kLayout.tile_stride];

@@ -58,14 +58,14 @@ SMMFORGE_INLINE void untwist(T (&fragments)[Count]) {
 template <class TeamType>
 SMMFORGE_INLINE void load_chunk(
     const TeamType& team, const Entry& entry, int first_k,
-    typename Accumulator<TeamType>::Fragments (&fragments)[TeamType::kPlan.depth]) {
+    typename Accumulator<TeamType>::Fragments (&fragments)[TeamType::kSpec.depth]) {
   using T = typename TeamType::Value;
   using Engine = typename TeamType::Engine;
   constexpr Banking kBanking = TeamType::kLayout.banking;
   SMMFORGE_UNROLL
   for (int group = 0; group < 2; ++group) {
     // Whole groups of `spread` steps come first, and then what is left as one group.
-    constexpr int kDepth = TeamType::kPlan.depth;
+    constexpr int kDepth = TeamType::kSpec.depth;
     constexpr int kWhole = kDepth / kBanking.spread * kBanking.spread;
     const int first = group * kWhole;
     const int end = group == 0 ? kWhole : kDepth;
@@ -89,27 +89,27 @@ SMMFORGE_INLINE void load_chunk(
 
 template <class TeamType>
 SMMFORGE_INLINE void walk_direct(const TeamType& team, Range range, Accumulator<TeamType>& sums) {
-  constexpr Specialisation kPlan = TeamType::kPlan;
+  constexpr Specialisation kSpec = TeamType::kSpec;
   const int count = range.end - range.begin;
   Window<TeamType> window(team, range);
-  for (int position = 0; position < count; position += kPlan.batch) {
+  for (int position = 0; position < count; position += kSpec.batch) {
     window.move_to(position);
-    Entry entries[kPlan.batch];
+    Entry entries[kSpec.batch];
     SMMFORGE_UNROLL
-    for (int e = 0; e < kPlan.batch; ++e) entries[e] = window.at(position + e);
+    for (int e = 0; e < kSpec.batch; ++e) entries[e] = window.at(position + e);
     if (TeamType::kGeneric && team.may_skip(entries[0])) continue;
     // A batch of several entries has all of k in one chunk.
     SMMFORGE_UNROLL_BY(TeamType::kUnrolledChunks)
     for (int first_k = 0; first_k < entries[0].k; first_k += TeamType::kChunk) {
-      typename Accumulator<TeamType>::Fragments fragments[kPlan.batch][kPlan.depth];
+      typename Accumulator<TeamType>::Fragments fragments[kSpec.batch][kSpec.depth];
       SMMFORGE_UNROLL
-      for (int e = 0; e < kPlan.batch; ++e) load_chunk(team, entries[e], first_k, fragments[e]);
+      for (int e = 0; e < kSpec.batch; ++e) load_chunk(team, entries[e], first_k, fragments[e]);
       SMMFORGE_UNROLL
-      for (int e = 0; e < kPlan.batch; ++e) {
+      for (int e = 0; e < kSpec.batch; ++e) {
         if (e > 0 && position + e >= count) continue;
         if (first_k == 0) sums.aim_at(entries[e]);
         SMMFORGE_UNROLL
-        for (int step = 0; step < kPlan.depth; ++step) {
+        for (int step = 0; step < kSpec.depth; ++step) {
           if (TeamType::kGeneric && first_k + step * TeamType::kLayout.k_lanes >= entries[e].k)
             continue;
           untwist<TeamType::kLayout.banking.twist_a>(fragments[e][step].a);

@@ -21,12 +21,12 @@ template <class TeamType>
 class Ring {
   using T = typename TeamType::Value;
   using Engine = typename TeamType::Engine;
-  static constexpr Specialisation kPlan = TeamType::kPlan;
+  static constexpr Specialisation kSpec = TeamType::kSpec;
   static constexpr Layout kLayout = TeamType::kLayout;
 
  public:
   explicit SMMFORGE_INLINE Ring(const TeamType& team) : team_(team) {
-    if (team.thread() < kPlan.stages) {
+    if (team.thread() < kSpec.stages) {
       barrier_init(barrier(team.thread()), kLayout.team_threads);
     }
 
@@ -34,11 +34,11 @@ class Ring {
   }
 
   SMMFORGE_INLINE void fill(int slot, const Entry& entry, int first_k) const {
-    const int columns = smaller(TeamType::kChunk, kPlan.k - first_k);
+    const int columns = smaller(TeamType::kChunk, kSpec.k - first_k);
     const Operand<T> a = from(team_.a_of(entry), first_k);
     const Operand<T> b = from(team_.b_of(entry), first_k);
-    fill_by_element<kLayout.a, true>(a_of(slot), a, kPlan.m - team_.row, columns);
-    fill_by_element<kLayout.b, kPlan.b_transposed>(b_of(slot), b, kPlan.n - team_.col, columns);
+    fill_by_element<kLayout.a, true>(a_of(slot), a, kSpec.m - team_.row, columns);
+    fill_by_element<kLayout.b, kSpec.b_transposed>(b_of(slot), b, kSpec.n - team_.col, columns);
     barrier_arrive_after_copies(barrier(slot));
   }
 
@@ -50,13 +50,13 @@ class Ring {
         b_of(slot) + Engine::k_lane() * kLayout.b.pitch + (team_.warp_col() + Engine::col_lane());
     barrier_wait(barrier(slot), parity);
     SMMFORGE_UNROLL
-    for (int step = 0; step < kPlan.depth; ++step) {
-      const bool exists = kPlan.k % TeamType::kChunk == 0 ||
-                          first_k + Engine::k_lane() * kPlan.depth + step < kPlan.k;
+    for (int step = 0; step < kSpec.depth; ++step) {
+      const bool exists = kSpec.k % TeamType::kChunk == 0 ||
+                          first_k + Engine::k_lane() * kSpec.depth + step < kSpec.k;
       typename Accumulator<TeamType>::Fragments fragments;
-      gather<8>(fragments.a, Engine::row_lane(), team_.rows_left(kPlan.m), exists,
+      gather<8>(fragments.a, Engine::row_lane(), team_.rows_left(kSpec.m), exists,
                 [&](int i) { return a[step * kLayout.a.rows + i]; });
-      gather<Engine::kColStep>(fragments.b, Engine::col_lane(), team_.cols_left(kPlan.n), exists,
+      gather<Engine::kColStep>(fragments.b, Engine::col_lane(), team_.cols_left(kSpec.n), exists,
                                [&](int j) { return b[step * kLayout.b.rows + j]; });
       sums.step(fragments, entry);
     }
@@ -69,11 +69,11 @@ class Ring {
   }
 
   SMMFORGE_INLINE CopyBarrier* barrier(int slot) const {
-    return reinterpret_cast<CopyBarrier*>(shared_memory()) + (team_.index * kPlan.stages + slot);
+    return reinterpret_cast<CopyBarrier*>(shared_memory()) + (team_.index * kSpec.stages + slot);
   }
   SMMFORGE_INLINE T* a_of(int slot) const {
     return reinterpret_cast<T*>(shared_memory() + kLayout.rings_offset) +
-           (team_.index * kPlan.stages + slot) * (kLayout.a.elements + kLayout.b.elements);
+           (team_.index * kSpec.stages + slot) * (kLayout.a.elements + kLayout.b.elements);
   }
   SMMFORGE_INLINE T* b_of(int slot) const { return a_of(slot) + kLayout.a.elements; }
 
@@ -87,7 +87,7 @@ class Ring {
       const int row = RowsFirst ? e % L.rows : e / TeamType::kChunk;
       const int column = RowsFirst ? e / L.rows : e % TeamType::kChunk;
       if (row >= smaller(rows, L.rows) || column >= columns) continue;
-      copy_async(staged + (column / kPlan.depth * L.pitch + column % kPlan.depth * L.rows + row),
+      copy_async(staged + (column / kSpec.depth * L.pitch + column % kSpec.depth * L.rows + row),
                  corner + (row * source.down + column * source.across));
     }
   }
@@ -111,12 +111,12 @@ struct ChunkCursor {
   SMMFORGE_INLINE bool done() const { return position >= count; }
 
   SMMFORGE_INLINE void advance() {
-    if (++slot == TeamType::kPlan.stages) {
+    if (++slot == TeamType::kSpec.stages) {
       slot = 0;
       parity ^= 1;
     }
     first_k += TeamType::kChunk;
-    if (TeamType::kChunk >= TeamType::kPlan.k || first_k >= TeamType::kPlan.k) {
+    if (TeamType::kChunk >= TeamType::kSpec.k || first_k >= TeamType::kSpec.k) {
       first_k = 0;
       ++position;
       read();
@@ -134,19 +134,19 @@ struct ChunkCursor {
 
 template <class TeamType>
 SMMFORGE_INLINE void walk_staged(const TeamType& team, Range range, Accumulator<TeamType>& sums) {
-  constexpr Specialisation kPlan = TeamType::kPlan;
+  constexpr Specialisation kSpec = TeamType::kSpec;
   const Ring<TeamType> ring(team);
   ChunkCursor<TeamType> ahead(team, range);
   ChunkCursor<TeamType> now(team, range);
   const auto fill_next = [&] {
     if (ahead.done()) return;
-    ring.fill(ahead.slot, {kPlan.m, kPlan.n, kPlan.k, ahead.entry.a, ahead.entry.b, 0},
+    ring.fill(ahead.slot, {kSpec.m, kSpec.n, kSpec.k, ahead.entry.a, ahead.entry.b, 0},
               ahead.first_k);
     ahead.advance();
   };
-  for (int stage = 0; stage < kPlan.stages; ++stage) fill_next();
+  for (int stage = 0; stage < kSpec.stages; ++stage) fill_next();
   for (; !now.done(); now.advance()) {
-    const Entry entry{kPlan.m, kPlan.n, kPlan.k, now.entry.a, now.entry.b, now.entry.c};
+    const Entry entry{kSpec.m, kSpec.n, kSpec.k, now.entry.a, now.entry.b, now.entry.c};
     if (now.first_k == 0) sums.aim_at(entry);
     ring.multiply(now.slot, now.parity, entry, now.first_k, sums);
     team.sync();  // nobody still reads the slot that is filled next

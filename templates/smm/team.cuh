@@ -30,7 +30,7 @@ struct Operand {
 
 template <class T, Specialisation P>
 struct Team {
-  static constexpr Specialisation kPlan = P;
+  static constexpr Specialisation kSpec = P;
   static constexpr Layout kLayout = layout_of(P);
   static constexpr bool kGeneric = P.m == 0;
   static constexpr int kWarps = P.warps_m * P.warps_n;
@@ -135,7 +135,7 @@ class Window {
   // Positions past the end repeat the last entry.
   SMMFORGE_INLINE Entry at(int position) const {
     const int lane = position % kWarpSize;
-    Entry entry{TeamType::kPlan.m,      TeamType::kPlan.n,      TeamType::kPlan.k,
+    Entry entry{TeamType::kSpec.m,      TeamType::kSpec.n,      TeamType::kSpec.k,
                 shuffle(mine_.a, lane), shuffle(mine_.b, lane), shuffle(mine_.c, lane)};
     if constexpr (TeamType::kGeneric) {
       entry.m = shuffle(mine_.m, lane);

@@ -29,7 +29,8 @@ inline constexpr int kGenericStageBytes = 48 << 10;
 SMMFORGE_INLINE constexpr int pitch_of(int rows) { return rows | 1; }
 
 // How many blocks a thread block stages together; 0 if not even one fits in shared memory.
-SMMFORGE_INLINE constexpr int blocks_per_stage(const Specialisation& spec, int rows, int cols,
+// NVRTC 12.0 crashes on a reference to a template argument, so `spec` is a copy.
+SMMFORGE_INLINE constexpr int blocks_per_stage(Specialisation spec, int rows, int cols,
                                                int element_bytes) {
   const int fit = spec.stage_bytes / element_bytes / (pitch_of(rows) * cols);
   return smaller(fit, larger(1, spec.threads * spec.unroll / (rows * cols)));

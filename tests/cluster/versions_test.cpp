@@ -23,6 +23,12 @@ TEST(StandInVersions, WorkWhereCudaAllowsIt) {
   }
 }
 
+TEST(StandInVersions, GiveAGpuNoCodeForATegra) {
+  const Outcome outcome =
+      run("STANDIN_ARCHS=103 STANDIN_NVRTC_VERSION=12080 smmforge-rank && smmforge cache list");
+  EXPECT_THAT(outcome.out, AllOf(HasSubstr("for sm_100"), Not(HasSubstr("sm_101")))) << outcome.err;
+}
+
 TEST(StandInVersions, OtherwiseNameBothAndTheRemedy) {
   EXPECT_THAT(rank_on(90, 12040, 13000).err,
               AllOf(HasSubstr("CUDA 12.4"), HasSubstr("NVRTC 13.0"),

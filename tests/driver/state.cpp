@@ -119,7 +119,9 @@ void standin_fail_later(const char* function, CUresult result, int spared, int t
 
 size_t standin_used(size_t* peak) {
   const std::lock_guard lock(state().mutex);
+  standin::inside = true;
   standin::drain();
+  standin::inside = false;
   CUctx_st& context = state().contexts.at(0);
   if (peak != nullptr) *peak = context.peak;
   return context.peak = context.used;

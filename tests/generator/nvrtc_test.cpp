@@ -62,8 +62,14 @@ TEST_P(EveryTemplate, Compiles) {
   const int arch = GetParam();
   if (std::ranges::count(Nvrtc::get().archs(), arch) == 0) GTEST_SKIP() << "this NVRTC is too old";
   std::string used;
+  std::set<std::string> sources;
   for (const Problem& problem : sample_problems()) {
-    const std::string source = heuristic_program(problem, arch).source;
+    sources.insert(heuristic_program(problem, arch).source);
+    if (arch == 90)
+      sources.insert(
+          problem.family->program(problem.family->generic(problem, gpu_of_arch(arch))).source);
+  }
+  for (const std::string& source : sources) {
     EXPECT_THAT(Nvrtc::get().compile(source, {arch}), testing::StartsWith("\177ELF"));
     used += self_contained(source);
   }
@@ -76,6 +82,14 @@ TEST_P(EveryTemplate, Compiles) {
 
 INSTANTIATE_TEST_SUITE_P(Sm, EveryTemplate, testing::Values(75, 80, 90, 120),
                          testing::PrintToStringParamName());
+
+TEST(BulkCopies, NameTheThreadBlocksOwnMemoryOnSm120) {
+  if (Nvrtc::get().archs().back() < 120) GTEST_SKIP() << "this NVRTC is too old";
+  const Program program = heuristic_program(patch::Shape{3, 3, 6}.problem(), 120);
+  EXPECT_THAT(Nvrtc::get().compile(program.source, {120, true}),
+              AllOf(testing::HasSubstr("bulk.shared::cta.global"),
+                    Not(testing::HasSubstr("shared::cluster"))));
+}
 
 TEST(Instructions, AreThoseOfTheArchitecture) {
   const auto ptx = [](int arch) {

@@ -43,7 +43,7 @@ int version() {
 }
 
 std::vector<int> archs() {
-  if (version() >= 12080 && version() < 13000) return {60, 70, 75, 80, 86, 89, 90, 100};
+  if (version() >= 12080 && version() < 13000) return {60, 70, 75, 80, 86, 89, 90, 100, 101};
   if (version() < 13000) return {60, 70, 75, 80, 86, 89, 90};
   return {75, 80, 86, 89, 90, 100, 120};
 }

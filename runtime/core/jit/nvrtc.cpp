@@ -99,8 +99,11 @@ Target Nvrtc::target_for(int arch) const {
          "libnvrtc.so of CUDA 12",
          version(), archs_.front(), arch);
   }
-  // A cubin runs on later GPUs of its own generation only.
-  const int nearest = *std::prev(above);
+  // A cubin runs on later GPUs of its own generation only, and a Tegra's on no other.
+  const auto suits = [arch](int known) {
+    return known == arch || (known != 72 && known != 87 && known != 101);
+  };
+  const int nearest = *std::find_if(std::make_reverse_iterator(above), archs_.rend() - 1, suits);
   return {nearest, nearest / 10 != arch / 10};
 }
 
