@@ -7,6 +7,7 @@
 
 #include "runtime/ops/matrix/multiply.hpp"
 #include "tests/support/on_device.hpp"
+#include "tuning/workloads/elementwise_workload.hpp"
 
 namespace smmforge::test {
 namespace {
@@ -151,6 +152,12 @@ TEST_F(ConformanceAlgebra, ProductsWithDenseColumnsMatchPlainLoops) {
                    {y.values.data(), y.side, 1, ops::Memory::kHost}, columns);
     ASSERT_EQ(y.values, expected.values) << "round " << round;
   }
+}
+
+TEST_F(ConformanceAlgebra, TheWorkloadsOfTheTunerAreRight) {
+  const CaseOptions options{.type = Type::kC64, .streamed_bytes = 1 << 15};
+  for (const Case& each : elementwise_cases(read_input("13,5"), options))
+    EXPECT_TRUE(is_right(*each.make())) << each.name;
 }
 
 TEST_F(ConformanceAlgebra, NormsAndTheFilterHoldOverTheWholeRange) {

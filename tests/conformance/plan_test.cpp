@@ -253,6 +253,19 @@ TEST_F(ConformancePatches, EveryValueOfEveryTunable) {
     EXPECT_TRUE(is_right(workload, variant));
 }
 
+TEST_F(ConformancePatches, BlockwiseKernelsTakeLongRowsAtAnyDepth) {
+  const ProductRecipe recipe{
+      "", repeated({11, 3}, 3), repeated({7}, 300), repeated({5, 9}, 40), {0.5, 0.5, 1}};
+  const ProductWorkload workload(recipe, ops::RouteKind::kStacks, true);
+  if (place() == Place::kCpu) GTEST_SKIP() << "the CPU has no such kernel";
+  Variant variant{workload.problem(), workload.problem().family->heuristic(
+                                          workload.problem(), CallSize::kLong, device->info())};
+  for (const char* depth : {"depth=1", "depth=5"}) {
+    variant.config = parse_config(depth, variant, device->info());
+    EXPECT_TRUE(is_right(workload, variant));
+  }
+}
+
 TEST_F(ConformancePatches, AreChosenOnlyWhereBlocksAreReused) {
   if (place() == Place::kCpu) GTEST_SKIP() << "the CPU has one route";
   OwnRunner runner(settings, *device);

@@ -24,7 +24,7 @@ template void multiply_stack<c64, Specialisation{8, 9, 9, 9, false, Sum::kOrdere
                                                  true, false}>(const Arguments&);
 }  // namespace smm
 template void patch::multiply_patches<f64, patch::Specialisation{3, 3, 6, smm::Math::kMma16, 5, 3,
-                                                                 1, 2, 1 << 16, true, true}>(
+                                                                 1, 2, 1, 64, 1, 1}>(
     const Arguments&);
 template void batch::multiply_batch<f64, batch::Tiling{smm::Math::kMma16, 3, 3, 3, 4}>(
     const Arguments&);

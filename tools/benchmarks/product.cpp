@@ -1,15 +1,12 @@
-// smmforge-product INPUT[@PATTERN]...: planned products by the route chosen and by each one, beside
-// the same products as plain stacks and as a dense product in cuBLAS. Inputs and patterns are those
-// of `bench --family product`.
+// smmforge-product INPUT[@PATTERN]...: planned products, by the route chosen and by each one,
+// beside a dense product in cuBLAS. Inputs and patterns are those of `bench --family product`. A
+// type such as f32 among them holds for those that follow.
 #include <cublas_v2.h>
 
 #include <cmath>
 #include <cstdio>
-#include <map>
-#include <utility>
 
-#include "generator/cpu/thread_pool.hpp"
-#include "runtime/api/boundary.hpp"
+#include "generator/core/words.hpp"
 #include "tuning/bench/bench.hpp"
 #include "tuning/timing/operands.hpp"
 #include "tuning/workloads/product_cases.hpp"
@@ -44,7 +41,7 @@ class Comparison {
     const bool fits = dense_bytes() <= runner_.free_bytes() / 16;
     for (const double seconds :
          {run_seconds(plan(kPatches)), run_seconds(plan(kStacks)),
-          fits ? run_seconds(plan(kDense)) : NAN, stack_seconds(), fits ? dense_seconds() : NAN,
+          fits ? run_seconds(plan(kDense)) : NAN, fits ? dense_seconds() : NAN,
           whole_seconds(false), whole_seconds(true)}) {
       std::printf(" %8.3f", seconds * 1e3);
     }
@@ -74,52 +71,6 @@ class Comparison {
     const Allocation workspace = allocate(plan.workspace_bytes());
     return checked_seconds([&](Pointers arrays) {
       workload_.run(runner_.context(), plan, arrays, workspace.get(), stream_);
-    });
-  }
-
-  // One stack for each shape, sorted by C and already on the GPU. It cannot scale C.
-  double stack_seconds() {
-    if (recipe_.beta != 1.0) return NAN;
-    using Stacks = std::map<std::array<int, 3>, std::vector<std::array<int, 3>>>;
-    std::vector<Stacks> shares(workload_threads().size());
-    const auto rows = std::ssize(recipe_.row_sizes);
-    workload_threads().run(static_cast<double>(shares.size()), [&](int part, int parts) {
-      std::vector<int> places(recipe_.col_sizes.size(), -1);
-      for (int64_t row = rows * part / parts; row < rows * (part + 1) / parts; ++row) {
-        std::vector<StackEntry> entries;
-        workload_.each_product(static_cast<int>(row), places,
-                               [&](const StackEntry& e) { entries.push_back(e); });
-        std::ranges::stable_sort(entries, {}, &StackEntry::c);
-        for (const StackEntry& e : entries)
-          shares[part][{e.m, e.n, e.k}].push_back({e.a, e.b, e.c});
-      }
-    });
-    Stacks stacks;
-    for (Stacks& share : shares) {
-      for (auto& [shape, entries] : std::exchange(share, {}))
-        stacks[shape].insert(stacks[shape].end(), entries.begin(), entries.end());
-    }
-    std::map<std::array<int, 3>, Buffer> copies;
-    for (const auto& [shape, entries] : stacks)
-      copies[shape] = runner_.context().backend->copy_of(entries, Life::kKept, stream_);
-    std::vector<Problem> problems;
-    for (const auto& [s, entries] : stacks)
-      problems.push_back(smm::Shape{s[0], s[1], s[2], recipe_.type, false}.problem());
-    workload_threads().run(static_cast<double>(problems.size()), [&](size_t part, size_t parts) {
-      for (size_t i = part; i < problems.size(); i += parts) {
-        quietly([&] { runner_.context().backend->prepare(problems[i], stream_); });
-      }
-    });
-    const Scalar alpha(recipe_.alpha, recipe_.type);
-    return checked_seconds([&](Pointers arrays) {
-      for (const auto& [s, entries] : stacks) {
-        const smmforge_product product{
-            sizeof product,    s[0], s[1],       s[2], static_cast<int>(recipe_.type),
-            SMMFORGE_B_NORMAL, 0,    alpha.get()};
-        require_ok(smmforge_multiply_stack(&runner_.context(), &product, copies[s].as<int>(),
-                                           std::ssize(entries), arrays[0], arrays[1], arrays[2],
-                                           stream_, nullptr));
-      }
     });
   }
 
@@ -200,12 +151,17 @@ int main(int argc, char** argv) try {
   using namespace smmforge;
   const auto device = open_gpu(0);
   OwnRunner runner(gpu_settings(), *device);
-  std::printf("%s; times in ms\n%-24s %-7s %8s %7s %8s %8s %8s %8s %8s %8s %8s %7s\n",
+  std::printf("%s; times in ms\n%-24s %-7s %8s %7s %8s %8s %8s %8s %8s %8s %7s\n",
               device->info().name.c_str(), "product", "route", "run", "TFLOP/s", "patches",
-              "stacks", "dense", "plain", "cuBLAS", "+ plan", "+ copies", "MB");
+              "stacks", "dense", "cuBLAS", "+ plan", "+ copies", "MB");
+  CaseOptions options;
   for (const std::string argument : std::span(argv + 1, argc - 1)) {
     const size_t at = argument.find('@');
-    CaseOptions options;
+    if (const auto type = index_of(argument, kTypeNames)) {
+      options.type = static_cast<Type>(*type);
+      continue;
+    }
+    options.patterns.clear();
     if (at != std::string::npos) options.patterns = {argument.substr(at + 1)};
     for (const ProductRecipe& recipe :
          product_recipes(read_input(argument.substr(0, at)), options)) {

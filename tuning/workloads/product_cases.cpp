@@ -4,7 +4,6 @@
 
 #include "generator/core/error.hpp"
 #include "generator/core/words.hpp"
-#include "generator/product/blockwise/family.hpp"
 #include "generator/product/patch/cut.hpp"
 #include "runtime/ops/product/routes.hpp"
 #include "runtime/ops/product/stack_route.hpp"
@@ -43,8 +42,7 @@ ProductRecipe synthetic_recipe(const Input& input, const std::string& pattern) {
 
 std::vector<Problem> helpers_of(const ProductRecipe& recipe, std::vector<Problem> problems) {
   std::ranges::copy(ops::product::common_problems(recipe.type, true), std::back_inserter(problems));
-  problems.push_back(blockwise::problem(std::ranges::max(recipe.row_sizes),
-                                        std::ranges::max(recipe.col_sizes), recipe.type));
+  problems.push_back(blockwise_problem(recipe));
   for (smm::Shape shape : ops::product::stack_shapes(recipe.row_sizes, recipe.col_sizes,
                                                      recipe.depth_sizes, recipe.type)) {
     problems.push_back(shape.problem());
@@ -126,6 +124,19 @@ std::vector<Case> product_cases(const Input& input, const CaseOptions& options) 
     } else {
       cases.push_back(case_of(recipe, ops::RouteKind::kBest, 0));
     }
+  }
+  return cases;
+}
+
+std::vector<Case> blockwise_cases(const Input& input, const CaseOptions& options) {
+  std::vector<Case> cases;
+  for (const ProductRecipe& whole : product_recipes(input, options)) {
+    const ProductRecipe recipe = options.for_tuning ? shrunk(whole, options) : whole;
+    Case& added = cases.emplace_back(case_of(recipe, ops::RouteKind::kStacks, 0));
+    added.problem = blockwise_problem(recipe);
+    added.make = [=] {
+      return std::make_unique<ProductWorkload>(recipe, ops::RouteKind::kStacks, true);
+    };
   }
   return cases;
 }

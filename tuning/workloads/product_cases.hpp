@@ -12,4 +12,7 @@ std::vector<ProductRecipe> product_recipes(const Input& input, const CaseOptions
 // For tuning, a product becomes a small one for each kernel that it uses.
 std::vector<Case> product_cases(const Input& input, const CaseOptions& options);
 
+// The same products, by the kernel that finds its stacks during the run.
+std::vector<Case> blockwise_cases(const Input& input, const CaseOptions& options);
+
 }  // namespace smmforge

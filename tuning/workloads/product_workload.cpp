@@ -3,6 +3,7 @@
 #include <atomic>
 
 #include "generator/cpu/thread_pool.hpp"
+#include "generator/product/blockwise/family.hpp"
 #include "runtime/ops/product/panels.hpp"
 #include "tuning/workloads/stack_reference.hpp"
 
@@ -42,9 +43,10 @@ double neighbour_share(const BlockPattern& pattern) {
 
 }  // namespace
 
-ProductWorkload::ProductWorkload(ProductRecipe recipe, ops::RouteKind route)
+ProductWorkload::ProductWorkload(ProductRecipe recipe, ops::RouteKind route, bool filtered)
     : recipe_(std::move(recipe)),
       route_(route),
+      filtered_(filtered),
       patterns_{recipe_.pattern(kA), recipe_.pattern(kB)} {
   patterns_[kC] =
       recipe_.keeps_c ? recipe_.pattern(kC) : pattern_of_product(patterns_[kA], patterns_[kB]);
@@ -103,6 +105,7 @@ void ProductWorkload::add_products() {
 }
 
 Problem ProductWorkload::problem() const {
+  if (filtered_ && route_ == ops::RouteKind::kStacks) return blockwise_problem(recipe_);
   return patch_problems(patterns_[kA], patterns_[kB], type()).front();
 }
 
@@ -116,7 +119,10 @@ ops::PlannedProduct ProductWorkload::plan(const ops::Context& context, ops::Rout
   const ops::HostPattern kept =
       recipe_.keeps_c ? host_pattern_of(patterns_[kC]) : ops::HostPattern{};
   ops::PlannedProduct made(context, host_pattern_of(patterns_[kA]), host_pattern_of(patterns_[kB]),
-                           recipe_.keeps_c ? &kept : nullptr, {.type = type(), .route = route},
+                           recipe_.keeps_c ? &kept : nullptr,
+                           {.type = type(),
+                            .route = route,
+                            .filter = filtered_ ? std::numeric_limits<double>::min() : 0},
                            stream);
   if (static_cast<size_t>(made.request().c->length) * size_of(type()) != arrays_[kC].bytes()) {
     fail(Code::kInternal, "the plan's C is not as long as the reference's");
@@ -139,6 +145,11 @@ Source ProductWorkload::call(const ops::Context& context, Pointers arrays, Strea
     planned_.context = context.serial;
   }
   return run(context, *planned_.plan, arrays, planned_.workspace.as(), stream);
+}
+
+Problem blockwise_problem(const ProductRecipe& recipe) {
+  return blockwise::problem(std::ranges::max(recipe.row_sizes), std::ranges::max(recipe.col_sizes),
+                            recipe.type);
 }
 
 std::vector<Problem> patch_problems(const BlockPattern& a, const BlockPattern& b, Type type) {

@@ -13,7 +13,9 @@ class ProductWorkload final : public Workload {
  public:
   enum Which { kA, kB, kC };
 
-  explicit ProductWorkload(ProductRecipe recipe, ops::RouteKind route = ops::RouteKind::kBest);
+  // Under a filter, stacks are found by the blockwise kernel. One that skips nothing exercises it.
+  explicit ProductWorkload(ProductRecipe recipe, ops::RouteKind route = ops::RouteKind::kBest,
+                           bool filtered = false);
 
   Problem problem() const override;
   Type type() const override { return recipe_.type; }
@@ -30,15 +32,15 @@ class ProductWorkload final : public Workload {
   Source run(const ops::Context& context, const ops::PlannedProduct& plan, Pointers arrays,
              void* workspace, Stream stream) const;
 
+ private:
   // Calls visit(entry) for the products of a block row, with a row of -1s as scratch.
   void each_product(int row, std::vector<int>& places,
                     const std::function<void(const StackEntry&)>& visit) const;
-
- private:
   void add_products();
 
   ProductRecipe recipe_;
   ops::RouteKind route_;
+  bool filtered_;
   std::array<BlockPattern, 3> patterns_;
   std::vector<Array> arrays_;
   Array expected_{Role::kOutput, 0};
@@ -51,6 +53,8 @@ class ProductWorkload final : public Workload {
   };
   mutable Planned planned_;
 };
+
+Problem blockwise_problem(const ProductRecipe& recipe);
 
 // The patch kernels that a plan of these patterns would use, the heaviest first.
 std::vector<Problem> patch_problems(const BlockPattern& a, const BlockPattern& b, Type type);

@@ -4,6 +4,7 @@
 #include "generator/core/words.hpp"
 #include "tuning/workloads/batch_workload.hpp"
 #include "tuning/workloads/block_workloads.hpp"
+#include "tuning/workloads/elementwise_workload.hpp"
 #include "tuning/workloads/pencil_workload.hpp"
 #include "tuning/workloads/product_cases.hpp"
 #include "tuning/workloads/spmv_workload.hpp"
@@ -13,11 +14,18 @@ namespace smmforge {
 
 std::span<const Suite> suites() {
   static constexpr std::array kSuites{
-      Suite{"smm", stack_cases},     Suite{"runs", runs_cases},
-      Suite{"mixed", mixed_cases},   Suite{"transpose", transpose_cases},
-      Suite{"norms", norms_cases},   Suite{"pencil", pencil_cases},
-      Suite{"hll", spmv_cases},      Suite{"product", product_cases},
-      Suite{"patch", product_cases}, Suite{"batch", batch_cases},
+      Suite{"smm", stack_cases},
+      Suite{"runs", runs_cases},
+      Suite{"mixed", mixed_cases},
+      Suite{"transpose", transpose_cases},
+      Suite{"norms", norms_cases},
+      Suite{"pencil", pencil_cases},
+      Suite{"hll", spmv_cases},
+      Suite{"product", product_cases},
+      Suite{"patch", product_cases},
+      Suite{"batch", batch_cases},
+      Suite{"blockwise", blockwise_cases},
+      Suite{"elementwise", elementwise_cases},
   };
   return kSuites;
 }

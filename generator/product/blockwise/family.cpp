@@ -26,10 +26,12 @@ class BlockwiseFamily final : public FamilyOf<Arguments> {
   std::string_view name() const override { return "blockwise"; }
   std::span<const Field> fields() const override { return kFields; }
 
-  // Only one kind of arithmetic is offered, so that all kernels give the same bits.
-  std::vector<Tunable> tunables(const Problem& problem, const DeviceInfo& device) const override {
-    return {{{"math", smm::kMathNames},
-             {static_cast<int>(smm::fastest_math(type_of(problem), device))}},
+  // Only one kind of arithmetic is offered, that of the patch kernel, so that all give the same
+  // bits.
+  std::vector<Tunable> tunables(const Problem& /*problem*/,
+                                const DeviceInfo& device) const override {
+    if (device.is_cpu()) return {};
+    return {{{"math", smm::kMathNames}, {static_cast<int>(smm::fastest_math(Type::kF64, device))}},
             {{"depth"}, up_to(8)},
             {{"occupancy"}, up_to(16)}};
   }
@@ -42,8 +44,10 @@ class BlockwiseFamily final : public FamilyOf<Arguments> {
 
   Config heuristic(const Problem& problem, CallSize /*call_size*/,
                    const DeviceInfo& device) const override {
-    const smm::Math math = smm::fastest_math(type_of(problem), device);
-    const int words = size_of(type_of(problem)) / 4;
+    if (device.is_cpu()) return {};
+    const smm::Math math = smm::fastest_math(Type::kF64, device);
+    const Type type = type_of(problem);
+    const int words = math == smm::Math::kFma ? size_of(type) / 4 : (is_complex(type) ? 4 : 2);
     const int m = units_of(problem, 0);
     const int n = units_of(problem, 1);
     const int fragments = (m + n * (math == smm::Math::kFma ? 2 : 1)) * words;
@@ -84,7 +88,7 @@ class BlockwiseFamily final : public FamilyOf<Arguments> {
 }  // namespace
 
 int tile_side(int largest, Type type) {
-  return largest == 0 ? 0 : 8 * smm::even_piece(ceil_div(largest, 8), type == Type::kC128 ? 2 : 3);
+  return largest == 0 ? 0 : 8 * smm::even_piece(ceil_div(largest, 8), is_complex(type) ? 2 : 3);
 }
 
 const FamilyOf<Arguments>& family() {

@@ -21,14 +21,15 @@ class PatchFamily final : public FamilyOf<Arguments> {
   std::span<const Field> fields() const override { return kFields; }
 
   std::vector<Tunable> tunables(const Problem& problem, const DeviceInfo& device) const override {
-    return device.is_cpu() ? smm::cpu_tunables(device) : gpu_tunables(Shape::of(problem), device);
+    return device.is_cpu() ? smm::cpu_tunables(device)
+                           : gpu_tunables().offered(Shape::of(problem), device);
   }
 
   std::optional<std::string> conflict(const Variant& variant,
                                       const DeviceInfo& device) const override {
     if (device.is_cpu()) return std::nullopt;
     const char* reason =
-        gpu_conflict(Shape::of(variant.problem), Tuning::of(variant.config), device);
+        gpu_conflict(Shape::of(variant.problem), gpu_tunables().tuning(variant.config), device);
     return reason == nullptr ? std::nullopt : std::optional(reason);
   }
 
@@ -36,9 +37,8 @@ class PatchFamily final : public FamilyOf<Arguments> {
                    const DeviceInfo& device) const override {
     if (device.is_cpu()) return smm::cpu_heuristic(device);
     const Shape shape = Shape::of(problem);
-    return (shape.units_m == 0 ? Tuning{smm::fastest_math(shape.type, device)}
-                               : gpu_heuristic(shape, device))
-        .config();
+    return gpu_tunables().config(shape.units_m == 0 ? Tuning{.math = usual_math(device)}
+                                                    : gpu_heuristic(shape, device));
   }
 
   Variant generic(const Problem& problem, const DeviceInfo& device) const override {
@@ -47,7 +47,7 @@ class PatchFamily final : public FamilyOf<Arguments> {
 
   Program program(const Variant& variant) const override {
     const Shape s = Shape::of(variant.problem);
-    const Tuning t = Tuning::of(variant.config);
+    const Tuning t = gpu_tunables().tuning(variant.config);
     if (s.units_m == 0) {
       return make_program(
           "product/patch",
@@ -55,23 +55,19 @@ class PatchFamily final : public FamilyOf<Arguments> {
                smm::kMathsInSource.at(static_cast<int>(t.math)), most_units(s.type)),
           kernel::patch::kGenericWarps * kernel::kWarpSize, 0);
     }
-    const std::string function = text(
-        "multiply_patches<{}, Specialisation{{\n"
-        "      .units_m = {}, .units_n = {}, .quads = {}, .math = Math::{},\n"
-        "      .warps_m = {}, .warps_n = {}, .pieces_m = {}, .pieces_n = {},\n"
-        "      .ring_bytes = {}, .bulk = {}, .atomic = {}}}>",
-        name_of(s.type), s.units_m, s.units_n, s.quads,
-        smm::kMathsInSource.at(static_cast<int>(t.math)), t.warps_m, t.warps_n, t.pieces_m,
-        t.pieces_n, t.ring << 10, t.bulk != 0, t.atomic != 0);
+    const std::string function =
+        text("multiply_patches<{}, Specialisation{{.units_m = {}, .units_n = {}, .quads = {}{}}}>",
+             name_of(s.type), s.units_m, s.units_n, s.quads, gpu_tunables().initialisers(t));
     return make_program("product/patch", function, (t.workers() + 1) * kernel::kWarpSize,
-                        kernel::patch::kRingOffset + (t.ring << 10), t.occupancy);
+                        kernel::patch::kRingOffset + t.ring_bytes(), t.occupancy);
   }
 
   Grid grid(const Variant& variant, Residency residency, const Arguments& args) const override {
     const int jobs = args.on_gpu.jobs.count();
     if (Shape::of(variant.problem).units_m == 0)
       return {jobs, kernel::ceil_div(args.on_gpu.geometry.pieces(), kernel::patch::kGenericWarps)};
-    return {std::min(jobs, residency.multiprocessors * Tuning::of(variant.config).occupancy)};
+    return {std::min(jobs,
+                     residency.multiprocessors * gpu_tunables().tuning(variant.config).occupancy)};
   }
 
   // What suits one width of piece says little of another, but k hardly matters.
@@ -83,9 +79,9 @@ class PatchFamily final : public FamilyOf<Arguments> {
 
   bool may_be_legal(const Variant& variant, size_t assigned,
                     const DeviceInfo& device) const override {
-    Tuning t = Tuning::of(variant.config);
+    Tuning t = gpu_tunables().tuning(variant.config);
     t.bulk = 1;
-    return device.is_cpu() || assigned != 1 + offsetof(Tuning, ring) / sizeof(int) ||
+    return device.is_cpu() || !gpu_tunables().is_last("ring", assigned) ||
            gpu_conflict(Shape::of(variant.problem), t, device) == nullptr;
   }
 

@@ -1,9 +1,8 @@
 // A whole block-sparse product: on a GPU by patches of C, and on a CPU by its blocks.
 #pragma once
 
-#include <bit>
-
 #include "generator/core/family.hpp"
+#include "generator/core/tunable_table.hpp"
 #include "generator/core/type.hpp"
 #include "product/blockwise/arguments.cuh"
 #include "product/patch/arguments.cuh"
@@ -53,25 +52,8 @@ struct Shape {
   }
 };
 
-// A GPU's Config by name. docs/architecture.md explains each.
-struct Tuning {
-  Math math = Math::kFma;
-  int warps_m = 1;
-  int warps_n = 1;
-  int pieces_m = 1;
-  int pieces_n = 1;
-  int occupancy = 1;
-  int ring = 0;  // KiB
-  int bulk = 0;
-  int atomic = 0;
-  std::array<int, 7> unused{};  // fills the rest of a Config
-
-  static Tuning of(const Config& config) { return std::bit_cast<Tuning>(config); }
-  Config config() const { return std::bit_cast<Config>(*this); }
-  int workers() const { return warps_m * warps_n; }
-  int rows() const { return warps_m * pieces_m; }
-  int cols() const { return warps_n * pieces_n; }
-};
+using Tuning = kernel::patch::Specialisation;
+using Tunables = TunableTable<Shape, Tuning>;
 
 // A warp's registers do not hold the largest piece in c128.
 constexpr int most_units(Type type) {
@@ -81,7 +63,10 @@ constexpr int most_units(Type type) {
 // The kernel needs the copy barriers of sm_80.
 inline bool runs_on(const DeviceInfo& gpu) { return gpu.arch >= 80; }
 
-std::vector<Tunable> gpu_tunables(const Shape& shape, const DeviceInfo& device);
+// Where FP64 tensor cores are fast they also serve f32 and c64, whose sums are then doubles.
+Math usual_math(const DeviceInfo& gpu);
+
+const Tunables& gpu_tunables();
 const char* gpu_conflict(const Shape& shape, const Tuning& tuning, const DeviceInfo& device);
 Tuning gpu_heuristic(const Shape& shape, const DeviceInfo& device);
 

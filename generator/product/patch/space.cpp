@@ -19,10 +19,10 @@ int ring_for(int occupancy, const DeviceInfo& device) {
 
 int spare_registers(const Shape& s, const Tuning& t) {
   const int sums = 2 * s.units_m * s.units_n * t.pieces_m * t.pieces_n;
-  const int fragments = (s.units_m + s.units_n * (t.math == Math::kFma ? 2 : 1)) *
-                        (t.math == Math::kFma ? 4 : size_of(s.type) / 4);
-  return smm::registers_with((t.workers() + 1) * t.occupancy) - sums * size_of(s.type) / 4 -
-         fragments;
+  const int words = t.math == Math::kFma ? size_of(s.type) / 4 : (is_complex(s.type) ? 4 : 2);
+  const int fragments =
+      (s.units_m + s.units_n * (t.math == Math::kFma ? 2 : 1)) * (t.math == Math::kFma ? 4 : words);
+  return smm::registers_with((t.workers() + 1) * t.occupancy) - sums * words - fragments;
 }
 
 int largest_step(const Shape& s, const Tuning& t) {
@@ -59,18 +59,33 @@ double cycles_each(const Shape& s, const Tuning& t, double share) {
   return step_cycles(s, t, a, b, s.quads > 0 ? s.quads : 4) / (a * b);
 }
 
-std::vector<Tunable> gpu_tunables(const Shape& shape, const DeviceInfo& device) {
-  std::vector<int> rings = up_to(kMostOccupancy);
-  for (int& ring : rings) ring = ring_for(ring, device);
-  return {{{"math", smm::kMathNames}, smm::offered_maths(shape.type, device)},
-          {{"warps_m"}, up_to(kMostWarpsAlong)},
-          {{"warps_n"}, up_to(kMostWarpsAlong)},
-          {{"pieces_m"}, up_to(kMostPiecesAlong)},
-          {{"pieces_n"}, up_to(kMostPiecesAlong)},
-          {{"occupancy"}, up_to(kMostOccupancy)},
-          {{"ring"}, rings},
-          {{"bulk"}, up_to(device.arch >= 90 ? 1 : 0, 0)},
-          {{"atomic"}, {0, 1}}};
+Math usual_math(const DeviceInfo& gpu) { return smm::fastest_math(Type::kF64, gpu); }
+
+const Tunables& gpu_tunables() {
+  using S = const Shape&;
+  using D = const DeviceInfo&;
+  static constexpr auto kRows = std::to_array({
+      Tunables::row<&Tuning::math>({"math", smm::kMathNames},
+                                   [](S s, D d) {
+                                     return smm::offered_maths(
+                                         d.has_fast_tensor_fp64() ? Type::kF64 : s.type, d);
+                                   }),
+      Tunables::row<&Tuning::warps_m>({"warps_m"}, [](S, D) { return up_to(kMostWarpsAlong); }),
+      Tunables::row<&Tuning::warps_n>({"warps_n"}, [](S, D) { return up_to(kMostWarpsAlong); }),
+      Tunables::row<&Tuning::pieces_m>({"pieces_m"}, [](S, D) { return up_to(kMostPiecesAlong); }),
+      Tunables::row<&Tuning::pieces_n>({"pieces_n"}, [](S, D) { return up_to(kMostPiecesAlong); }),
+      Tunables::row<&Tuning::occupancy>({"occupancy"}, [](S, D) { return up_to(kMostOccupancy); }),
+      Tunables::row<&Tuning::ring>({"ring"},
+                                   [](S, D d) {
+                                     std::vector<int> rings = up_to(kMostOccupancy);
+                                     for (int& ring : rings) ring = ring_for(ring, d);
+                                     return rings;
+                                   }),
+      Tunables::row<&Tuning::bulk>({"bulk"}, [](S, D d) { return up_to(d.arch >= 90 ? 1 : 0, 0); }),
+      Tunables::row<&Tuning::atomic>({"atomic"}, [](S, D) { return up_to(1, 0); }),
+  });
+  static constexpr Tunables kTable(kRows);
+  return kTable;
 }
 
 const char* gpu_conflict(const Shape& shape, const Tuning& t, const DeviceInfo& device) {
@@ -78,7 +93,7 @@ const char* gpu_conflict(const Shape& shape, const Tuning& t, const DeviceInfo& 
   const int warps = (t.workers() + 1) * t.occupancy;
   if (warps > 32 || t.workers() * t.occupancy < 4) return "too many warps, or too few";
   if (t.ring != ring_for(t.occupancy, device)) return "the ring does not go with the occupancy";
-  if (largest_step(shape, t) > t.ring << 10) return "a step does not fit in the ring";
+  if (largest_step(shape, t) > t.ring_bytes()) return "a step does not fit in the ring";
   if (spare_registers(shape, t) < kForAddresses) return "too many registers";
   if (std::max(t.rows() * shape.units_m, t.cols() * shape.units_n) >
       4 * std::min(t.rows() * shape.units_m, t.cols() * shape.units_n)) {
@@ -96,7 +111,7 @@ const char* gpu_conflict(const Shape& shape, const Tuning& t, const DeviceInfo& 
 
 Tuning gpu_heuristic(const Shape& shape, const DeviceInfo& device) {
   constexpr std::array kShares{0.15, 0.5, 0.8};
-  Tuning t{.math = smm::fastest_math(shape.type, device),
+  Tuning t{.math = usual_math(device),
            .bulk = device.arch >= 90 ? 1 : 0,
            .atomic = shape.units_m * shape.units_n < 16 ? 1 : 0};
   std::pair<double, Tuning> best{HUGE_VAL, t};
@@ -105,7 +120,7 @@ Tuning gpu_heuristic(const Shape& shape, const DeviceInfo& device) {
     if (gpu_conflict(shape, t, device) != nullptr) return;
     // A ring that holds few steps leaves the workers waiting.
     const double cycles = cycles_each(shape, t, kShares.at(static_cast<int>(shape.fill))) *
-                          (1 + 0.38 * largest_step(shape, t) / (t.ring << 10));
+                          (1 + 0.38 * largest_step(shape, t) / t.ring_bytes());
     if (cycles < best.first) best = {cycles, t};
   };
   for (t.occupancy = 1; t.occupancy <= kMostOccupancy; ++t.occupancy)

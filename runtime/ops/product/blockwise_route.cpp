@@ -113,7 +113,7 @@ double gpu_seconds(const Request& request) {
   const double units = (blockwise::tile_side(c.rows->largest, request.type) +
                         blockwise::tile_side(c.cols->largest, request.type)) /
                        8.0;
-  const double steps = is_double(request.type) ? std::ceil(a.cols->mean() / 4) : a.cols->mean();
+  const double steps = std::ceil(a.cols->mean() / 4);
   const double issuing = down * across * (12 + 5 * steps * units);
   const double loading = (c.rows->mean() * across + c.cols->mean() * down) * a.cols->mean() *
                          size_of(request.type) / (units > 4 ? 18 : 36);

@@ -1,7 +1,6 @@
 // Finds a product's patches and counts their steps. If that pays, a route is made of them.
 #include <cmath>
 
-#include "generator/smm/gpu.hpp"
 #include "runtime/ops/product/panels.hpp"
 #include "runtime/ops/product/patch_route.hpp"
 #include "runtime/ops/product/routes.hpp"
@@ -24,7 +23,8 @@ double correction(const Work& work, const patch::Shape& shape) {
 }
 
 patch::Tuning tuning_of(const Queue& queue, const patch::Shape& shape) {
-  return patch::Tuning::of(queue.backend().choose(shape.problem(), queue.stream).variant.config);
+  return patch::gpu_tunables().tuning(
+      queue.backend().choose(shape.problem(), queue.stream).variant.config);
 }
 
 // The pieces of k, of which only that share have a span.
@@ -88,7 +88,7 @@ class PatchPlanner {
                                                          kernel.cycles() / all_cycles});
       queue_.backend().announce(kernel.shape.problem(), queue_.stream);
       // Other arithmetic than the generic kernel's would change the bits when it arrives.
-      if (kernel.tuning.math != smm::fastest_math(request_.type, device_))
+      if (kernel.tuning.math != patch::usual_math(device_))
         queue_.backend().prepare(kernel.shape.problem(), queue_.stream);
     }
     return route;

@@ -102,18 +102,23 @@ struct Arguments {
 };
 
 struct Specialisation {
-  int units_m;
-  int units_n;
-  int quads;  // 0 if they vary from step to step
-  Math math;
-  int warps_m;
-  int warps_n;
-  int pieces_m;  // of one warp
-  int pieces_n;
-  int ring_bytes;
-  bool bulk;  // the ring is filled by the bulk engine, and not by asynchronous copies of the lanes
-  bool atomic;  // with a beta of 1 the sums are added in L2, and C is never loaded
+  int units_m = 0;
+  int units_n = 0;
+  int quads = 0;  // 0 if they vary from step to step
 
+  // The tunables of generator/product/patch/space.cpp.
+  Math math = Math::kFma;
+  int warps_m = 1;
+  int warps_n = 1;
+  int pieces_m = 1;  // of one warp
+  int pieces_n = 1;
+  int occupancy = 1;  // thread blocks on a multiprocessor
+  int ring = 0;       // KiB
+  int bulk =
+      0;  // the ring is filled by the bulk engine, and not by asynchronous copies of the lanes
+  int atomic = 0;  // with a beta of 1 the sums are added in L2, and C is never loaded
+
+  SMMFORGE_INLINE constexpr int ring_bytes() const { return ring << 10; }
   SMMFORGE_INLINE constexpr int workers() const { return warps_m * warps_n; }
   SMMFORGE_INLINE constexpr int rows() const { return warps_m * pieces_m; }
   SMMFORGE_INLINE constexpr int cols() const { return warps_n * pieces_n; }

@@ -32,7 +32,7 @@ static_assert(sizeof(Slots) <= kRingOffset);
 template <Specialisation P>
 SMMFORGE_INLINE void open_ring() {
   if (thread_index() < kSlots) {
-    barrier_init(&Slots::get().full[thread_index()], P.bulk ? 1 : 1 + kWarpSize);
+    barrier_init(&Slots::get().full[thread_index()], P.bulk != 0 ? 1 : 1 + kWarpSize);
     barrier_init(&Slots::get().empty[thread_index()], P.workers());
     fence_before_bulk();
   }
@@ -47,6 +47,9 @@ struct Load {
 // A whole warp is the writer.
 template <Specialisation P>
 class RingWriter {
+  static constexpr int kRingBytes = P.ring_bytes();
+  static constexpr bool kBulk = P.bulk != 0;
+
  public:
   // Sends the item that one lane holds. Its two loads land side by side.
   SMMFORGE_INLINE void send(int lane, Notice notice, Load first, Load second) {
@@ -55,16 +58,16 @@ class RingWriter {
     const unsigned slot = sent_++ % kSlots;
     CopyBarrier* full = &Slots::get().full[slot];
     char* to = Slots::ring() + notice.offset;
-    if constexpr (!P.bulk) {
+    if constexpr (!kBulk) {
       copy_by_lanes(to, first, lane);
       copy_by_lanes(to + shuffle(first.bytes, lane), second, lane);
       barrier_arrive_after_copies(full);
     }
     if (lane_index() != lane) return;
-    if (P.bulk && first.bytes > 0) copy_bulk(to, first.source, first.bytes, full);
-    if (P.bulk && second.bytes > 0) copy_bulk(to + first.bytes, second.source, second.bytes, full);
+    if (kBulk && first.bytes > 0) copy_bulk(to, first.source, first.bytes, full);
+    if (kBulk && second.bytes > 0) copy_bulk(to + first.bytes, second.source, second.bytes, full);
     Slots::get().notices[slot] = notice;
-    P.bulk ? barrier_arrive_expecting(full, bytes) : barrier_arrive(full);
+    kBulk ? barrier_arrive_expecting(full, bytes) : barrier_arrive(full);
   }
 
  private:
@@ -78,20 +81,20 @@ class RingWriter {
 
   // Waits until the workers have left a slot and that many bytes in one stretch.
   SMMFORGE_INLINE int reserve(int bytes) {
-    if (offset_ + bytes > P.ring_bytes) {
-      position_ += P.ring_bytes - offset_;
+    if (offset_ + bytes > kRingBytes) {
+      position_ += kRingBytes - offset_;
       offset_ = 0;
     }
     // The lanes look at the slots together. Those that are in the way are the oldest.
     const unsigned mine = freed_ + (lane_index() - freed_) % kSlots;
     const bool in_the_way =
         mine - freed_ < sent_ - freed_ &&
-        (sent_ - mine == kSlots || position_ + bytes - slot_position_ > P.ring_bytes);
+        (sent_ - mine == kSlots || position_ + bytes - slot_position_ > kRingBytes);
     if (const unsigned slots = ballot(in_the_way); slots != 0) {
       // A worker leaves the slots in order, so the last of them speaks for all.
       freed_ += count_bits(slots);
       barrier_wait(&Slots::get().empty[(freed_ - 1) % kSlots], Slots::parity(freed_ - 1));
-      if (P.bulk) fence_before_bulk();
+      if (kBulk) fence_before_bulk();
       sync_warp();  // no lane still waits on the slot that is filled next
     }
     if (static_cast<unsigned>(lane_index()) == sent_ % kSlots) slot_position_ = position_;

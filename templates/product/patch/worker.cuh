@@ -56,7 +56,7 @@ class Worker {
   }
 
   SMMFORGE_INLINE void flush(const Notice& notice) {
-    constexpr Geometry kGeometry{P.rows(), P.cols(), P.units_m, P.units_n, P.atomic};
+    constexpr Geometry kGeometry{P.rows(), P.cols(), P.units_m, P.units_n, P.atomic != 0};
     const auto* targets = reinterpret_cast<const Target*>(Slots::ring() + notice.offset);
     each_piece([&](Engine& engine, int row, int col) {
       const int piece = row + col * P.rows();
