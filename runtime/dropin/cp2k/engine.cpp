@@ -6,6 +6,8 @@
 #include <fstream>
 
 #include "generator/core/error.hpp"
+#include "generator/elementwise/family.hpp"
+#include "runtime/backends/cuda/cublas.hpp"
 #include "runtime/dropin/cp2k/host.hpp"
 #include "runtime/dropin/cp2k/mpi.hpp"
 #include "runtime/ops/matrix/algebra.hpp"
@@ -35,8 +37,12 @@ std::string node_identity() {
   return name.data() + boot + std::filesystem::read_symlink("/proc/self/ns/pid", ignored).string();
 }
 
-// Has the kernels that every call needs compiled and loaded.
+// Has all that a call may wait for compiled and loaded.
 void rehearse(const Queue& queue) {
+  for (const Problem& problem : elementwise::family().problems(Type::kF64)) {
+    queue.backend().announce(problem, queue.stream);
+  }
+  open_cublas_later(Type::kF64, queue.stream);
   ThreadPool alone(1);
   const std::vector<double> ones(64, 1);
   const ops::Matrix a = distributed::upload(queue, {{8}, {8}, ops::Symmetry::kSymmetric},
