@@ -17,7 +17,7 @@ target_link_libraries(standin_cuda PRIVATE smmforge_cuda_headers Boost::context 
 target_link_libraries(standin_nvrtc PRIVATE smmforge_cuda_headers)
 target_compile_options(standin_nvrtc PRIVATE -O0)
 target_compile_definitions(standin_nvrtc PRIVATE HOST_COMPILER="${CMAKE_CXX_COMPILER}"
-                           SIMT_DIR="${CMAKE_CURRENT_SOURCE_DIR}/simt")
+                           SIMT_DIR="${CMAKE_CURRENT_SOURCE_DIR}/simt" KEPT_DIR="${standin_dir}/compiled")
 
 add_library(file_faults SHARED clients/file_faults.cpp)
 set_target_properties(file_faults PROPERTIES CXX_VISIBILITY_PRESET default LIBRARY_OUTPUT_DIRECTORY ${standin_dir})

@@ -69,6 +69,35 @@ bool compile_in(const fs::path& folder, int arch) {
   return status == 0;
 }
 
+// Each test has a process and a kernel cache of its own, and would compile the same text again.
+fs::path kept_copy(const _nvrtcProgram& program, int arch) {
+  std::string all = std::to_string(arch) + HOST_COMPILER;
+  for (const auto& [name, text] : program.files) all += name + text;
+  for (const char* name : {"common/intrinsics.cuh", "machine.hpp"})
+    all += contents(fs::path(SIMT_DIR) / name);
+  return fs::path(KEPT_DIR) / std::to_string(std::hash<std::string>()(all));
+}
+
+// Empty if the compile fails.
+std::string library_of(_nvrtcProgram& program, int arch) {
+  const bool planted = !variable("STANDIN_NVRTC_PLANT").empty();
+  const fs::path kept = kept_copy(program, arch);
+  if (!planted && fs::exists(kept)) return contents(kept);
+  fs::create_directories(KEPT_DIR);
+  std::string pattern = fs::path(KEPT_DIR) / "making-XXXXXX";
+  const fs::path folder = mkdtemp(pattern.data());
+  for (const auto& [name, text] : program.files) {
+    fs::create_directories((folder / name).parent_path());
+    std::ofstream(folder / name) << text;
+  }
+  const bool compiled = compile_in(folder, arch);
+  std::string library = compiled ? contents(folder / "kernel.so") : "";
+  program.log = contents(folder / "log");
+  if (compiled && !planted) fs::rename(folder / "kernel.so", kept);
+  fs::remove_all(folder);
+  return library;
+}
+
 nvrtcResult size_of(const std::string& bytes, size_t* size) {
   *size = bytes.size() + 1;
   return NVRTC_SUCCESS;
@@ -131,19 +160,10 @@ nvrtcResult nvrtcCompileProgram(nvrtcProgram program, int count, const char* con
     std::this_thread::sleep_for(std::chrono::milliseconds(5));
   }
 
-  std::string pattern = fs::temp_directory_path() / "simt-XXXXXX";
-  const fs::path folder = mkdtemp(pattern.data());
-  for (const auto& [name, text] : program->files) {
-    fs::create_directories((folder / name).parent_path());
-    std::ofstream(folder / name) << text;
-  }
-  const bool compiled = compile_in(folder, header.arch);
-  const std::string library = contents(folder / "kernel.so");
+  const std::string library = library_of(*program, header.arch);
   header.library_bytes = library.size();
-  program->log = contents(folder / "log");
   program->image = std::string(reinterpret_cast<const char*>(&header), sizeof header) + library;
-  fs::remove_all(folder);
-  return compiled ? NVRTC_SUCCESS : NVRTC_ERROR_COMPILATION;
+  return library.empty() ? NVRTC_ERROR_COMPILATION : NVRTC_SUCCESS;
 }
 
 nvrtcResult nvrtcGetProgramLogSize(nvrtcProgram p, size_t* size) { return size_of(p->log, size); }
