@@ -4,6 +4,7 @@
 set -euo pipefail
 cd "$(dirname "$0")/.."
 tools/setup.sh
+source tools/env.sh
 cmake -S . -B build -G Ninja -DCMAKE_UNITY_BUILD=ON -DSMMFORGE_TESTS=OFF --log-level=WARNING
 cmake --build build --parallel "$(nproc)" --target smmforge_cli smmforge smmforge_dbcsr
 

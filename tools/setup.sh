@@ -1,34 +1,126 @@
 #!/usr/bin/env bash
-# Installs what a Debian or Ubuntu machine lacks to build smmforge, and any packages named as
-# arguments. Without a CUDA toolkit it unpacks NVRTC and the headers from NVIDIA's wheels.
+# Installs what the machine lacks to build smmforge, and any Debian packages named as arguments. It
+# uses apt where it can. Otherwise it needs no root, and takes everything from conda-forge into
+# build/env, which tools/env.sh puts on the path. Without a CUDA toolkit that suits the driver, it
+# fetches NVRTC and the headers as build/cuda/root.
 set -euo pipefail
 cd "$(dirname "$0")/.."
 
-install_missing() {
-  local missing=() as_root=()
+# Debian's names of what conda-forge calls otherwise. An empty name is not needed there.
+declare -A conda_names=(
+  [g++]="gcc=13 gxx=13 binutils sysroot_linux-$(uname -m | sed s/x86_//)=2.28"
+  [gfortran]=gfortran=13 [ninja-build]=ninja [libfmt-dev]=fmt [nlohmann-json3-dev]=nlohmann_json
+  [libxxhash-dev]=xxhash [libcli11-dev]=cli11 [libsqlite3-dev]=libsqlite [libgtest-dev]=gtest
+  [libgmock-dev]=gmock [librapidcheck-dev]=rapidcheck [libboost-context-dev]=libboost-devel
+  [libxsmm-dev]=libxsmm [clang-tidy]=clang-tools [python3-dev]=python [python3-venv]=python
+  [dpkg-dev]="" [file]=""
+)
+declare -A least_versions=([g++]=4:11 [cmake]=3.22)
+
+install_with_apt() {
+  local package state missing=() as_root=()
+  [[ ! -d build/env ]] && command -v apt-get >/dev/null || return 1
   for package in "$@"; do
-    [[ $(dpkg-query -Wf '${db:Status-Status}' "$package" 2>/dev/null) == installed ]] ||
-      missing+=("$package")
+    local least=${least_versions[$package]:-0~}
+    state=$(dpkg-query -Wf '${db:Status-Status} ${Version}' "$package" 2>/dev/null)
+    [[ $state == installed* ]] && dpkg --compare-versions "${state#* }" ge "$least" ||
+      missing+=("$package (>= $least)")
   done
   ((${#missing[@]} > 0)) || return 0
-  ((EUID == 0)) || as_root=(sudo)
-  echo "installing ${missing[*]}" >&2
-  "${as_root[@]}" apt-get update -qq
-  "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive \
-    apt-get install -qq --no-install-recommends "${missing[@]}" >/dev/null
+  if ((EUID != 0)); then
+    # A cluster reports those who try sudo without the right to it.
+    [[ " $(id -nG) " =~ \ (sudo|admin|wheel)\  ]] || sudo -nl >/dev/null 2>&1 || return 1
+    as_root=(sudo)
+  fi
+  echo "installing ${missing[*]%% *}" >&2
+  "${as_root[@]}" apt-get update -qq &&
+    "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive \
+      apt-get satisfy -qq --no-install-recommends "${missing[@]}" >/dev/null
 }
 
-has_cuda_headers() {
-  for root in "${CUDA_HOME:-}" "${CUDA_PATH:-}" build/cuda/nvidia/cu13 /usr/local/cuda /usr; do
-    [[ -f $root/include/nvrtc.h ]] && return 0
+conda_into() {
+  local prefix=$1 action=$2 tool
+  shift 2
+  # A shell that has set conda up has a function for it, and names the program in a variable.
+  if ! tool=$(command -v micromamba mamba conda "${MAMBA_EXE:-}" "${CONDA_EXE:-}"); then
+    echo "apt cannot install what is missing here. Put micromamba, mamba or conda on the PATH," \
+      "which needs no root, and run this again. Or provide GCC 11, CMake 3.22, fmt, nlohmann/json," \
+      "xxHash, CLI11, SQLite and CUDA 12 or later, and run CMake as docs/install.md says." >&2
+    exit 1
+  fi
+  echo "installing $* from conda-forge into $prefix" >&2
+  "${tool%%$'\n'*}" "$action" --yes --quiet --prefix "$PWD/$prefix" --override-channels \
+    --channel conda-forge "$@" >&2
+}
+
+install_with_conda() {
+  local package name all=() complete=true
+  for package in "$@"; do
+    for name in ${conda_names[$package]-$package}; do
+      all+=("$name")
+      compgen -G "build/env/conda-meta/${name%%=*}-[0-9]*.json" >/dev/null || complete=false
+    done
   done
-  return 1
+  if [[ ! -d build/env/conda-meta ]]; then
+    conda_into build/env create "${all[@]}"
+    rm -rf build/CMakeCache.txt build/CMakeFiles # they name another compiler
+  elif ! $complete; then
+    conda_into build/env install "${all[@]}"
+  fi
 }
 
-install_missing g++ cmake ninja-build libfmt-dev nlohmann-json3-dev libxxhash-dev libcli11-dev \
-  libsqlite3-dev "$@"
-if ! has_cuda_headers; then
-  install_missing python3-pip
-  python3 -m pip install --quiet --no-deps --target build/cuda \
-    nvidia-cuda-nvrtc==13.0.88 nvidia-cuda-runtime==13.0.96
+# The major release of CUDA that the driver can load code from, or nothing without a driver.
+driver_release() {
+  local release
+  release=$(nvidia-smi 2>/dev/null | sed -n 's/.*CUDA[A-Z ]* Version: *\([0-9]*\)\..*/\1/p') || true
+  # CUDA 13 no longer compiles for GPUs before sm_75.
+  if nvidia-smi --query-gpu=compute_cap --format=csv,noheader 2>/dev/null |
+    grep -E '^([1-6]\.|7\.[0-4])' >/dev/null; then
+    release=12
+  fi
+  echo "$release"
+}
+
+# Of the first toolkit that cmake/cuda.cmake would find.
+toolkit_release() {
+  local root
+  for root in build/cuda/root "${CUDA_HOME:-}" "${CUDA_PATH:-}" /usr/local/cuda /usr; do
+    [[ -f $root/include/nvrtc.h && -f $root/include/cuda.h ]] || continue
+    sed -n 's/^#define CUDA_VERSION \([0-9]*\)[0-9][0-9][0-9].*/\1/p' "$root/include/cuda.h"
+    return
+  done
+  echo 0
+}
+
+fetch_cuda() {
+  local release=$1 folder pip=(python3 -m pip install --quiet --no-deps --target build/cuda)
+  rm -rf build/cuda
+  mkdir -p build/cuda
+  if ! install_with_apt python3-pip; then
+    install_with_conda "${needed[@]}"
+    conda_into build/cuda/env create "cuda-version=$release" cuda-nvrtc-dev cuda-cudart-dev
+    folder=env/targets/$(ls build/cuda/env/targets)
+  elif ((release == 12)); then
+    "${pip[@]}" nvidia-cuda-nvrtc-cu12==12.9.86 nvidia-cuda-runtime-cu12==12.9.79
+    folder=nvidia/cuda_nvrtc
+    cp -r build/cuda/nvidia/cuda_runtime/include build/cuda/$folder
+  else
+    "${pip[@]}" nvidia-cuda-nvrtc==13.0.88 nvidia-cuda-runtime==13.0.96
+    folder=nvidia/cu13
+  fi
+  ln -s "$folder" build/cuda/root
+  if [[ -f build/CMakeCache.txt ]]; then
+    sed -i -E '/^SMMFORGE_(CUDA_INCLUDE|NVRTC)_DIR:/s/=.*/=NOTFOUND/' build/CMakeCache.txt
+  fi
+}
+
+needed=(g++ cmake ninja-build libfmt-dev nlohmann-json3-dev libxxhash-dev libcli11-dev
+  libsqlite3-dev "$@")
+install_with_apt "${needed[@]}" || install_with_conda "${needed[@]}"
+
+# With no driver, as on a login node, 12 is the release that any GPU node can use.
+driver=$(driver_release)
+toolkit=$(toolkit_release)
+if ((toolkit < 12 || (driver >= 12 && toolkit > driver))); then
+  fetch_cuda $((driver >= 13 ? 13 : 12))
 fi

@@ -137,15 +137,25 @@ TEST_F(Installed, FortranModuleHasEveryFunctionAndStructOfTheHeader) {
       sizes);
 }
 
-TEST(Packages, AreADebAndATarball) {
-  const Outcome outcome = run(text(
-      "cpack --config {} -B $PWD >&2 && dpkg-deb -f *.deb Package Depends && dpkg-deb -c *.deb && "
-      "tar xf *.tar.gz && smmforge-*/bin/smmforge --version",
-      built("CPackConfig.cmake").string()));
+TEST(Packages, TheTarballHasACommandThatRuns) {
+  const Outcome outcome =
+      run(text("cpack --config {} -G TGZ -B $PWD >&2 && tar xf *.tar.gz && smmforge-*/bin/smmforge "
+               "--version",
+               built("CPackConfig.cmake").string()));
+  EXPECT_EQ(outcome.out, smmforge_version() + std::string("\n")) << outcome.err;
+}
+
+TEST(Packages, TheDebNamesWhatItNeeds) {
+  if (run("command -v dpkg-shlibdeps && dpkg -S $(command -v g++)").status != 0)
+    GTEST_SKIP() << "the compiler is not Debian's";
+  const Outcome outcome =
+      run(text("cpack --config {} -G DEB -B $PWD >&2 && dpkg-deb -f *.deb Package Depends && "
+               "dpkg-deb -c *.deb",
+               built("CPackConfig.cmake").string()));
   ASSERT_EQ(outcome.status, 0) << outcome.err;
-  EXPECT_THAT(outcome.out, AllOf(HasSubstr("Package: smmforge"), HasSubstr("libstdc++6"),
-                                 HasSubstr("./usr/bin/smmforge"), HasSubstr("libsmmforge_dbcsr.a"),
-                                 testing::EndsWith(smmforge_version() + std::string("\n"))));
+  EXPECT_THAT(outcome.out,
+              AllOf(HasSubstr("Package: smmforge"), HasSubstr("libstdc++6"),
+                    HasSubstr("./usr/bin/smmforge"), HasSubstr("libsmmforge_dbcsr.a")));
 }
 
 TEST(FetchContent, BuildsTheLibraryFromAGitUrl) {

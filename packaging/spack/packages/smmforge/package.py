@@ -26,7 +26,7 @@ class Smmforge(CMakePackage):
     depends_on("cli11@2:", type="build", when="+tools")
     depends_on("sqlite", when="+tools")
 
-    conflicts("%gcc@:11", msg="smmforge needs the C++20 of GCC 12")
+    conflicts("%gcc@:10", msg="smmforge needs the C++20 of GCC 11")
 
     def cmake_args(self) -> list[str]:
         return [
