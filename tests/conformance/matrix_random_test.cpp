@@ -1,5 +1,5 @@
 // Seeded random operations on matrices, against the model. MATRIX_OPERATIONS sets how many there
-// are, and MATRIX_SEED the first one's seed.
+// are, MATRIX_SEED the first one's seed, and MATRIX_JIT=sync makes each wait for its own kernels.
 #include <thread>
 
 #include "generator/core/error.hpp"
@@ -241,6 +241,7 @@ TEST_F(ConformanceMatrixRandom, OperationsFollowDbcsrsRules) {
   const int count = setting("MATRIX_OPERATIONS", place() == Place::kShim ? 200 : 2000);
   const int first = setting("MATRIX_SEED", 1);
   if (place() == Place::kShim) setenv("SMMFORGE_JIT", "off", 1);
+  if (const char* jit = std::getenv("MATRIX_JIT")) setenv("SMMFORGE_JIT", jit, 1);
   const Context context;
   std::atomic<int> next = 0;
   std::atomic<int> failures = 0;

@@ -1,6 +1,8 @@
 // Matrices when memory runs out, on the host and on the GPU.
 #include "generator/core/error.hpp"
 #include "generator/cpu/thread_pool.hpp"
+#include "runtime/core/jit/background.hpp"
+#include "runtime/ops/product/routes.hpp"
 #include "tests/support/allocation_faults.hpp"
 #include "tests/support/matrix_cases.hpp"
 #include "tests/support/on_device.hpp"
@@ -148,6 +150,10 @@ TEST_F(StandInMatrixMemory, EachAllocationOnTheHostMayFail) {
   MatrixJob job;
   auto* const used_when_idle = STANDIN(standin_used);
   ASSERT_EQ(job(context.get(), kOperations[1].call), SMMFORGE_OK);
+  // A compile in the background would count as a leak.
+  for (const Problem& problem : ops::product::common_problems(Type::kF64, true))
+    context.get()->backend->prepare(problem, nullptr);
+  await_background();
   const size_t before = used_when_idle(nullptr);
   const auto call = [&] {
     const smmforge_status status = job(context.get(), kOperations[1].call);
