@@ -14,6 +14,10 @@ using kernel::unite::Totals;
 
 // `seen` has, for each key, the last list that named it.
 void unite_list(const Arguments& args, int list, int* seen, Totals& totals) {
+  if (args.keys == nullptr && args.most_elements > 0 && totals.elements > args.most_elements) {
+    args.starts[list] = 0;
+    return;
+  }
   int found = 0;
   int* const keys = args.keys != nullptr ? args.keys + args.starts[list] : nullptr;
   const Totals named = args.each_key(list, {}, [&](int key) {

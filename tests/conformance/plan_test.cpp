@@ -203,6 +203,20 @@ TEST_P(ConformancePlan, FilterSkipsSmallProductsOfEachRunsValues) {
               testing::ElementsAre(100, 100, testing::IsNan(), testing::IsNan()));
 }
 
+TEST_P(ConformancePlan, FilterHoldsOverTheWholeRangeAndAnAlphaOfZeroReadsNothing) {
+  const Context context;
+  const BlockPattern one{{1}, {1}, {0, 1}, {0}};
+  const auto product = [&](double filter, double alpha, double x, double y) {
+    const DeviceVector<double> a(*device, {x}), b(*device, {y}), c(*device, {1e-7});
+    Plan<double>(context, one, one, {.filter = filter, .route = GetParam()})
+        .run(alpha, a.get(), b.get(), 2, c.get());
+    return c.read()[0];
+  };
+  EXPECT_DOUBLE_EQ(product(1e-9, 1, 1e-200, 1e193), 3e-7);
+  EXPECT_EQ(product(1e-6, 1, 1e-200, 1e193), 2e-7);
+  EXPECT_EQ(product(0, 0, NAN, NAN), 2e-7);
+}
+
 TEST_P(ConformancePlan, WithNoProductsOnlyScalesC) {
   const Context context;
   const BlockPattern none{{2}, {2}, {1, 1}};

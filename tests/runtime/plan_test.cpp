@@ -1,4 +1,5 @@
 // What planning refuses, and the parts of it that need no device.
+#include <numeric>
 #include <utility>
 
 #include "generator/product/patch/cut.hpp"
@@ -60,6 +61,25 @@ TEST_F(Planning, RefusesAResultPast32Bits) {
   const BlockPattern row{{1}, {32768}, {0, 1}, {0}};
   EXPECT_THAT([&] { Plan<float>(context, column, row); },
               fails_with("c needs 2147483648 elements"));
+}
+
+// All of C would have 211,600,000,000.
+TEST_F(Planning, StopsCountingAResultOnceItIsTooLarge) {
+  constexpr int kBlocks = 20'000;
+  const std::vector sizes(kBlocks, 23);
+  std::vector<int> rising(kBlocks + 1);
+  std::iota(rising.begin(), rising.end(), 0);
+  const BlockPattern column{sizes, {1}, rising, std::vector(kBlocks, 0)};
+  const BlockPattern row{{1}, sizes, {0, kBlocks}, {rising.begin(), rising.end() - 1}};
+  EXPECT_THAT([&] { Plan<double>(Context(SMMFORGE_BACKEND_CPU, 1), column, row); },
+              fails_with("c needs 2147740000 elements or more"));
+}
+
+TEST_F(Planning, TakesABufferOfTheLargestLength) {
+  const BlockPattern one{{2}, {2}, {0, 1}, {0}};
+  BlockPattern far = one;
+  far.offsets = {INT32_MAX - 4};
+  EXPECT_EQ(Plan<double>(context, far, one).info().a_length, INT32_MAX);
 }
 
 TEST_F(Planning, RefusesASidePast32Bits) {

@@ -25,7 +25,7 @@ PlannedProduct::PlannedProduct(const Context& context, const HostPattern& a, con
     check_result(factors, *kept);
     check_disjoint(*c, "c");
   }
-  SymbolicProduct symbolic(queue, factors, Symmetry::kGeneral, kept);
+  SymbolicProduct symbolic(queue, factors, Symmetry::kGeneral, kept, nullptr, nullptr, INT32_MAX);
   const Work work = symbolic.work();
   check_length(work.elements, "c");
   route_ = choose_route({.queue = queue,
@@ -105,7 +105,8 @@ Source PlannedProduct::run(const Context& context, Number alpha, const void* a, 
 void check_length(double elements, const char* name) {
   if (elements <= INT32_MAX) return;
   refuse(
-      "{} needs {:.0f} elements, but a plan's offsets are 32-bit; use a matrix, or multiply a part "
+      "{} needs {:.0f} elements or more, but a plan's offsets are 32-bit; use a matrix, or "
+      "multiply a part "
       "at a time",
       name, elements);
 }

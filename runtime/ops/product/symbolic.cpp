@@ -4,7 +4,8 @@ namespace smmforge::ops::product {
 namespace {
 
 Uniter count_products(const Queue& queue, const Factors& factors, Symmetry symmetry,
-                      const SharedPattern& kept, const double* a_weights, const double* b_weights) {
+                      const SharedPattern& kept, const double* a_weights, const double* b_weights,
+                      double most_elements) {
   const SharedPattern within = kept == nullptr ? nullptr : Listing(queue, {kept}).pattern;
   const bool bounded = within != nullptr && !within->is_full();
   return {queue,
@@ -15,18 +16,20 @@ Uniter count_products(const Queue& queue, const Factors& factors, Symmetry symme
                         .within = bounded ? within->blocks.lists : pattern::Lists{},
                         .symmetry = symmetry},
            .count = factors.a.rows()->count(),
-           .width = factors.b.cols()->count()}};
+           .width = factors.b.cols()->count(),
+           .most_elements = most_elements}};
 }
 
 }  // namespace
 
 SymbolicProduct::SymbolicProduct(const Queue& queue, const Factors& factors, Symmetry symmetry,
                                  const SharedPattern& kept, const double* a_weights,
-                                 const double* b_weights)
+                                 const double* b_weights, double most_elements)
     : queue_(queue),
       frame_{factors.a.rows(), factors.b.cols(), symmetry},
       kept_(kept),
-      uniter_(count_products(queue, factors, symmetry, kept, a_weights, b_weights)) {}
+      uniter_(count_products(queue, factors, symmetry, kept, a_weights, b_weights, most_elements)) {
+}
 
 SharedPattern SymbolicProduct::result(const SharedPattern& joined) && {
   if (kept_ != nullptr) return kept_;

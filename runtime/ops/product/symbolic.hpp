@@ -8,10 +8,11 @@ namespace smmforge::ops::product {
 class SymbolicProduct {
  public:
   // The weights follow the listings `a` and `b`, and are null without a filter. With `kept`, only
-  // the products that have a place in that pattern count. It waits for the stream.
+  // the products that have a place in that pattern count. A count that passes `most_elements`
+  // may be cut short, and is then good for nothing but a refusal. It waits for the stream.
   SymbolicProduct(const Queue& queue, const Factors& factors, Symmetry symmetry,
                   const SharedPattern& kept, const double* a_weights = nullptr,
-                  const double* b_weights = nullptr);
+                  const double* b_weights = nullptr, double most_elements = 0);
 
   // Known before any memory goes to the pattern.
   const Work& work() const { return uniter_.totals(); }

@@ -115,6 +115,7 @@ struct Arguments {
   int* keys = nullptr;
   int* rows = nullptr;  // the list that each key is in
   Totals* totals = nullptr;
+  double most_elements = 0;  // if not 0, a CPU stops counting once it has passed these
 
   SMMFORGE_INLINE Totals each_key(int list, Share share, auto visit) const {
     if (unsorted.lists.starts != nullptr) return unsorted.each_key(list, share, visit);
