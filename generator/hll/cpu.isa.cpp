@@ -58,7 +58,9 @@ class Product {
       return element<Vector>(columns[0]);
     } else {
       using Half = typename VectorOf<R, 2>::Type;
-      return __builtin_shufflevector(element<Half>(columns[0]), element<Half>(columns[1]), Lane...);
+      const Half low = element<Half>(columns[0]);
+      const Half high = element<Half>(columns[1]);
+      return Vector{low[0], low[1], high[0], high[1]};
     }
   }
 
@@ -81,7 +83,7 @@ class Product {
     Vector value;
     std::memcpy(&value, values_ + slot * Parts, sizeof value);
     Vector x = gather(m_.columns + slot, lanes);
-    if constexpr (Padded) x = decltype(x < x){lengths[Lane / Parts]...} > t ? x : Vector{};
+    if constexpr (Padded) x = decltype(x < value){lengths[Lane / Parts]...} > t ? x : Vector{};
     if constexpr (Parts == 1) {
       sum += value * x;
     } else {
