@@ -11,10 +11,12 @@ namespace smmforge {
 template <class Struct>
 inline constexpr size_t kFirstSize = 0;
 
+// NOLINTBEGIN(bugprone-macro-parentheses): it is a declaration
 #define SMMFORGE_FIRST_ENDED_WITH(Struct, field) \
   template <>                                    \
   inline constexpr size_t kFirstSize<Struct> =   \
       offsetof(Struct, field) + sizeof(decltype(Struct::field))
+// NOLINTEND(bugprone-macro-parentheses)
 
 SMMFORGE_FIRST_ENDED_WITH(smmforge_options, threads);
 SMMFORGE_FIRST_ENDED_WITH(smmforge_product, alpha);

@@ -12,8 +12,7 @@ using Stream = void*;  // a CUstream; the CPU back end ignores it
 
 enum class Life {
   kCall,       // used and dropped on one stream, which need not have caught up
-  kKept,       // used on any stream; dropping it waits for the device
-  kOwnStream,  // used and dropped on own_stream(), and may outlast a reset of the device
+  kOwnStream,  // dropped on own_stream(), and may outlast a reset of the device
 };
 
 // Memory that a back end's kernels can use.
@@ -35,6 +34,28 @@ class Buffer {
 
  private:
   std::unique_ptr<void, Release> memory_{nullptr, {}};
+};
+
+// Where memory of Life::kOwnStream is in use on other streams. Dropping this waits for the calls
+// that are queued there, and for nothing else. A graph that has captured one keeps the memory.
+class Uses {
+ public:
+  virtual ~Uses() = default;
+
+  // Counts as a use whatever is queued on the stream before this ends.
+  class Scope {
+   public:
+    Scope(Uses& uses, Stream stream) : uses_(uses), stream_(stream) {}
+    Scope(const Scope&) = delete;
+    ~Scope() { uses_.note(stream_); }
+
+   private:
+    Uses& uses_;
+    Stream stream_;
+  };
+
+ private:
+  virtual void note(Stream /*stream*/) noexcept {}
 };
 
 // Writes `count` items, from number `first` on, to host memory.
@@ -78,6 +99,7 @@ class Backend {
   virtual int64_t bytes_from(const void* pointer, Stream stream) = 0;
 
   virtual Buffer allocate(size_t bytes, Life life, Stream stream) = 0;
+  virtual std::unique_ptr<Uses> follow(std::shared_ptr<const void> memory, Stream stream) = 0;
   virtual void clear(void* pointer, size_t bytes, Stream stream) = 0;
 
   // The items are written before this returns. Refused while the stream is being captured, since a

@@ -240,7 +240,8 @@ SMMFORGE_API smmforge_status smmforge_plan_create(smmforge_context* context,
                                                   const smmforge_block_pattern* c, void* stream,
                                                   smmforge_plan** plan);
 
-/* Waits for the device. Accepts NULL. */
+/* Waits for the plan's own runs, and so leaves other threads' captures whole. A graph that holds a
+ * run stays valid. Accepts NULL. */
 SMMFORGE_API void smmforge_plan_destroy(smmforge_plan* plan);
 
 typedef struct smmforge_plan_info {
@@ -586,11 +587,11 @@ typedef struct smmforge_coo {
   int64_t hack_size;  /* 1 to 65536; 0 for 32 */
 } smmforge_coo;
 
-/* Waits for the stream to learn the sizes, and then queues the rest. The input is not changed. */
+/* Waits for the stream, and is finished when it returns. The input is not changed. */
 SMMFORGE_API smmforge_status smmforge_hll_create(smmforge_context* context, const smmforge_coo* coo,
                                                  void* stream, smmforge_hll** hll);
 
-/* Waits for the device. Accepts NULL. */
+/* Waits as smmforge_plan_destroy does. Accepts NULL. */
 SMMFORGE_API void smmforge_hll_destroy(smmforge_hll* hll);
 
 /* New values for the entries that the matrix was made from, in the same order. */

@@ -1,4 +1,6 @@
 // Several GPUs, resets, stream capture and a full GPU.
+#include <thread>
+
 #include "generator/core/error.hpp"
 #include "runtime/backends/cuda/driver.hpp"
 #include "runtime/dropin/dbcsr/interface.hpp"
@@ -109,7 +111,69 @@ TEST_F(ConformanceGpu, AShapeMayFirstBeSeenUnderCapture) {
   }
 }
 
+TEST_F(ConformanceGpu, DestroyingLeavesOtherCapturesAndItsOwnGraphsWhole) {
+  const Context context;
+  const BlockPattern one{{1}, {1}, {0, 1}, {0}};
+  const DeviceVector<double> x(*device, {3});
+  const DeviceVector<double> sums(*device, {0, 0});
+  auto* const stream = static_cast<CUstream>(device->create_stream(0));
+  std::optional<Hll<double>> matrix = one_by_one(context);
+  std::optional<Plan<double>> plan(std::in_place, context, one, one);
+  const auto add_both = [&] {
+    matrix->multiply(1, x.get(), 1, sums.get(), stream);
+    plan->run(1, x.get(), x.get(), 1, sums.get() + 1, stream);
+  };
+  std::array<CUgraph, 2> graphs{};
+  add_both();
+  ASSERT_EQ(cuda().begin_capture(stream, CU_STREAM_CAPTURE_MODE_GLOBAL), CUDA_SUCCESS);
+  add_both();
+  ASSERT_EQ(cuda().end_capture(stream, graphs.data()), CUDA_SUCCESS);
+
+  const auto waits = [] {
+    return place() == Place::kShim ? STANDIN(standin_calls)("cuCtxSynchronize") : 0;
+  };
+  const int waits_before = waits();
+  ASSERT_EQ(cuda().begin_capture(stream, CU_STREAM_CAPTURE_MODE_GLOBAL), CUDA_SUCCESS);
+  std::thread([&] {
+    matrix.reset();
+    plan.reset();
+  }).join();
+  ASSERT_EQ(cuda().end_capture(stream, &graphs[1]), CUDA_SUCCESS);
+  EXPECT_EQ(waits(), waits_before);
+
+  CUgraphExec executable = nullptr;
+  ASSERT_EQ(cuda().instantiate_graph(&executable, graphs[0], 0), CUDA_SUCCESS);
+  ASSERT_EQ(cuda().launch_graph(executable, stream), CUDA_SUCCESS);
+  EXPECT_THAT(sums.read(), testing::ElementsAre(12, 18));
+  cuda().destroy_executable(executable);
+  for (auto* const graph : graphs) cuda().destroy_graph(graph);
+  device->destroy_stream(stream);
+}
+
 using StandInMemory = OnDevice;
+
+TEST_F(StandInMemory, AGraphKeepsAMatrixOnlyWhileItLasts) {
+  const Context context;
+  const DeviceVector<double> data(*device, {3, 0});
+  auto* const stream = static_cast<CUstream>(device->create_stream(0));
+  const auto used = [&] {
+    one_by_one(context);
+    device->synchronize();
+    return STANDIN(standin_used)(nullptr);
+  };
+  const size_t before = used();
+  CUgraph graph = nullptr;
+  {
+    const Hll<double> matrix = one_by_one(context);
+    cuda().begin_capture(stream, CU_STREAM_CAPTURE_MODE_GLOBAL);
+    matrix.multiply(1, data.get(), 0, data.get() + 1, stream);
+    cuda().end_capture(stream, &graph);
+  }
+  EXPECT_GT(used(), before);
+  cuda().destroy_graph(graph);
+  EXPECT_EQ(used(), before);
+  device->destroy_stream(stream);
+}
 
 // Whichever allocation is the one to fail, the call says so and gives back what it had taken.
 TEST_F(StandInMemory, AFullGpuIsAnErrorThatLeaksNothing) {

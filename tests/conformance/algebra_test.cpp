@@ -91,7 +91,7 @@ TEST_F(ConformanceAlgebra, SumsAndScalarsMatchDenseOnes) {
     for (int left = 1 + round % 6; left > 0; --left) {
       const Symmetry symmetry = random.chance(0.8) ? usual : any_symmetry();
       last = random_dense(symmetry);
-      terms.push_back({Number(random.below(4) - 1, random.below(4) / 3),
+      terms.push_back({Number(random.below(4) - 1, random.below(4) == 3 ? 1 : 0),
                        {matrix_of(last, symmetry), random.chance(0.5), random.chance(0.5)}});
       for (int e = 0; e < std::ssize(last.values); ++e) {
         expected.values[e] +=

@@ -156,8 +156,10 @@ TEST_F(ConformanceMatrix, SquaresMoreThan2To31Elements) {
   constexpr int kRows = 1'100'000;
   constexpr int kKinds = 7;
   std::vector<float> values(size_t{kKinds} * kLength);
-  for (int e = 0; e < std::ssize(values); ++e)
-    values[e] = static_cast<float>((1 + e / kLength) * (e % kLength % 5 - 2));
+  for (int e = 0; e < std::ssize(values); ++e) {
+    const int kind = e / kLength;
+    values[e] = static_cast<float>((1 + kind) * (e % kLength % 5 - 2));
+  }
   const auto factor = [](int row, int col) {
     return col < kRows ? 1 + (row + 3 * col) % kKinds : 0;
   };

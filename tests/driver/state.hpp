@@ -27,10 +27,12 @@ struct CUctx_st {
 
 struct CUgraph_st {
   std::vector<std::function<void()>> steps;
+  std::vector<std::shared_ptr<void>> owned;
 };
 
 struct CUstream_st {
   CUcontext context;
+  unsigned long long id = 0;
   std::unique_ptr<CUgraph_st> capture = nullptr;
 };
 

@@ -13,6 +13,10 @@ struct CUevent_st {
 
 struct CUgraphExec_st : CUgraph_st {};
 
+struct CUuserObject_st {
+  std::shared_ptr<void> object;
+};
+
 namespace standin {
 namespace {
 
@@ -56,6 +60,20 @@ void offer_graphs() {
     const bool capturing = !is_default(stream) && stream->capture;
     *status = capturing ? CU_STREAM_CAPTURE_STATUS_ACTIVE : CU_STREAM_CAPTURE_STATUS_NONE;
   });
+  Offer<CUresult(CUstream, CUstreamCaptureStatus*, cuuint64_t*, CUgraph*, const CUgraphNode**,
+                 size_t*)>::as("cuStreamGetCaptureInfo", [](CUstream stream,
+                                                            CUstreamCaptureStatus* status, auto,
+                                                            CUgraph* graph, auto...) {
+    *graph = is_default(stream) ? nullptr : stream->capture.get();
+    *status = *graph != nullptr ? CU_STREAM_CAPTURE_STATUS_ACTIVE : CU_STREAM_CAPTURE_STATUS_NONE;
+  });
+  STANDIN(cuUserObjectCreate, [](CUuserObject* made, void* object, CUhostFn destroy, auto...) {
+    *made = new CUuserObject_st{{object, destroy}};
+  });
+  STANDIN(cuGraphRetainUserObject, [](CUgraph graph, CUuserObject moved, auto...) {
+    graph->owned.push_back(moved->object);
+    delete moved;
+  });
   STANDIN(cuStreamEndCapture, [](CUstream stream, CUgraph* graph) {
     *graph = stream->capture.release();
     --state().captures;
@@ -68,6 +86,7 @@ void offer_graphs() {
           });
   STANDIN(cuGraphLaunch, [](CUgraphExec graph, CUstream stream) {
     for (const auto& step : graph->steps) enqueue(stream, step);
+    enqueue(stream, [owned = graph->owned] {});
   });
   STANDIN(cuGraphExecDestroy, [](CUgraphExec graph) { delete graph; });
   STANDIN(cuGraphDestroy, [](CUgraph graph) { delete graph; });
@@ -78,10 +97,13 @@ void offer_graphs() {
 void offer_streams() {
   STANDIN(cuStreamCreateWithPriority, [](CUstream* stream, unsigned /*flags*/, int /*priority*/) {
     if (current == nullptr) return CUDA_ERROR_INVALID_CONTEXT;
-    *stream = new CUstream_st{current};
+    *stream = new CUstream_st{current, ++state().last_id};
     return CUDA_SUCCESS;
   });
   STANDIN(cuStreamDestroy, [](CUstream stream) { delete stream; });
+  STANDIN(cuStreamGetId, [](CUstream stream, unsigned long long* id) {
+    *id = is_default(stream) ? 0 : stream->id;
+  });
   STANDIN(cuStreamGetCtx, [](CUstream stream, CUcontext* context) { *context = stream->context; });
   STANDIN(cuStreamSynchronize, [](CUstream stream) {
     return !is_default(stream) && stream->capture ? CUDA_ERROR_STREAM_CAPTURE_UNSUPPORTED : drain();

@@ -1,9 +1,11 @@
 // smmforge-hll: SpMV beside cuSPARSE's CSR and sliced ELL, and the time of a conversion.
 #include <cusparse.h>
 
+#include <algorithm>
 #include <cstdio>
 #include <numeric>
 
+#include "generator/core/error.hpp"
 #include "tuning/bench/bench.hpp"
 #include "tuning/timing/operands.hpp"
 #include "tuning/workloads/spmv_workload.hpp"

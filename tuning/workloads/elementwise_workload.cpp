@@ -52,7 +52,7 @@ class CombinationWorkload final : public Workload {
 
   Source call(const ops::Context& context, Pointers arrays, Stream stream) const override {
     if (context_ != context.serial) {
-      pattern_ = placed_pattern({&context, stream, Life::kKept}, host_);
+      pattern_ = placed_pattern({&context, stream, Life::kOwnStream}, host_);
       context_ = context.serial;
     }
     elementwise::Combination sum{.blocks = pattern_->blocks,

@@ -141,7 +141,7 @@ Source ProductWorkload::call(const ops::Context& context, Pointers arrays, Strea
     planned_ = {};
     planned_.plan = plan(context, route_, stream);
     planned_.workspace =
-        context.backend->allocate(planned_.plan->workspace_bytes(), Life::kKept, stream);
+        context.backend->allocate(planned_.plan->workspace_bytes(), Life::kOwnStream, stream);
     planned_.context = context.serial;
   }
   return run(context, *planned_.plan, arrays, planned_.workspace.as(), stream);

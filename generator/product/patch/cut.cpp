@@ -38,7 +38,8 @@ std::map<int, Cut> cut_side(std::span<const int> sizes, Type type, bool by_parit
              [&](Piece piece) { cuts[ceil_div(piece.length, 8)].pieces.push_back(piece); });
   for (auto& [units, cut] : cuts) {
     if (by_parity)
-      std::ranges::stable_partition(cut.pieces, [](Piece piece) { return piece.block % 2 == 0; });
+      std::stable_partition(cut.pieces.begin(), cut.pieces.end(),
+                            [](Piece piece) { return piece.block % 2 == 0; });
     find_spans(cut, sizes.size());
   }
   return cuts;

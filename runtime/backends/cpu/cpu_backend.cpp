@@ -37,6 +37,10 @@ class CpuBackend final : public Backend {
             {[](void* pointer, void*) { ::operator delete(pointer); }, nullptr}};
   }
 
+  std::unique_ptr<Uses> follow(std::shared_ptr<const void> /*memory*/, Stream /*stream*/) override {
+    return std::make_unique<Uses>();
+  }
+
   void clear(void* pointer, size_t bytes, Stream /*stream*/) override {
     std::memset(pointer, 0, bytes);
   }

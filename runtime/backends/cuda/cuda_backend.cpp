@@ -5,6 +5,7 @@
 #include "runtime/backends/cuda/kernel.hpp"
 #include "runtime/backends/cuda/memory.hpp"
 #include "runtime/backends/cuda/transfers.hpp"
+#include "runtime/backends/cuda/uses.hpp"
 #include "runtime/backends/cuda/versions.hpp"
 #include "runtime/backends/slot_table.hpp"
 #include "runtime/core/jit/background.hpp"
@@ -112,6 +113,10 @@ class CudaBackend final : public Backend {
 
   Buffer allocate(size_t bytes, Life life, Stream stream) override {
     return allocate_on_gpu(bytes, life, static_cast<CUstream>(stream));
+  }
+
+  std::unique_ptr<Uses> follow(std::shared_ptr<const void> memory, Stream stream) override {
+    return follow_on_gpu(std::move(memory), static_cast<CUstream>(stream));
   }
 
   void clear(void* pointer, size_t bytes, Stream stream) override {

@@ -47,6 +47,7 @@ Driver open_driver() {
 #define SMMFORGE_RESOLVE(member, function) resolve(driver.member, #function);
   SMMFORGE_DRIVER_FUNCTIONS(SMMFORGE_RESOLVE)
 #undef SMMFORGE_RESOLVE
+  resolve(driver.capture_info, "cuStreamGetCaptureInfo");
   if (started != CUDA_SUCCESS) {
     fail(Code::kUnavailable, "the CUDA driver cannot start: {} (error {})",
          explain(driver, started), static_cast<int>(started));
@@ -70,6 +71,11 @@ void refuse_if_forked() {
   fail(Code::kUnavailable,
        "CUDA was in use before this process was forked, so it cannot be used here; start the "
        "process with exec, or use the CPU back end");
+}
+
+bool is_alive(CUcontext context, uint64_t id) {
+  unsigned long long now = 0;
+  return !forked && cuda().context_id(context, &now) == CUDA_SUCCESS && now == id;
 }
 
 void fail_in_driver(CUresult result, const char* doing) {

@@ -46,6 +46,7 @@ namespace smmforge {
   X(fill, cuMemsetD8Async)                                    \
   X(create_stream, cuStreamCreateWithPriority)                \
   X(destroy_stream, cuStreamDestroy)                          \
+  X(stream_id, cuStreamGetId)                                 \
   X(stream_context, cuStreamGetCtx)                           \
   X(stream_synchronize, cuStreamSynchronize)                  \
   X(stream_wait, cuStreamWaitEvent)                           \
@@ -60,14 +61,21 @@ namespace smmforge {
   X(end_capture, cuStreamEndCapture)                          \
   X(exchange_capture_mode, cuThreadExchangeStreamCaptureMode) \
   X(instantiate_graph, cuGraphInstantiateWithFlags)           \
+  X(create_user_object, cuUserObjectCreate)                   \
+  X(give_to_graph, cuGraphRetainUserObject)                   \
   X(launch_graph, cuGraphLaunch)                              \
   X(destroy_executable, cuGraphExecDestroy)                   \
   X(destroy_graph, cuGraphDestroy)
+
+// Its signature in CUDA 12.0, which later headers have changed.
+using CaptureInfo = CUresult(CUstream, CUstreamCaptureStatus*, cuuint64_t*, CUgraph*,
+                             const CUgraphNode**, size_t*);
 
 struct Driver {
 #define SMMFORGE_MEMBER(member, function) decltype(&(function)) member = nullptr;  // NOLINT
   SMMFORGE_DRIVER_FUNCTIONS(SMMFORGE_MEMBER)
 #undef SMMFORGE_MEMBER
+  CaptureInfo* capture_info = nullptr;
   int version = 0;  // 13000 for CUDA 13.0
 };
 
@@ -77,6 +85,9 @@ const Driver& cuda();
 // Whether this is the child of a process that had opened the driver. It must not call the driver.
 bool is_forked();
 void refuse_if_forked();
+
+// Not after a fork or a reset. What was made in it is then gone, and its address may be another's.
+bool is_alive(CUcontext context, uint64_t id);
 
 [[noreturn]] void fail_in_driver(CUresult result, const char* doing);
 

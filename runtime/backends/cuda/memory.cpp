@@ -17,15 +17,12 @@ class ContextMemory {
 
   explicit ContextMemory(const ContextScope& scope) : context_(scope.context()), id_(scope.id()) {}
 
-  // After a reset the memory is gone, and its address may be somebody else's.
-  void release(void* pointer, Life life) const {
-    unsigned long long id = 0;
-    if (is_forked() || cuda().context_id(context_, &id) != CUDA_SUCCESS || id != id_) return;
+  void release(void* pointer) const {
+    if (!is_alive(context_, id_)) return;
     const RelaxedCapture relaxed;
     CUcontext before = nullptr;
     cuda().current(&before);
     cuda().set_current(context_);
-    if (life == Life::kKept) cuda().context_synchronize();
     // Freeing in order is far quicker.
     auto* const stream = own_stream_.load();
     stream != nullptr ? cuda().release_in_order(device_address(pointer), stream)
@@ -86,9 +83,8 @@ void release_in_order(void* pointer, void* stream) {
   cuda().release_in_order(device_address(pointer), static_cast<CUstream>(stream));
 }
 
-template <Life kLife>
 void release_later(void* pointer, void* memory) {
-  static_cast<ContextMemory*>(memory)->release(pointer, kLife);
+  static_cast<ContextMemory*>(memory)->release(pointer);
 }
 
 }  // namespace
@@ -103,9 +99,7 @@ Buffer allocate_on_gpu(size_t bytes, Life life, CUstream stream) {
     fail_in_driver(result, text("allocate {} bytes of GPU memory", bytes).c_str());
   }
   if (life == Life::kCall) return {pointer, {release_in_order, stream}};
-  return {pointer,
-          {life == Life::kKept ? release_later<Life::kKept> : release_later<Life::kOwnStream>,
-           &ContextMemory::of(scope)}};
+  return {pointer, {release_later, &ContextMemory::of(scope)}};
 }
 
 void enlarge_pool(CUstream stream) {

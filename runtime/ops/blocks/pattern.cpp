@@ -149,7 +149,7 @@ void check_frame(const Frame& frame, const char* name) {
 }
 
 SharedPattern make_pattern(const Queue& queue, const Frame& frame, Lists lists) {
-  const SharedPattern made = measured(queue, frame, std::move(lists));
+  SharedPattern made = measured(queue, frame, std::move(lists));
   const Memo::Key key{frame.rows->serial,
                       frame.cols->serial,
                       static_cast<uint64_t>(frame.symmetry),

@@ -98,14 +98,15 @@ SharedPattern united(const Queue& queue, const Frame& frame, std::span<const Pat
     sets.push_back(view.blocks());
   }
   return queue
-      .remembered<Union>(key, [&] { return std::make_shared<Union>(united(queue, frame, sets)); })
+      .remembered<Union>(key,
+                         [&] { return std::make_shared<Union>(Union{united(queue, frame, sets)}); })
       ->pattern;
 }
 
 std::shared_ptr<const Lookup> look_up(const Queue& queue, const Pattern& wanted,
                                       const PatternView& in) {
   if (&wanted == in.stored.get() && !in.moves_blocks())
-    return std::make_shared<Lookup>(Storage(queue), nullptr, wanted.blocks.offsets);
+    return std::make_shared<Lookup>(Lookup{Storage(queue), nullptr, wanted.blocks.offsets});
   const Memo::Key key{wanted.serial, in.stored->serial, in.moves_blocks() ? 1U : 0U};
   return queue.remembered<Lookup>(key, [&] {
     Storage storage(queue);
@@ -115,7 +116,7 @@ std::shared_ptr<const Lookup> look_up(const Queue& queue, const Pattern& wanted,
                                .numbers = storage.room_for<int>(wanted.count),
                                .offsets = storage.room_for<Index>(wanted.count)};
     queue.each(pattern::family(), step, wanted.count);
-    return std::make_shared<Lookup>(std::move(storage), step.numbers, step.offsets);
+    return std::make_shared<Lookup>(Lookup{std::move(storage), step.numbers, step.offsets});
   });
 }
 

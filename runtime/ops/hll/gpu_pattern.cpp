@@ -30,9 +30,9 @@ class GpuPattern {
 
   // Sorted input, the usual kind, costs one wait.
   Pattern find() && {
-    pattern_.lengths = ints(input_.rows, Life::kKept);
-    pattern_.starts = ints(input_.rows + 1L, Life::kKept);
-    pattern_.hack_offsets = ints(input_.hacks() + 1L, Life::kKept);
+    pattern_.lengths = ints(input_.rows, Life::kOwnStream);
+    pattern_.starts = ints(input_.rows + 1L, Life::kOwnStream);
+    pattern_.hack_offsets = ints(input_.hacks() + 1L, Life::kOwnStream);
     args_.lengths = pattern_.lengths.as<int>();
     args_.starts = pattern_.starts.as<int>();
     backend_.clear(args_.lengths, input_.rows * sizeof(int), stream_);
@@ -92,8 +92,8 @@ class GpuPattern {
       run_and_swap(Step::kMergeRuns);
     }
     const Buffer numbers = ints(input_.count + 1L);
-    pattern_.order = ints(input_.count, Life::kKept);
-    pattern_.firsts = ints(input_.count + 1L, Life::kKept);
+    pattern_.order = ints(input_.count, Life::kOwnStream);
+    pattern_.firsts = ints(input_.count + 1L, Life::kOwnStream);
     args_.numbers = numbers.as<int>();
     args_.order = pattern_.order.as<int>();
     args_.firsts = pattern_.firsts.as<int>();
@@ -107,12 +107,12 @@ class GpuPattern {
     const int mean = pattern_.summary.entries / std::max(input_.rows, 1);
     args_.size = pattern_.head = std::clamp(mean, 16, 128) * 2;
     if (pattern_.summary.longest_row <= pattern_.head) return;
-    pattern_.piece_starts = ints(input_.rows + 1L, Life::kKept);
+    pattern_.piece_starts = ints(input_.rows + 1L, Life::kOwnStream);
     args_.numbers = pattern_.piece_starts.as<int>();
     run(Step::kCountPieces);
     prefix_sums(args_.numbers, args_.numbers, input_.rows, &args_.summary->pieces);
     read_summary();
-    pattern_.piece_rows = ints(pattern_.summary.pieces, Life::kKept);
+    pattern_.piece_rows = ints(pattern_.summary.pieces, Life::kOwnStream);
     args_.key_rows = pattern_.piece_rows.as<int>();
     run(Step::kListPieces);
   }

@@ -111,9 +111,7 @@ HllMatrix HllMatrix::from_rows(const Context& context, const RowEntries& given, 
   entries.row_indices = rows.as<int>();
   entries.col_indices = in_hacks ? packed_columns : columns.as<int>();
   entries.values = in_hacks ? packed.as() : values.as();
-  HllMatrix made(context, entries, stream);
-  backend.download(nullptr, nullptr, 0, stream);
-  return made;
+  return {context, entries, stream};
 }
 
 HllMatrix::HllMatrix(const Context& context, const CooEntries& coo, Stream stream)
@@ -130,24 +128,29 @@ HllMatrix::HllMatrix(const Context& context, const CooEntries& coo, Stream strea
     check_indices(coo.col_indices, "col_indices");
   }
   if (backend.is_capturing(stream)) refuse("a conversion cannot be captured in a CUDA graph");
+  backend.download(nullptr, nullptr, 0, stream);
+  stream = backend.own_stream(stream);
+  uses_ = backend.follow(arrays_, stream);
   const ReachableArray rows(context, coo.row_indices, coo.count * sizeof(int), coo.on_host, stream);
   const ReachableArray cols(context, coo.col_indices, coo.count * sizeof(int), coo.on_host, stream);
   input.row_indices = rows.as<int>();
   input.col_indices = cols.as<int>();
 
-  pattern_ =
+  arrays_->pattern =
       context.on_gpu() ? pattern_on_gpu(backend, input, stream) : pattern_on_cpu(backend, input);
   check_pattern(backend, input, stream);
-  diagonals_ = backend.allocate_ints(input.rows, Life::kKept, stream);
-  columns_ = backend.allocate_ints(slots(), Life::kKept, stream);
-  values_ = backend.allocate(slots() * size_of(type()), Life::kKept, stream);
-  backend.clear(diagonals_.as(), input.rows * sizeof(int), stream);
+  arrays_->diagonals = backend.allocate_ints(input.rows, Life::kOwnStream, stream);
+  arrays_->columns = backend.allocate_ints(slots(), Life::kOwnStream, stream);
+  arrays_->values = backend.allocate(slots() * size_of(type()), Life::kOwnStream, stream);
+  backend.clear(arrays_->diagonals.as(), input.rows * sizeof(int), stream);
   fill(context, input.col_indices, coo.values, coo.on_host, stream);
+  backend.download(nullptr, nullptr, 0, stream);
 }
 
 void HllMatrix::refresh(const Context& context, const void* values, bool on_host, Stream stream) {
   check_place(context, place_, stream, "the matrix");
   check_values(context, values, on_host);
+  const Uses::Scope use(*uses_, stream);
   fill(context, nullptr, values, on_host, stream);
 }
 
@@ -172,6 +175,7 @@ Source HllMatrix::multiply(const Context& context, std::complex<double> alpha, c
                       .columns = count,
                       .x_strides = columns.x,
                       .y_strides = columns.y};
+  const Uses::Scope use(*uses_, stream);
   Buffer piece_sums;
   if (args.matrix.pieces > 0 && alpha != 0.0) {
     piece_sums = context.backend->allocate(size_t{1} * args.matrix.pieces * count * size_of(type()),
@@ -201,19 +205,19 @@ void HllMatrix::read(const Context& context, const HllArrays& to, Stream stream)
 }
 
 hll::Matrix HllMatrix::view() const {
-  return {.lengths = pattern_.lengths.as<int>(),
-          .hack_offsets = pattern_.hack_offsets.as<int>(),
-          .starts = pattern_.starts.as<int>(),
-          .diagonals = diagonals_.as<int>(),
-          .columns = columns_.as<int>(),
-          .values = values_.as(),
-          .piece_starts = pattern_.piece_starts.as<int>(),
-          .piece_rows = pattern_.piece_rows.as<int>(),
+  return {.lengths = arrays_->pattern.lengths.as<int>(),
+          .hack_offsets = arrays_->pattern.hack_offsets.as<int>(),
+          .starts = arrays_->pattern.starts.as<int>(),
+          .diagonals = arrays_->diagonals.as<int>(),
+          .columns = arrays_->columns.as<int>(),
+          .values = arrays_->values.as(),
+          .piece_starts = arrays_->pattern.piece_starts.as<int>(),
+          .piece_rows = arrays_->pattern.piece_rows.as<int>(),
           .rows = static_cast<int>(shape_.rows),
           .hack_size = static_cast<int>(shape_.hack_size),
-          .longest_row = pattern_.summary.longest_row,
-          .head = pattern_.head,
-          .pieces = pattern_.summary.pieces};
+          .longest_row = arrays_->pattern.summary.longest_row,
+          .head = arrays_->pattern.head,
+          .pieces = arrays_->pattern.summary.pieces};
 }
 
 void HllMatrix::check_values(const Context& context, const void* values, bool on_host) const {
@@ -229,7 +233,7 @@ void HllMatrix::check_pattern(Backend& backend, const hll::Coordinates& input,
     backend.download(&position[1], input.col_indices + place - 1, sizeof(int), stream);
     return text("entry {} at ({}, {})", place - 1 + input.index_base, position[0], position[1]);
   };
-  const auto& summary = pattern_.summary;
+  const auto& summary = arrays_->pattern.summary;
   if (summary.out_of_range != 0) {
     refuse("{} is out of range for a {}-based matrix of {} x {}", entry(summary.out_of_range),
            input.index_base, input.rows, input.cols);
@@ -249,8 +253,8 @@ void HllMatrix::fill(const Context& context, const int* columns, const void* val
   const hll::Arguments args{.matrix = view(),
                             .input = {.columns = columns,
                                       .values = copy.as(),
-                                      .order = pattern_.order.as<int>(),
-                                      .firsts = pattern_.firsts.as<int>(),
+                                      .order = arrays_->pattern.order.as<int>(),
+                                      .firsts = arrays_->pattern.firsts.as<int>(),
                                       .index_base = shape_.index_base,
                                       .adds = shape_.duplicates == Duplicates::kAdd ? 1 : 0}};
   context.run(hll::problem(hll::Operation::kFill, type()), args, stream);

@@ -55,7 +55,7 @@ struct DenseColumns {
 
 class HllMatrix {
  public:
-  // Waits for the stream to learn the sizes, and then queues the rest.
+  // It waits for the stream, and may then be used on any.
   HllMatrix(const Context& context, const CooEntries& coo, Stream stream);
 
   // It has as many columns as its entries need. Waits for the stream.
@@ -63,9 +63,9 @@ class HllMatrix {
 
   int64_t cols() const { return shape_.cols; }
   Type type() const { return shape_.type; }
-  int entries() const { return pattern_.summary.entries; }
+  int entries() const { return arrays_->pattern.summary.entries; }
   int64_t hacks() const { return kernel::ceil_div(shape_.rows, shape_.hack_size); }
-  int64_t slots() const { return pattern_.summary.widths * shape_.hack_size; }
+  int64_t slots() const { return arrays_->pattern.summary.widths * shape_.hack_size; }
 
   // New values for the entries that it was made from, in the same order.
   void refresh(const Context& context, const void* values, bool on_host, Stream stream);
@@ -79,6 +79,13 @@ class HllMatrix {
   void read(const Context& context, const HllArrays& to, Stream stream) const;
 
  private:
+  struct Arrays {
+    hll::Pattern pattern;
+    Buffer diagonals;
+    Buffer columns;
+    Buffer values;
+  };
+
   hll::Matrix view() const;
   void check_values(const Context& context, const void* values, bool on_host) const;
   void check_pattern(Backend& backend, const hll::Coordinates& input, Stream stream) const;
@@ -87,10 +94,8 @@ class HllMatrix {
 
   CooEntries shape_;  // its arrays are not kept
   uint64_t place_;
-  hll::Pattern pattern_;
-  Buffer diagonals_;
-  Buffer columns_;
-  Buffer values_;
+  std::shared_ptr<Arrays> arrays_ = std::make_shared<Arrays>();
+  std::unique_ptr<Uses> uses_;
 };
 
 }  // namespace smmforge::ops

@@ -21,8 +21,7 @@ Queue matrix_queue(const Context& context, Stream stream, Type type) {
 }
 
 Matrix::Matrix(const Queue& queue, Type type, SharedPattern pattern, Buffer values, Buffer norms)
-    : state_(std::make_shared<State>(queue, type, std::move(pattern), std::move(values),
-                                     std::move(norms))) {}
+    : state_(new State{queue, type, std::move(pattern), std::move(values), std::move(norms)}) {}
 
 const Queue& Matrix::queue() const { return state_->queue; }
 Type Matrix::type() const { return state_->type; }

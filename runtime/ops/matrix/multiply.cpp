@@ -82,7 +82,7 @@ class Multiplication {
     const auto find = [&](const double* b_weights) {
       SymbolicProduct symbolic(queue_, factors_, symmetry, kept, a_weights_, b_weights);
       const Work work = symbolic.work();
-      return std::make_shared<const Outline>(std::move(symbolic).result(joined), work);
+      return std::make_shared<const Outline>(Outline{std::move(symbolic).result(joined), work});
     };
     if (options_.filter.threshold > 0) {
       a_weights_ = weights_of(factors_.a);

@@ -42,7 +42,7 @@ PlannedProduct::PlannedProduct(const Context& context, const HostPattern& a, con
     norms_.at(i) = workspace_.take(bytes);
     weights_.at(i) = workspace_.take(bytes);
   }
-  last_use_ = queue.allocate(1, Life::kKept);
+  uses_ = context.backend->follow(route_, stream);
   queue.wait();
   context.backend->download(nullptr, nullptr, 0, stream);
 }
@@ -73,6 +73,7 @@ Source PlannedProduct::run(const Context& context, Number alpha, const void* a, 
   check_apart(checked(b, *factors.b.stored, "b"), result);
   if (workspace != nullptr) check_array(context, workspace, Type::kC128, "workspace");
   if (result.bytes == 0) return Source::kGeneric;
+  const Uses::Scope use(*uses_, stream);
   if (alpha == 0.0) {
     if (beta != 1.0) copy_scaled(queue, type, pattern, c, {c, pattern.blocks.offsets}, beta);
     return Source::kGeneric;
@@ -106,8 +107,7 @@ void check_length(double elements, const char* name) {
   if (elements <= INT32_MAX) return;
   refuse(
       "{} needs {:.0f} elements or more, but a plan's offsets are 32-bit; use a matrix, or "
-      "multiply a part "
-      "at a time",
+      "multiply a part at a time",
       name, elements);
 }
 

@@ -36,11 +36,11 @@ class PlannedProduct {
   uint64_t context_;
   uint64_t place_;
   Filter filter_;
-  std::unique_ptr<product::Route> route_;
+  std::shared_ptr<product::Route> route_;
   product::Workspace workspace_;  // the route's comes first
   std::array<size_t, 2> norms_{};
   std::array<size_t, 2> weights_{};
-  Buffer last_use_;  // goes first, and so waits for the runs on any stream
+  std::unique_ptr<Uses> uses_;
 };
 
 // Refuses a matrix whose offsets would not fit in 32 bits.
