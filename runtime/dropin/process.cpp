@@ -1,8 +1,10 @@
 #include "runtime/dropin/process.hpp"
 
+#include <dlfcn.h>
 #include <unistd.h>
 
 #include <atomic>
+#include <cerrno>
 #include <cstdio>
 
 #include "runtime/core/jit/background.hpp"
@@ -11,6 +13,21 @@ namespace smmforge::dropin {
 namespace {
 
 std::atomic<pid_t> unreported = 0;  // the process that has used the context since the last report
+std::atomic<bool> called = false;
+const pid_t loader = getpid();
+
+// A program that was built without the interface ignores a preload.
+[[gnu::destructor]] void say_if_never_called() {
+  if (called || loader != getpid()) return;
+  guarded([] {
+    Dl_info library{};
+    if (!settings().stats || dladdr(&called, &library) == 0) return;
+    std::fprintf(stderr,
+                 "smmforge: %s never called %s. It serves builds for an accelerator; for a CPU "
+                 "build of CP2K use `smmforge run`\n",
+                 program_invocation_short_name, library.dli_fname);
+  });
+}
 
 }  // namespace
 
@@ -26,6 +43,7 @@ const Settings& settings() {
 const ops::Context& context() {
   static auto& instance = *[] {
     auto* made = new ops::Context(settings());
+    called = true;
     std::atexit(finalize);
     return made;
   }();

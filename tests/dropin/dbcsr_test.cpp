@@ -133,6 +133,15 @@ TEST_F(DropIn, PrintsStatisticsOnceAtFinalize) {
   EXPECT_EQ(std::ranges::count(table, '\n'), 3);
 }
 
+TEST_F(DropIn, APreloadThatIsNeverCalledSaysSoWithTheStatistics) {
+  for (const std::string name : {"dbcsr", "dbm", "psblas"}) {
+    const std::string library = built("lib/libsmmforge_" + name + ".so");
+    const std::string command = "LD_PRELOAD=" + library + " /bin/true";
+    EXPECT_THAT(run("SMMFORGE_STATS=1 " + command).err, HasSubstr("true never called " + library));
+    EXPECT_EQ(run(command).err, "");
+  }
+}
+
 TEST_F(DropIn, ExportsOnlyItsInterfaceAndLinksNoRuntimeOfOthers) {
   const Outcome symbols = run("nm -D --defined-only " + dropin_file() + " | cut -d' ' -f3");
   EXPECT_EQ(std::ranges::count(symbols.out, '\n'), 36) << symbols.out;
@@ -150,6 +159,7 @@ TEST_F(DropIn, StaticTwinLinksIntoACProgram) {
                               program.parent_path());
   EXPECT_EQ(outcome.status, 0);
   EXPECT_THAT(outcome.err, HasSubstr("on the cpu back end"));
+  EXPECT_THAT(outcome.err, testing::Not(HasSubstr("never called")));
 }
 
 struct StandInPool : testing::Test {
