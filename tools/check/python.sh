@@ -18,6 +18,7 @@ pip install --quiet ./smmforge-*.whl scipy pytest ruff mypy nanobind
 pytest --quiet -p no:cacheprovider "$sources/tests/python"
 
 cd "$sources"
+tools/reference.py | diff docs/reference.md - || { echo "run tools/reference.py >docs/reference.md" && exit 1; }
 ruff check --no-cache
 ruff format --no-cache --check
 mypy --cache-dir "$scratch/mypy"
