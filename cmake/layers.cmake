@@ -34,10 +34,11 @@ function(smmforge_library name)
   add_library(${name}_static STATIC ${objects})
   foreach(target IN ITEMS ${name} ${name}_static)
     set_target_properties(${target} PROPERTIES OUTPUT_NAME ${name} LINKER_LANGUAGE CXX)
-    # By name, so that a project in C or Fortran alone can link the static library.
-    target_link_libraries(${target} PRIVATE stdc++ m pthread ${CMAKE_DL_LIBS})
     add_library(smmforge::${target} ALIAS ${target})
   endforeach()
+  target_link_libraries(${name} PRIVATE pthread ${CMAKE_DL_LIBS})
+  # By name, so that a project in C or Fortran alone can link it.
+  target_link_libraries(${name}_static PRIVATE stdc++ m pthread ${CMAKE_DL_LIBS})
 
   set(script ${CMAKE_CURRENT_BINARY_DIR}/${name}.map)
   file(GENERATE OUTPUT ${script} CONTENT "{ global: ${arg_EXPORTS}; local: *; };\n")

@@ -39,18 +39,10 @@ install_with_apt() {
 }
 
 conda_into() {
-  local prefix=$1 action=$2 tool
-  shift 2
-  # A shell that has set conda up has a function for it, and names the program in a variable.
-  if ! tool=$(command -v micromamba mamba conda "${MAMBA_EXE:-}" "${CONDA_EXE:-}"); then
-    echo "apt cannot install what is missing here. Put micromamba, mamba or conda on the PATH," \
-      "which needs no root, and run this again. Or provide GCC 11, CMake 3.22, fmt, nlohmann/json," \
-      "xxHash, CLI11, SQLite and CUDA 12 or later, and run CMake as docs/install.md says." >&2
-    exit 1
-  fi
-  echo "installing $* from conda-forge into $prefix" >&2
-  "${tool%%$'\n'*}" "$action" --yes --quiet --prefix "$PWD/$prefix" --override-channels \
-    --channel conda-forge "$@" >&2
+  tools/conda.sh "$@" && return
+  echo "apt cannot install what is missing here either. You can also provide GCC 11, CMake 3.22, fmt," \
+    "nlohmann/json, xxHash, CLI11, SQLite and CUDA 12 or later, and run CMake as docs/install.md says." >&2
+  exit 1
 }
 
 install_with_conda() {
@@ -62,10 +54,10 @@ install_with_conda() {
     done
   done
   if [[ ! -d build/env/conda-meta ]]; then
-    conda_into build/env create "${all[@]}"
+    conda_into build/env "${all[@]}"
     rm -rf build/CMakeCache.txt build/CMakeFiles # they name another compiler
   elif ! $complete; then
-    conda_into build/env install "${all[@]}"
+    conda_into build/env "${all[@]}"
   fi
 }
 
@@ -98,7 +90,7 @@ fetch_cuda() {
   mkdir -p build/cuda
   if ! install_with_apt python3-pip; then
     install_with_conda "${needed[@]}"
-    conda_into build/cuda/env create "cuda-version=$release" cuda-nvrtc-dev cuda-cudart-dev
+    conda_into build/cuda/env "cuda-version=$release" cuda-nvrtc-dev cuda-cudart-dev
     folder=env/targets/$(ls build/cuda/env/targets)
   elif ((release == 12)); then
     "${pip[@]}" nvidia-cuda-nvrtc-cu12==12.9.86 nvidia-cuda-runtime-cu12==12.9.79

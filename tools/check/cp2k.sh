@@ -5,11 +5,9 @@
 set -euo pipefail
 cd "$(dirname "$0")/../.."
 tools/setup.sh python3
-command -v micromamba >/dev/null || { echo "this check needs micromamba, to install CP2K" >&2 && exit 1; }
 
 install() {
-  [[ -x build/cp2k/$1/bin/cp2k.psmp ]] ||
-    micromamba create --yes --quiet --prefix "$PWD/build/cp2k/$1" --channel conda-forge "${@:2}"
+  [[ -x build/cp2k/$1/bin/cp2k.psmp ]] || tools/conda.sh "build/cp2k/$1" "${@:2}"
 }
 install 2024.2 'cp2k=2024.2=*openmpi*'
 install 2026.2 'cp2k=2026.2=mpi_mpich*' 'sysroot_linux-64=2.39=he3f20f0*'

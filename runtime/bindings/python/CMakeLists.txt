@@ -9,7 +9,11 @@ target_compile_options(nanobind-static PRIVATE -w)
 get_target_property(headers nanobind-static INTERFACE_INCLUDE_DIRECTORIES)
 target_include_directories(_core SYSTEM PRIVATE ${headers})
 
+set(dropins smmforge_dbcsr smmforge_dbm smmforge_psblas)
+set(contents _core smmforge_cli smmforge_cp2k ${dropins})
+add_custom_target(wheel DEPENDS ${contents})
+
 # With these the loader finds NVRTC in NVIDIA's wheels.
-set_target_properties(_core smmforge_cli smmforge_cp2k PROPERTIES INSTALL_RPATH
+set_target_properties(${contents} PROPERTIES INSTALL_RPATH
                       "$ORIGIN/../nvidia/cu13/lib;$ORIGIN/../nvidia/cuda_nvrtc/lib")
-install(TARGETS _core smmforge_cli smmforge_cp2k DESTINATION smmforge)
+install(TARGETS ${contents} DESTINATION smmforge COMPONENT wheel EXCLUDE_FROM_ALL)
