@@ -7,7 +7,7 @@ using namespace kernel::coo;
 
 constexpr auto kSteps = std::to_array<std::string_view>(
     {"count_rows", "scatter", "sort_runs", "merge_runs", "mark_firsts", "list_firsts",
-     "list_entries", "find_widths", "count_pieces", "list_pieces"});
+     "list_entries", "find_widths", "count_pieces", "list_pieces", "count_heads"});
 
 struct Steps final : StepFamily<Arguments> {
   Steps() : StepFamily("coo", kSteps, kThreads) {}

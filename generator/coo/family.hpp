@@ -18,7 +18,8 @@ enum class Step {
   kListEntries,
   kFindWidths,
   kCountPieces,
-  kListPieces
+  kListPieces,
+  kCountHeads
 };
 
 const StepFamily<Arguments>& family();

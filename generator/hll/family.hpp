@@ -15,10 +15,12 @@ using kernel::hll::Strides;
 // The first two take one contiguous vector, and the last two any dense columns.
 enum class Operation { kMultiply, kSumPieces, kFill, kMultiplyColumns, kSumPiecesOfColumns };
 
-// By the mean length.
-enum class Rows { kAny, kShort, kMedium, kLong };
+// By the mean length, unless they are so uneven that a GPU multiplies a packed copy.
+enum class Rows { kAny, kShort, kMedium, kLong, kUneven };
 
-constexpr Rows rows_of(int64_t entries, int64_t rows) {
+// `slots` counts the padding too.
+constexpr Rows rows_of(int64_t entries, int64_t rows, int64_t slots) {
+  if (2 * slots > 3 * entries) return Rows::kUneven;
   return entries <= 8 * rows ? Rows::kShort : (entries <= 32 * rows ? Rows::kMedium : Rows::kLong);
 }
 

@@ -148,6 +148,12 @@ SMMFORGE_INLINE void find_widths(const Arguments& args) {
   atomic_max(args.numbers + static_cast<int>(row) / args.size, whole_warps ? longest : length);
 }
 
+// Writes to `numbers` how many entries each row has in a head of `size`.
+SMMFORGE_INLINE void count_heads(const Arguments& args) {
+  const Index row = my_item();
+  if (row < args.rows) args.numbers[row] = smaller(args.lengths[row], args.size);
+}
+
 // Writes to `numbers` how many pieces each row has beyond a head of `size`.
 SMMFORGE_INLINE void count_pieces(const Arguments& args) {
   const Index row = my_item();

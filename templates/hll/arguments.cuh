@@ -5,6 +5,13 @@
 
 namespace smmforge::kernel::hll {
 
+// A second copy of the entries, with no padding: the heads of all rows, and then their tails.
+struct Packed {
+  int* head_starts;  // for each row, and one more; null if there is no such copy
+  int* columns;
+  void* values;
+};
+
 // Entry t of row r is in slot hack_offsets[r / hack_size] + t * hack_size + r % hack_size. Its
 // column counts from 1.
 struct Matrix {
@@ -21,11 +28,18 @@ struct Matrix {
   int longest_row;
   int head;
   int pieces;
+  Packed packed;
 
   SMMFORGE_INLINE int lanes_to_fill() const { return longest_row > 8 ? 4 : 1; }
 
   SMMFORGE_INLINE int first_slot(int row) const {
     return hack_offsets[row / hack_size] + row % hack_size;
+  }
+
+  SMMFORGE_INLINE int packed_place(int row, int t) const {
+    const int heads_before = packed.head_starts[row];
+    return t < head ? heads_before + t
+                    : packed.head_starts[rows] + (starts[row] - heads_before) + (t - head);
   }
 };
 
@@ -60,9 +74,8 @@ struct Arguments {
   Strides y_strides;
 
   // With an alpha of 0 the matrix and x are not read.
-  SMMFORGE_INLINE int terms_in(int row) const {
-    return alpha[0] != 0 || alpha[1] != 0 ? matrix.lengths[row] : 0;
-  }
+  SMMFORGE_INLINE bool reads_operands() const { return alpha[0] != 0 || alpha[1] != 0; }
+  SMMFORGE_INLINE int terms_in(int row) const { return reads_operands() ? matrix.lengths[row] : 0; }
 };
 
 // One entry of the matrix from the input. Returns its place there.

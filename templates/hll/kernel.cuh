@@ -3,6 +3,7 @@
 // A thread has one row, so a warp's accesses to a hack are consecutive. It multiplies only the
 // row's head. The rest of a long row is summed beforehand, a warp for each piece.
 // Several columns go `Width` at a time, and each further group finds the row in the cache.
+// Where rows are uneven, most of a sector would be padding, so a packed copy is read instead.
 #pragma once
 
 #include "common/warp.cuh"
@@ -43,7 +44,12 @@ SMMFORGE_INLINE void fill(const Arguments& args) {
       const int t = first + i * lanes;
       static_cast<T*>(m.values)[slot + t * m.hack_size] = values[i];
       if (pattern) m.columns[slot + t * m.hack_size] = columns[i];
-      if (pattern && t < length && columns[i] == row + 1) m.diagonals[row] = t + 1;
+      if (t >= length) continue;
+      if (pattern && columns[i] == row + 1) m.diagonals[row] = t + 1;
+      if (m.packed.head_starts == nullptr) continue;
+      const int place = m.packed_place(row, t);
+      static_cast<T*>(m.packed.values)[place] = values[i];
+      if (pattern) m.packed.columns[place] = columns[i];
     }
   }
 }
@@ -52,9 +58,10 @@ SMMFORGE_INLINE void fill(const Arguments& args) {
 // `first` on. Padding is never read.
 template <class T, int Unroll, bool Streams, int Width>
 SMMFORGE_INLINE void add_row(T (&sums)[Width], const Arguments& args, int first, Index slot,
-                             Index step, int count) {
-  const int* columns = args.matrix.columns + slot;
-  const T* values = static_cast<const T*>(args.matrix.values) + slot;
+                             Index step, int count, bool packed = false) {
+  const Matrix& m = args.matrix;
+  const int* columns = (packed ? m.packed.columns : m.columns) + slot;
+  const T* values = static_cast<const T*>(packed ? m.packed.values : m.values) + slot;
   const Strides strides = Width == 1 ? Strides{1, 0} : args.x_strides;
   const T* x = static_cast<const T*>(args.x) + first * strides.across;
   for (; count > 0; count -= Unroll, columns += Unroll * step, values += Unroll * step) {
@@ -94,17 +101,28 @@ SMMFORGE_INLINE void sum_pieces(const Arguments& args) {
   const int start = m.head + (piece - m.piece_starts[row]) * coo::kPiece;
   const int count =
       ceil_div(smaller(m.lengths[row] - start, coo::kPiece) - lane_index(), kWarpSize);
-  const Index slot = m.first_slot(row) + (Index{start} + lane_index()) * m.hack_size;
+  const bool packed = m.packed.head_starts != nullptr;
+  const Index step = packed ? 1 : m.hack_size;
+  const Index slot = (packed ? m.packed_place(row, start) : m.first_slot(row) + start * step) +
+                     lane_index() * step;
   T* results = static_cast<T*>(args.piece_sums) + Index{piece} * columns;
   for (int first = 0; first < columns; first += Width) {
     T sums[Width] = {};
-    add_row<T, Unroll, false>(sums, args, first, slot, Index{kWarpSize} * m.hack_size, count);
+    add_row<T, Unroll, false>(sums, args, first, slot, kWarpSize * step, count, packed);
     SMMFORGE_UNROLL
     for (int j = 0; j < Width; ++j) {
       const T sum = sum_over_lanes(sums[j]);
       if (lane_index() == 0 && first + j < columns) results[first + j] = sum;
     }
   }
+}
+
+template <class T>
+SMMFORGE_INLINE void store_sum(const Arguments& args, T* y, T sum) {
+  sum = make_scalar<T>(args.alpha[0], args.alpha[1]) * sum;
+  if (args.beta[0] != 0 || args.beta[1] != 0)
+    multiply_add(sum, make_scalar<T>(args.beta[0], args.beta[1]), *y);
+  *y = sum;
 }
 
 template <class T, int Threads, int Unroll, int Width, bool Streams>
@@ -131,13 +149,75 @@ SMMFORGE_INLINE void multiply(const Arguments& args) {
         for (int piece = m.piece_starts[row], end = m.piece_starts[row + 1]; piece < end; ++piece)
           sum = sum + pieces[Index{piece} * columns];
       }
-      T* y = static_cast<T*>(args.y) + row * strides.down + (first + j) * strides.across;
-      sum = make_scalar<T>(args.alpha[0], args.alpha[1]) * sum;
-      if (args.beta[0] != 0 || args.beta[1] != 0)
-        multiply_add(sum, make_scalar<T>(args.beta[0], args.beta[1]), *y);
-      *y = sum;
+      store_sum(args, static_cast<T*>(args.y) + row * strides.down + (first + j) * strides.across,
+                sum);
     }
   }
+}
+
+// The sum of this lane's pieces. The whole warp adds up those of a row that has many.
+template <class T>
+SMMFORGE_INLINE T total_of_pieces(const T* sums, Range mine) {
+  constexpr int kFew = 8;
+  const bool many = mine.end - mine.begin > kFew;
+  T total{};
+  for (int piece = mine.begin; !many && piece < mine.end; ++piece) total = total + sums[piece];
+  for (unsigned lanes = ballot(many); lanes != 0; lanes &= lanes - 1) {
+    const int owner = lowest_bit(lanes);
+    const int end = shuffle(mine.end, owner);
+    T part{};
+    SMMFORGE_UNROLL_BY(8)
+    for (int piece = shuffle(mine.begin, owner) + lane_index(); piece < end; piece += kWarpSize)
+      part = part + sums[piece];
+    part = sum_over_lanes(part);
+    if (lane_index() == owner) total = part;
+  }
+  return total;
+}
+
+// The heads of a warp's rows lie side by side in the packed copy. All lanes multiply them, whatever
+// their rows, and each then picks its own row's products out of shared memory.
+template <class T, int Threads, int Unroll, bool Streams>
+SMMFORGE_INLINE void multiply_packed(const Arguments& args) {
+  constexpr int kChunk = Unroll * kWarpSize;
+  const Matrix& m = args.matrix;
+  const Index row = Index{block_x()} * Threads + thread_index();
+  const auto range_in = [&](const int* starts) {
+    if (starts == nullptr || !args.reads_operands()) return Range{0, 0};
+    return Range{starts[smaller<Index>(row, m.rows)], starts[smaller<Index>(row + 1, m.rows)]};
+  };
+  await_earlier_kernels();
+  const Range mine = range_in(m.packed.head_starts);
+  const Range pieces = range_in(m.piece_starts);
+  const int end = shuffle(mine.end, kWarpSize - 1);
+  T* products = reinterpret_cast<T*>(shared_memory()) + warp_index() * kChunk;
+  T sum{};
+  for (int first = shuffle(mine.begin, 0); first < end; first += smaller(kChunk, end - first)) {
+    const int* columns = m.packed.columns + first + lane_index();
+    const T* values = static_cast<const T*>(m.packed.values) + first + lane_index();
+    const int left = end - first - lane_index();
+    int column[Unroll];
+    T value[Unroll];
+    T factor[Unroll];
+    SMMFORGE_UNROLL
+    for (int i = 0, at = 0; i < Unroll; ++i, at += kWarpSize) {
+      column[i] = at < left ? load_constant<Streams>(columns + at) : 0;
+      value[i] = at < left ? load_constant<Streams>(values + at) : T{};
+    }
+    SMMFORGE_UNROLL
+    for (int i = 0; i < Unroll; ++i)
+      factor[i] =
+          column[i] > 0 ? load_constant(static_cast<const T*>(args.x) + column[i] - 1) : T{};
+    SMMFORGE_UNROLL
+    for (int i = 0; i < Unroll; ++i) products[i * kWarpSize + lane_index()] = value[i] * factor[i];
+    sync_warp();
+    SMMFORGE_UNROLL_BY(4)
+    for (int at = larger(mine.begin - first, 0); at < smaller(mine.end - first, kChunk); ++at)
+      sum = sum + products[at];
+    sync_warp();
+  }
+  sum = sum + total_of_pieces(static_cast<const T*>(args.piece_sums), pieces);
+  if (row < m.rows) store_sum(args, static_cast<T*>(args.y) + row, sum);
 }
 
 }  // namespace smmforge::kernel::hll

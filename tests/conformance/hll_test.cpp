@@ -138,9 +138,36 @@ TEST_F(ConformanceHll, TakesNoRowsNoEntriesAndManyHacks) {
 }
 
 TEST_F(ConformanceHll, EachValueOfEachTunableIsRight) {
-  const SpmvWorkload workload(std::make_shared<SparseMatrix>(awkward_matrix()), Type::kF64);
-  for (const Variant& variant : covering_variants(workload.problem(), 1))
-    EXPECT_TRUE(is_right(workload, variant));
+  // Hacks of one row have no padding, and so no packed copy.
+  for (const int hack_size : {1, 32}) {
+    const SpmvWorkload workload(std::make_shared<SparseMatrix>(awkward_matrix()), Type::kF64, 1, 0,
+                                hack_size);
+    for (const Variant& variant : covering_variants(workload.problem(), 1))
+      EXPECT_TRUE(is_right(workload, variant));
+  }
+}
+
+TEST_F(ConformanceHll, MultipliesUnevenRowsOfManyPiecesWithTheirRefreshedValues) {
+  const std::map<int, int> lengths{{3, 20'000}, {4, 7}, {9, 6'000}, {40, 700}, {69, 5'001}};
+  Ints rows;
+  Ints cols;
+  std::vector<double> expected(70);
+  for (const auto& [row, length] : lengths) {
+    rows.resize(rows.size() + length, row);
+    for (int col = 0; col < length; ++col) cols.push_back(col);
+    expected[row] = 1.0 * length * (length - 1);
+  }
+  std::vector<double> counting(20'000);
+  std::iota(counting.begin(), counting.end(), 0);
+  const Context context;
+  const std::vector<double> ones(rows.size(), 1);
+  Hll<double> hll(context,
+                  {70, 20'000, std::ssize(rows), rows.data(), cols.data(), ones.data(), true});
+  hll.refresh(std::vector<double>(rows.size(), 2).data(), true);
+  const DeviceVector<double> x(*device, counting);
+  const DeviceVector<double> y(*device, std::vector<double>(70, NAN));
+  hll.multiply(1, x.get(), 0, y.get());
+  EXPECT_EQ(y.read(), expected);
 }
 
 TEST_F(ConformanceHll, RefusesWithTheCause) {

@@ -48,6 +48,7 @@ std::vector<Problem> sample_problems() {
                                hll::Operation::kFill, hll::Operation::kMultiplyColumns}) {
     problems.push_back(hll::problem(operation, Type::kC128));
   }
+  problems.push_back(hll::problem(hll::Operation::kMultiply, Type::kC128, hll::Rows::kUneven));
   return problems;
 }
 

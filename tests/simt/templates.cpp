@@ -33,6 +33,7 @@ template void blockwise::multiply_blocks<c128, smm::Math::kMma16, 2, 1, 2>(const
 template void run_items<elementwise::Steps, c64, kAnyStep, 128, 2>(const Items&);
 template void hll::fill<c64, 128, 4>(const Arguments&);
 template void hll::sum_pieces<c64, 128, 4, 4>(const Arguments&);
+template void hll::multiply_packed<c64, 128, 4, true>(const Arguments&);
 template void hll::multiply<c64, 128, 4, 4, true>(const Arguments&);
 template void norms::block_norms<f32, 4, 8>(const Arguments&);
 template void pencil::move_tile<f32, true, pencil::Route{}, pencil::kDotTile>(const Arguments&);

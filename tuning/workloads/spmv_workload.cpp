@@ -7,8 +7,15 @@
 namespace smmforge {
 namespace {
 
-Problem spmv_problem(const SparseMatrix& matrix, Type type) {
-  return hll::problem(hll::Operation::kMultiply, type, hll::rows_of(matrix.count(), matrix.rows));
+// Duplicates are counted, which may put a matrix that has many into another kind.
+Problem spmv_problem(const SparseMatrix& matrix, Type type, int hack_size = 32) {
+  std::vector<int> lengths(kernel::round_up<size_t>(matrix.rows, hack_size));
+  for (const int row : matrix.row_indices) ++lengths[row];
+  int64_t slots = 0;
+  for (auto hack = lengths.begin(); hack != lengths.end(); hack += hack_size)
+    slots += int64_t{hack_size} * *std::max_element(hack, hack + hack_size);
+  return hll::problem(hll::Operation::kMultiply, type,
+                      hll::rows_of(matrix.count(), matrix.rows, slots));
 }
 
 Case spmv_case(SparseMatrix given, std::optional<Type> wanted) {
@@ -51,7 +58,7 @@ SpmvWorkload::SpmvWorkload(std::shared_ptr<const SparseMatrix> matrix, Type type
   if (beta == 0.0) arrays_[1] = Array::poisoned(arrays_[1].bytes());
 }
 
-Problem SpmvWorkload::problem() const { return spmv_problem(*matrix_, type_); }
+Problem SpmvWorkload::problem() const { return spmv_problem(*matrix_, type_, hack_size_); }
 
 double SpmvWorkload::bytes() const {
   const size_t vectors = arrays_[0].bytes() + arrays_[1].bytes() * (beta_ == 0.0 ? 1 : 2);

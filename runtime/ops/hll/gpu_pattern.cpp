@@ -45,6 +45,7 @@ class GpuPattern {
       lay_out();
     }
     cut_long_rows();
+    if (pattern_.kind_of_rows(input_.rows, input_.hack_size) == Rows::kUneven) pack_heads();
     return std::move(pattern_);
   }
 
@@ -115,6 +116,13 @@ class GpuPattern {
     pattern_.piece_rows = ints(pattern_.summary.pieces, Life::kOwnStream);
     args_.key_rows = pattern_.piece_rows.as<int>();
     run(Step::kListPieces);
+  }
+
+  void pack_heads() {
+    pattern_.head_starts = ints(input_.rows + 1L, Life::kOwnStream);
+    args_.numbers = pattern_.head_starts.as<int>();
+    run(Step::kCountHeads);
+    prefix_sums(args_.numbers, args_.numbers, input_.rows, nullptr);
   }
 
   Backend& backend_;

@@ -142,6 +142,11 @@ HllMatrix::HllMatrix(const Context& context, const CooEntries& coo, Stream strea
   arrays_->diagonals = backend.allocate_ints(input.rows, Life::kOwnStream, stream);
   arrays_->columns = backend.allocate_ints(slots(), Life::kOwnStream, stream);
   arrays_->values = backend.allocate(slots() * size_of(type()), Life::kOwnStream, stream);
+  if (arrays_->pattern.head_starts.as() != nullptr) {
+    arrays_->packed_columns = backend.allocate_ints(entries(), Life::kOwnStream, stream);
+    arrays_->packed_values =
+        backend.allocate(int64_t{entries()} * size_of(type()), Life::kOwnStream, stream);
+  }
   backend.clear(arrays_->diagonals.as(), input.rows * sizeof(int), stream);
   fill(context, input.col_indices, coo.values, coo.on_host, stream);
   backend.download(nullptr, nullptr, 0, stream);
@@ -184,9 +189,9 @@ Source HllMatrix::multiply(const Context& context, std::complex<double> alpha, c
     const auto operation = vector ? Operation::kSumPieces : Operation::kSumPiecesOfColumns;
     context.backend->launch(hll::problem(operation, type()), args, stream);
   }
-  const auto problem =
-      vector ? hll::problem(Operation::kMultiply, type(), hll::rows_of(entries(), shape_.rows))
-             : hll::problem(Operation::kMultiplyColumns, type());
+  const hll::Rows rows = arrays_->pattern.kind_of_rows(shape_.rows, shape_.hack_size);
+  const auto problem = vector ? hll::problem(Operation::kMultiply, type(), rows)
+                              : hll::problem(Operation::kMultiplyColumns, type());
   return context.run(problem, args, stream, multiply_add_flops(type()) * entries() * count);
 }
 
@@ -217,7 +222,9 @@ hll::Matrix HllMatrix::view() const {
           .hack_size = static_cast<int>(shape_.hack_size),
           .longest_row = arrays_->pattern.summary.longest_row,
           .head = arrays_->pattern.head,
-          .pieces = arrays_->pattern.summary.pieces};
+          .pieces = arrays_->pattern.summary.pieces,
+          .packed = {arrays_->pattern.head_starts.as<int>(), arrays_->packed_columns.as<int>(),
+                     arrays_->packed_values.as()}};
 }
 
 void HllMatrix::check_values(const Context& context, const void* values, bool on_host) const {

@@ -84,6 +84,8 @@ class HllMatrix {
     Buffer diagonals;
     Buffer columns;
     Buffer values;
+    Buffer packed_columns;
+    Buffer packed_values;
   };
 
   hll::Matrix view() const;

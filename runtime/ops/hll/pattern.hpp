@@ -30,7 +30,12 @@ struct Pattern {
   Buffer firsts;
   Buffer piece_starts;
   Buffer piece_rows;
+  Buffer head_starts;
   int head = INT32_MAX;
+
+  Rows kind_of_rows(int64_t rows, int64_t hack_size) const {
+    return rows_of(summary.entries, rows, summary.widths * hack_size);
+  }
 };
 
 // It waits for the stream.
