@@ -7,7 +7,7 @@
 namespace smmforge::kernel::smm {
 
 // An entry is `stride` ints. A uniform one starts with the offsets a, b, c. A mixed one starts with
-// m, n, k, a, b, c, and the sizes below are then upper bounds.
+// m, n, k, a, b, c, and is then skipped if its m or n is more than that below.
 struct Arguments {
   const int* stack;
   const void* a;

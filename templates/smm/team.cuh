@@ -102,6 +102,7 @@ struct Team {
     Entry entry{P.m, P.n, P.k, 0, 0, 0};
     if (mixed()) {
       entry = {fields[0], fields[1], fields[2], 0, 0, 0};
+      if (entry.m > args.m || entry.n > args.n) entry = {};
       fields += 3;
     } else if (kGeneric) {
       entry = {args.m, args.n, args.k, 0, 0, 0};

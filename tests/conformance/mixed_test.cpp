@@ -30,6 +30,23 @@ TEST_F(ConformanceMixed, IsRightWhenATeamEndsOnABlockThatSomeOfItsWarpsMiss) {
   EXPECT_TRUE(is_right(workload, {base.problem, parse_config(teams, base, device->info())}));
 }
 
+// The large ones are of three classes, and one has nothing to multiply.
+Stack small_with_a_few_large() {
+  Stack stack = mixed_stack({5, 13, 26}, 1e6);
+  for (const auto& [m, n, k] : {std::array{70, 9, 5}, {3, 140, 11}, {40, 40, 40}, {300, 2, 0}}) {
+    const StackEntry entry{m, n, k, 1, 2, static_cast<int>(stack.c_length)};
+    for (int twice = 0; twice < 2; ++twice) {
+      stack.add(entry);
+      std::swap(stack.entries.back(), stack.entries[m % 50 + twice]);
+    }
+  }
+  return stack;
+}
+
+TEST_F(ConformanceMixed, MultipliesAFewLargeBlocksAmongSmallOnesOnce) {
+  EXPECT_TRUE(is_right(StackWorkload(small_with_a_few_large())));
+}
+
 TEST_F(ConformanceMixed, DecidesTheLayoutOfBForEachEntry) {
   EXPECT_TRUE(is_right(StackWorkload(mixed_stack({5, 80, 81, 3, 100}, 3e7))));
 }
@@ -70,6 +87,8 @@ TEST_F(ConformanceDeterministic, SortedStack) {
 TEST_F(ConformanceDeterministic, UnsortedStack) { expect_same_bits(awkward_stack(23, 9, 17, 900)); }
 
 TEST_F(ConformanceDeterministic, MixedStack) { expect_same_bits(mixed_stack({5, 13, 35}, 8e6)); }
+
+TEST_F(ConformanceDeterministic, AFewLargeBlocks) { expect_same_bits(small_with_a_few_large()); }
 
 TEST_F(ConformanceDeterministic, StackLongerThanOneSort) {
   Stack stack;

@@ -130,7 +130,18 @@ std::vector<Case> mixed_cases(const Input& input, const CaseOptions& options) {
   if (input.sizes.empty()) refuse("a mixed stack is given as a list of sizes, such as 5,9,13");
   Stack stack = mixed_stack(input.sizes, options.most_flops);
   stack.name = "mixed " + joined(input.sizes, ",");
-  return {case_of(std::move(stack), options, 0)};
+  std::vector<Case> cases{case_of(stack, options, 0)};
+  for (const std::string& pattern : options.patterns) {
+    if (index_of(pattern, kPatternNames)) continue;  // those are for stacks of one shape
+    const int side = parse_number<int>(pattern).value_or(0);
+    if (side < 1 || side > 1024)
+      refuse("a mixed stack's pattern is the side of one more cube, 1 to 1024, not '{}'", pattern);
+    Stack more = stack;
+    more.name += " and one " + pattern;
+    more.add({side, side, side, 0, 0, static_cast<int>(stack.c_length)});
+    cases.push_back(case_of(std::move(more), options, 0));
+  }
+  return cases;
 }
 
 }  // namespace smmforge

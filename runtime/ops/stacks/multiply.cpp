@@ -1,10 +1,10 @@
 #include "runtime/ops/stacks/multiply.hpp"
 
 #include <algorithm>
-#include <cstring>
 
 #include "generator/sort_stack/family.hpp"
 #include "runtime/core/capture/capture.hpp"
+#include "runtime/ops/stacks/task_scan.hpp"
 #include "runtime/ops/validate.hpp"
 
 namespace smmforge::ops {
@@ -100,36 +100,30 @@ Source launch_stack(const Context& context, const smm::Shape& shape, const smm::
   return source;
 }
 
-// Reads the tasks' sizes, and packs the tasks for an upload on the way.
-class TaskScan {
- public:
-  TaskScan(const int32_t* tasks, int stride) : tasks_(tasks), stride_(stride) {}
+constexpr size_t kTaskBytes = kTaskInts * sizeof(int32_t);
 
-  void read(size_t first, size_t count, int32_t* packed) {
-    std::array<uint32_t, 3> most = largest_;
-    uint64_t products = 0;
-    for (size_t i = 0; i < count; ++i) {
-      const int32_t* task = tasks_ + (first + i) * stride_;
-      if (packed != nullptr) std::memcpy(packed + i * kTaskInts, task, kTaskInts * sizeof(int32_t));
-      for (int side = 0; side < 3; ++side) most[side] = std::max<uint32_t>(most[side], task[side]);
-      products += uint64_t{1} * task[0] * task[1] * task[2];
-    }
-    for (const uint32_t side : most) {
-      within(static_cast<int32_t>(side), 0, smm::kLargestSide, "a size in tasks");
-    }
-    largest_ = most;
-    products_ += static_cast<double>(products);
-  }
+void set_bounds(smm::Arguments& args, const TaskScan::Sizes& largest) {
+  args.m = static_cast<int>(largest[0]);
+  args.n = static_cast<int>(largest[1]);
+  args.k = static_cast<int>(largest[2]);
+}
 
-  int largest(int side) const { return static_cast<int>(largest_.at(side)); }
-  double flops(Type type) const { return products_ * smm::Shape{1, 1, 1, type}.flops(); }
-
- private:
-  const int32_t* tasks_;
-  size_t stride_;
-  std::array<uint32_t, 3> largest_{};
-  double products_ = 0;
-};
+// Its flops are counted with the whole stack.
+void launch_class(const Context& context, const smm::Shape& shape, smm::Arguments args,
+                  const TaskScan& scan, const TaskScan::Class& some, Stream stream) {
+  const Buffer tasks =
+      context.backend->allocate(kTaskBytes * some.tasks.size(), Life::kCall, stream);
+  const Fill pack = [&](void* to, size_t first, size_t count) {
+    for (size_t i = 0; i < count; ++i)
+      scan.pack(some.tasks[first + i], static_cast<int32_t*>(to) + i * kTaskInts);
+  };
+  context.backend->upload(tasks.as(), some.tasks.size(), kTaskBytes, pack, stream);
+  args.stack = tasks.as<int>();
+  args.stride = kTaskInts;
+  args.count = static_cast<int>(some.tasks.size());
+  set_bounds(args, some.largest);
+  launch_stack(context, shape, args, 0, stream);
+}
 
 }  // namespace
 
@@ -155,25 +149,33 @@ Source multiply_stack(const Context& context, const MixedStack& stack,
   Buffer uploaded;
   args.stack = context.on_gpu() ? stack.device_tasks : stack.tasks;
   if (args.stack == nullptr) {
-    constexpr size_t kTaskBytes = kTaskInts * sizeof(int32_t);
     uploaded = context.backend->allocate(kTaskBytes * args.count, Life::kCall, stream);
     const Fill pack = [&](void* to, size_t first, size_t some) {
       scan.read(first, some, static_cast<int32_t*>(to));
     };
     context.backend->upload(uploaded.as(), args.count, kTaskBytes, pack, stream);
   } else {
-    scan.read(0, args.count, nullptr);
+    scan.read(0, args.count);
   }
   if (scan.flops(stack.type) == 0) return Source::kGeneric;
-  args.m = scan.largest(0);
-  args.n = scan.largest(1);
-  args.k = scan.largest(2);
+  set_bounds(args, scan.largest());
   inspect(context, stack.type, args, stack.tasks, stream);
   if (args.stack == nullptr) {
     args.stack = uploaded.as<int>();
     args.stride = kTaskInts;
   }
   const smm::Shape shape{.type = stack.type, .sum = sum_in(context)};
+  const auto rare = scan.rare_classes();
+  if (!rare.empty() && context.on_gpu() && !context.backend->is_capturing(stream)) {
+    for (const TaskScan::Class& some : rare) {
+      if (std::ranges::min(some.largest) > 0)
+        launch_class(context, shape, args, scan, some, stream);
+    }
+    // A bound of 0 would leave no thread block to launch.
+    TaskScan::Sizes rest = scan.largest(rare.size());
+    for (uint32_t& side : rest) side = std::max(side, 1U);
+    set_bounds(args, rest);
+  }
   return launch_stack(context, shape, args, scan.flops(stack.type), stream);
 }
 
@@ -201,7 +203,7 @@ void check_stack(const Context& context, const MixedStack& stack, const BufferLe
   std::tie(args.a, args.b, args.c) = std::tuple(operands.a, operands.b, operands.c);
   if (args.count == 0) return;
   check_indices(stack.tasks, "tasks");
-  TaskScan(stack.tasks, args.stride).read(0, args.count, nullptr);
+  TaskScan(stack.tasks, args.stride).read(0, args.count);
   check_entries(context, stack.type, args, stack.tasks, lengths, nullptr);
 }
 
