@@ -90,19 +90,21 @@ struct Dot {
   }
 };
 
-// For each block, its largest magnitude.
+// For each kLength values, whatever their blocks, the largest magnitude.
 struct Largest {
   static constexpr const char* kName = "largest";
-  Blocks blocks;
+  static constexpr int kLength = 2048;
+  Index length;
   const void* values;
   Pair* pairs;
 
   template <class T>
   SMMFORGE_INLINE void run(Index at, auto lanes) const {
-    const T* block = static_cast<const T*>(values) + blocks.offsets[at];
+    const T* mine = static_cast<const T*>(values) + at * kLength;
     double most = 0;
     each_element(
-        lanes, blocks.lengths[at], [&](int e) { return block[e]; },
+        lanes, static_cast<int>(smaller<Index>(kLength, length - at * kLength)),
+        [&](int e) { return mine[e]; },
         [&](int /*e*/, T value) { most = larger_or_nan(most, magnitude(value)); });
     most = lanes.most(most);
     if (lanes.index == 0) pairs[at] = {most, 0};

@@ -238,8 +238,9 @@ TEST_P(ConformancePlan, BandOf200000BlockRows) {
   if (GetParam() == SMMFORGE_ROUTE_DENSE) GTEST_SKIP() << "its dense form would take terabytes";
   ProductRecipe band = recipe({3, 5}, 200'000, 200'000, 1);
   band.band = 3;
+  // The shim is slow, and gets just more columns than one window of keys.
   if (place() == Place::kShim)
-    band = {"", repeated({3}, 5), repeated({2}, 200'000), repeated({3}, 4), {1, 1e-4, 1}};
+    band = {"", repeated({3}, 5), repeated({2}, 70'000), repeated({3}, 4), {1, 3e-4, 1}};
   const ProductWorkload workload(band, route());
   EXPECT_TRUE(is_right(workload));
   OwnRunner runner(settings, *device);

@@ -100,9 +100,10 @@ Number dot(const Matrix& x, const Matrix& y) {
 double norm(const Matrix& matrix, Norm kind) {
   if (kind == Norm::kFrobenius) return frobenius_norm(matrix);
   if (kind == Norm::kLargestRowSum) return reach(matrix, false).re;
-  const Pattern& pattern = *matrix.pattern();
-  return reduced(matrix, elementwise::Largest{.blocks = pattern.blocks, .values = matrix.values()},
-                 pattern.count, lanes_for(pattern, kElementsEachToRead), Reduction::kGreatest)
+  using elementwise::Largest;
+  return reduced(matrix, Largest{.length = matrix.length(), .values = matrix.values()},
+                 kernel::ceil_div<int64_t>(matrix.length(), Largest::kLength), kernel::kWarpSize,
+                 Reduction::kGreatest)
       .re;
 }
 
