@@ -3,7 +3,7 @@
 # 2.28. The compiler is conda-forge's GCC 11, so it needs micromamba, mamba or conda, and no root.
 set -euo pipefail
 cd "$(dirname "$0")/.."
-python=${1:-3.11}
+python=${1:-3.12}
 machine=$(uname -m)
 work=$PWD/build/portable-$python
 out=$PWD/build/packages

@@ -20,6 +20,22 @@ TEST_F(ConformanceBatch, MultipliesEveryTypeInEveryOrder) {
   }
 }
 
+TEST_F(ConformanceBatch, MultipliesLargeMatricesInEveryOrderWhereCublasMayServe) {
+  if (place() != Place::kGpu) GTEST_SKIP() << "it needs cuBLAS";
+  using enum BatchOrder;
+  settings.jit = Jit::kSync;
+  for (const Type type : kTypes) {
+    for (const BatchOrder a : {kRows, kColumns, kBackwards, kOneForAll}) {
+      for (const auto& [b, c] : {std::pair(kRows, kRows),
+                                 {kColumns, kRows},
+                                 {kRows, kColumns},
+                                 {kOneForAll, kColumns},
+                                 {kColumns, kBackwards}})
+        EXPECT_TRUE(is_right(BatchWorkload(3, 131, 97, 110, type, {a, b, c}).with_cublas()));
+    }
+  }
+}
+
 TEST_F(ConformanceBatch, TakesAnySizes) {
   for (const Jit jit : {Jit::kSync, Jit::kOff}) {
     settings.jit = jit;

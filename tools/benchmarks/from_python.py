@@ -34,14 +34,16 @@ def warm_calls(put: Callable[[Any], Any], library: Any) -> Iterator[Row]:
 
 def batches(put: Callable[[Any], Any], library: Any) -> Iterator[Row]:
     peer = getattr(library, "bmm", library.matmul)
-    random = np.random.default_rng(1)
-    for dtype in "float64", "float32", "complex128":
-        for side in 8, 13, 23, 32, 64:
-            x, y = (put(random.random((10_000, side, side)).astype(dtype)) for _ in range(2))
+    values = np.random.default_rng(1).random((2, 10_000 * 32 * 32))
+    for dtype in "float64", "float32", "complex64", "complex128":
+        both = put(values.astype(dtype) * (1 + 1j if "complex" in dtype else 1))
+        for side in 4, 8, 13, 16, 23, 32, 40, 48, 64, 96, 128, 256:
+            count = min(10_000, values.shape[1] // side**2)
+            x, y = (each[: count * side**2].reshape(count, side, side) for each in both)
             for name, right in ("x @ y", y), ("x @ y.mT", y.swapaxes(1, 2)):
                 ours, theirs = partial(smmforge.matmul, x, right), partial(peer, x, right)
                 assert float(abs(ours() - theirs()).max()) < 1e-3
-                yield f"10,000 of {side} {dtype} {name}", ours, theirs
+                yield f"{count:,} of {side} {dtype} {name}", ours, theirs
 
 
 def stencils(put: Callable[[Any], Any], library: Any) -> Iterator[Row]:

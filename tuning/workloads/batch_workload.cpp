@@ -7,7 +7,7 @@ namespace smmforge {
 
 BatchWorkload::BatchWorkload(int count, int m, int n, int k, Type type,
                              std::array<BatchOrder, 3> orders)
-    : batch_{type, count, m, n, k},
+    : batch_{.type = type, .count = count, .m = m, .n = n, .k = k, .may_use_cublas = false},
       arrays_{laid_out(0, m, k, orders[0], batch_.a), laid_out(1, k, n, orders[1], batch_.b),
               laid_out(2, m, n, orders[2], batch_.c)},
       expected_(widened(arrays_[2], type)) {

@@ -19,6 +19,12 @@ class BatchWorkload final : public Workload {
   // The orders are those of A, B and C.
   BatchWorkload(int count, int m, int n, int k, Type type, std::array<BatchOrder, 3> orders = {});
 
+  // Otherwise it times and tunes our own kernel.
+  BatchWorkload&& with_cublas() && {
+    batch_.may_use_cublas = true;
+    return std::move(*this);
+  }
+
   Problem problem() const override;
   Type type() const override { return batch_.type; }
   double flops() const override;

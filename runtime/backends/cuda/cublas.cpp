@@ -36,22 +36,32 @@ class Cublas {
   std::atomic<bool> queued = false;
 
   void multiply(const DenseProduct& p, Stream stream) {
-    const Gemm gemm = gemms_.at(static_cast<int>(p.type));
+    const Gemms& gemms = gemms_.at(static_cast<int>(p.type));
     const std::lock_guard lock(mutex_);
     must(set_stream_(handle_, stream));
     must(set_workspace_(handle_, p.workspace, kCublasWorkspaceBytes));
+    const int op_a = p.a.transposed ? 1 : 0;
+    const int op_b = p.b.transposed ? 1 : 0;
     with_type(p.type, [&]<class T>(T) {
-      constexpr int kAsItIs = 0;
       alignas(16) const T one = 1;
       alignas(16) const T zero = 0;
-      must(gemm(handle_, kAsItIs, kAsItIs, p.m, p.n, p.k, &one, p.a, p.a_stride, p.b, p.b_stride,
-                &zero, p.c, p.c_stride));
+      must(p.count == 1
+               ? gemms.single(handle_, op_a, op_b, p.m, p.n, p.k, &one, p.a.data, p.a.stride,
+                              p.b.data, p.b.stride, &zero, p.c.data, p.c.stride)
+               : gemms.batched(handle_, op_a, op_b, p.m, p.n, p.k, &one, p.a.data, p.a.stride,
+                               p.a.batch_stride, p.b.data, p.b.stride, p.b.batch_stride, &zero,
+                               p.c.data, p.c.stride, p.c.batch_stride, p.count));
     });
   }
 
  private:
-  using Gemm = int (*)(void*, int, int, int64_t, int64_t, int64_t, const void*, const void*,
-                       int64_t, const void*, int64_t, const void*, void*, int64_t);
+  struct Gemms {
+    int (*single)(void*, int, int, int64_t, int64_t, int64_t, const void*, const void*, int64_t,
+                  const void*, int64_t, const void*, void*, int64_t);
+    int (*batched)(void*, int, int, int64_t, int64_t, int64_t, const void*, const void*, int64_t,
+                   int64_t, const void*, int64_t, int64_t, const void*, void*, int64_t, int64_t,
+                   int64_t);
+  };
 
   static void must(int status) {
     constexpr int kAllocationFailed = 3;
@@ -67,8 +77,10 @@ class Cublas {
     int (*create)(void**) = nullptr;
     bool whole = find(create, "cublasCreate_v2") && find(set_stream_, "cublasSetStream_v2") &&
                  find(set_workspace_, "cublasSetWorkspace_v2");
-    for (size_t type = 0; type < gemms_.size(); ++type)
-      whole = whole && find(gemms_.at(type), text("cublas{}gemm_v2_64", "DSCZ"[type]));
+    for (size_t type = 0; type < gemms_.size(); ++type) {
+      whole = whole && find(gemms_.at(type).single, text("cublas{}gemm_v2_64", "DSCZ"[type])) &&
+              find(gemms_.at(type).batched, text("cublas{}gemmStridedBatched_64", "DSCZ"[type]));
+    }
     const RelaxedCapture relaxed;
     void* made = nullptr;
     if (whole && create(&made) == 0) handle_ = made;
@@ -80,7 +92,7 @@ class Cublas {
   void* handle_ = nullptr;
   int (*set_stream_)(void*, void*) = nullptr;
   int (*set_workspace_)(void*, void*, size_t) = nullptr;
-  std::array<Gemm, kTypes.size()> gemms_{};
+  std::array<Gemms, kTypes.size()> gemms_{};
 };
 
 }  // namespace
@@ -110,12 +122,9 @@ void open_cublas_later(Type type, Stream stream) {
                        .m = kSide,
                        .n = kSide,
                        .k = kSide,
-                       .a = values.as(),
-                       .a_stride = kSide,
-                       .b = values.as(),
-                       .b_stride = kSide,
-                       .c = values.as<char>() + bytes,
-                       .c_stride = kSide,
+                       .a = {values.as(), kSide},
+                       .b = {values.as(), kSide},
+                       .c = {values.as<char>() + bytes, kSide},
                        .workspace = workspace.as()},
                       stream);
     };

@@ -6,19 +6,26 @@
 
 namespace smmforge {
 
-// c = a * b on column-major arrays.
+// Column-major matrices. The strides count elements, from column to column and matrix to matrix.
+template <class Data>
+struct DenseOperand {
+  Data* data;
+  int64_t stride;
+  int64_t batch_stride = 0;
+  bool transposed = false;
+};
+
+// c = a * b for each of `count` products.
 struct DenseProduct {
   Type type;
   int64_t m;
   int64_t n;
   int64_t k;
-  const void* a;
-  int64_t a_stride;
-  const void* b;
-  int64_t b_stride;
-  void* c;
-  int64_t c_stride;
-  void* workspace;  // of kCublasWorkspaceBytes
+  DenseOperand<const void> a;
+  DenseOperand<const void> b;
+  DenseOperand<void> c;  // not transposed
+  void* workspace;       // of kCublasWorkspaceBytes
+  int64_t count = 1;
 };
 
 inline constexpr size_t kCublasWorkspaceBytes = 32 << 20;

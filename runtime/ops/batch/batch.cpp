@@ -1,6 +1,8 @@
 #include "runtime/ops/batch/batch.hpp"
 
 #include "generator/smm/family.hpp"
+#include "runtime/backends/cuda/cublas.hpp"
+#include "runtime/core/capture/stats.hpp"
 #include "runtime/ops/validate.hpp"
 
 namespace smmforge::ops {
@@ -19,6 +21,45 @@ batch::Arguments mirrored(const batch::Arguments& args) {
           .m = args.n,
           .n = args.m,
           .k = args.k};
+}
+
+// Nothing unless its columns or its rows are contiguous, and go forwards.
+template <class Data>
+std::optional<DenseOperand<Data>> as_dense(Data* data, batch::Strides s, int rows, int cols) {
+  if (s.matrix < 0) return std::nullopt;
+  if (s.down == 1 && s.across >= rows) return {{data, s.across, s.matrix, false}};
+  if (s.across == 1 && s.down >= cols) return {{data, s.down, s.matrix, true}};
+  return std::nullopt;
+}
+
+// Our kernel loads each operand again for every tile of C, which costs more than it saves from
+// these sides on.
+bool suits_cublas(Type type, const batch::Arguments& args) {
+  const int least_side = type == Type::kC128 ? 40 : 48;
+  return std::min({args.m, args.n, args.k}) >= least_side;
+}
+
+// `args` has a column-major C. Unless the context waits for its kernels, this does nothing until
+// cuBLAS has opened.
+bool done_by_cublas(const Context& context, Type type, const batch::Arguments& args,
+                    Stream stream) {
+  const auto a = as_dense(args.a, args.a_strides, args.m, args.k);
+  const auto b = as_dense(args.b, args.b_strides, args.k, args.n);
+  const auto c = as_dense(args.c, args.c_strides, args.m, args.n);
+  if (!a || !b || !c || c->transposed) return false;
+  Backend& backend = *context.backend;
+  const bool waits = context.settings.deterministic || context.settings.jit == Jit::kSync;
+  if (!is_cublas_settled(stream)) {
+    if (backend.is_capturing(stream)) return false;
+    if (!waits) {
+      open_cublas_later(type, backend.own_stream(stream));
+      return false;
+    }
+  }
+  if (!open_cublas(stream)) return false;
+  const Buffer workspace = backend.allocate(kCublasWorkspaceBytes, Life::kCall, stream);
+  cublas_product({type, args.m, args.n, args.k, *a, *b, *c, workspace.as(), args.count}, stream);
+  return true;
 }
 
 }  // namespace
@@ -48,8 +89,14 @@ Source multiply_batch(const Context& context, const Batch& given, const void* a,
   check_apart(checked(b, given.b, args.k, args.n, "b"), result);
   if (args.m > 1 && args.n > 1 && std::abs(given.c.down) < std::abs(given.c.across))
     args = mirrored(args);
-  return context.run(batch::problem(args.m, args.n, args.k, given.type), args, stream,
-                     multiply_add_flops(given.type) * args.count * args.m * args.n * args.k);
+  const auto problem = batch::problem(args.m, args.n, args.k, given.type);
+  const double flops = multiply_add_flops(given.type) * args.count * args.m * args.n * args.k;
+  if (context.on_gpu() && given.may_use_cublas && suits_cublas(given.type, args) &&
+      done_by_cublas(context, given.type, mirrored(args), stream)) {
+    if (context.stats) context.stats->add(problem, Source::kGeneric, flops);
+    return Source::kGeneric;
+  }
+  return context.run(problem, args, stream, flops);
 }
 
 }  // namespace smmforge::ops

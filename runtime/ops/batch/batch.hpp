@@ -16,6 +16,7 @@ struct Batch {
   batch::Strides a = {};
   batch::Strides b = {};
   batch::Strides c = {};
+  bool may_use_cublas = true;  // for large matrices
 };
 
 Source multiply_batch(const Context& context, const Batch& given, const void* a, const void* b,

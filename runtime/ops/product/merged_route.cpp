@@ -120,12 +120,9 @@ class DenseRoute final : public MergedRoute {
                     .m = request.c->rows->side,
                     .n = request.c->cols->side,
                     .k = request.factors.a.cols()->side,
-                    .a = a,
-                    .a_stride = merged_[0].tiling.across,
-                    .b = b,
-                    .b_stride = merged_[1].tiling.across,
-                    .c = c,
-                    .c_stride = merged_[2].tiling.across,
+                    .a = {a, merged_[0].tiling.across},
+                    .b = {b, merged_[1].tiling.across},
+                    .c = {c, merged_[2].tiling.across},
                     .workspace = run.scratch(scratch_)},
                    run.queue.stream);
     return Source::kGeneric;
