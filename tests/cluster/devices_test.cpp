@@ -31,6 +31,7 @@ Hll<double> one_by_one(const Context& context) {
 }
 
 TEST(StandInDevices, OneContextFollowsTheThreadFromGpuToGpu) {
+  NEEDS_A_FRESH_PROCESS();
   setenv("STANDIN_ARCHS", "90,80,90", 1);
   setenv("SMMFORGE_JIT", "sync", 1);
   const Context context;
@@ -46,6 +47,7 @@ TEST(StandInDevices, OneContextFollowsTheThreadFromGpuToGpu) {
 }
 
 TEST(StandInDevices, TheDropInTakesTheHostProgramsGpuUntilItIsToldOfOne) {
+  NEEDS_A_FRESH_PROCESS();
   setenv("STANDIN_ARCHS", "90,90", 1);
   open_gpu(1);
   EXPECT_EQ(ACC(c_dbcsr_acc_device_synchronize)(), 0);
@@ -202,6 +204,7 @@ TEST_F(StandInMemory, AFullGpuIsAnErrorThatLeaksNothing) {
 }
 
 TEST_F(StandInMemory, AKernelThatCouldNotBeLoadedIsTriedAgain) {
+  NEEDS_A_FRESH_PROCESS();
   settings.jit = Jit::kOff;
   OwnRunner runner(settings, *device);
   const StackWorkload workload(mixed_stack({2, 3}, 1e3));

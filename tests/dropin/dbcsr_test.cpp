@@ -172,6 +172,7 @@ struct StandInPool : testing::Test {
 };
 
 TEST_F(StandInPool, ReusesMemoryOnlyAfterPendingWork) {
+  NEEDS_A_FRESH_PROCESS();
   void* first = allocate(1);
   ASSERT_EQ(ACC(c_dbcsr_acc_memset_zero)(first, 0, 8, nullptr), 0);
   release(first);
@@ -181,6 +182,7 @@ TEST_F(StandInPool, ReusesMemoryOnlyAfterPendingWork) {
 }
 
 TEST_F(StandInPool, GivesMemoryBackWhenAnAllocationFails) {
+  NEEDS_A_FRESH_PROCESS();
   release(allocate(30));
   EXPECT_EQ(STANDIN(standin_calls)("cuMemFree"), 0);
   EXPECT_NE(allocate(250), nullptr);
@@ -191,12 +193,14 @@ TEST_F(StandInPool, GivesMemoryBackWhenAnAllocationFails) {
 }
 
 TEST_F(StandInPool, KeepsNothingSpareOnAFullDevice) {
+  NEEDS_A_FRESH_PROCESS();
   allocate(192);
   release(allocate(16));
   EXPECT_EQ(STANDIN(standin_calls)("cuMemFree"), 1);
 }
 
 TEST(StandInDropIn, OpensOnlyTheChosenDeviceAndSwitchesOnce) {
+  NEEDS_A_FRESH_PROCESS();
   setenv("STANDIN_ARCHS", "90,90", 1);
   ASSERT_EQ(ACC(c_dbcsr_acc_init)(), 0);
   for (int i = 0; i < 100; ++i) ASSERT_EQ(ACC(c_dbcsr_acc_set_active_device)(1), 0);
@@ -206,6 +210,7 @@ TEST(StandInDropIn, OpensOnlyTheChosenDeviceAndSwitchesOnce) {
 }
 
 TEST(StandInDropIn, CompilesItsGenericKernelsBeforeTheyAreNeeded) {
+  NEEDS_A_FRESH_PROCESS();
   ASSERT_EQ(ACC(c_dbcsr_acc_set_active_device)(0), 0);
   ASSERT_EQ(ACC(c_dbcsr_acc_finalize)(), 0);
   EXPECT_THAT(run("smmforge cache list").out,
@@ -213,6 +218,7 @@ TEST(StandInDropIn, CompilesItsGenericKernelsBeforeTheyAreNeeded) {
 }
 
 TEST(StandInDropIn, NeverSlidesToTheCpu) {
+  NEEDS_A_FRESH_PROCESS();
   unsetenv("SMMFORGE_BACKEND");
   STANDIN(standin_fail_next)("cuInit", CUDA_ERROR_STUB_LIBRARY);
   testing::internal::CaptureStderr();

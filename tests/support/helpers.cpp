@@ -43,6 +43,16 @@ Outcome run(const std::string& command, const fs::path& folder) {
   return {WEXITSTATUS(status), contents_of(logs / "out"), contents_of(logs / "err")};
 }
 
+bool ran_in_another_process() {
+  const testing::UnitTest& all = *testing::UnitTest::GetInstance();
+  if (all.test_to_run_count() == 1) return false;
+  const testing::TestInfo& test = *all.current_test_info();
+  const Outcome outcome = run(std::string("smmforge-tests --on=shim --gtest_filter=") +
+                              test.test_suite_name() + "." + test.name());
+  EXPECT_THAT(outcome.out, testing::HasSubstr("PASSED  ] 1 test")) << outcome.err;
+  return true;
+}
+
 fs::path shared(const std::string& name) {
   const char* folder = std::getenv("SHARED_DIR");
   return folder == nullptr ? fs::path() : fs::path(folder) / name;

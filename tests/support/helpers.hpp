@@ -26,6 +26,13 @@ struct Outcome {
 // Runs a shell command in the folder, with the build's programs first on the path.
 Outcome run(const std::string& command, const std::filesystem::path& folder = scratch_folder());
 
+// Unless the current test is this process's only one, runs it in another on the shim.
+bool ran_in_another_process();
+
+// For a test that needs the driver or a drop-in as it first finds them, or that spoils them.
+#define NEEDS_A_FRESH_PROCESS() \
+  if (ran_in_another_process()) return
+
 // The file or folder under SHARED_DIR, which holds outside data. Empty if the variable is not set.
 std::filesystem::path shared(const std::string& name);
 
