@@ -12,6 +12,9 @@ target_compile_definitions(smmforge_cli PRIVATE SMMFORGE_BIN_TO_LIB="${bin_to_li
 # serve the whole program, and a large parameter file would take several times as long.
 target_compile_options(smmforge_cli PRIVATE -O1)
 
+if(SKBUILD)
+  return()  # a wheel has no benchmarks
+endif()
 set(benchmarks latency matrix pencils replay streams)
 find_library(SMMFORGE_PEER_hll cusparse HINTS ${SMMFORGE_NVRTC_DIR})
 find_library(SMMFORGE_PEER_product cublas HINTS ${SMMFORGE_NVRTC_DIR})
@@ -29,7 +32,9 @@ endforeach()
 
 find_library(XSMM_LIBRARY xsmm)
 find_library(XSMM_NOBLAS_LIBRARY xsmmnoblas)
-if(XSMM_LIBRARY AND XSMM_NOBLAS_LIBRARY)
+include(CheckIncludeFileCXX)
+check_include_file_cxx(libxsmm.h XSMM_HEADER)  # conda-forge's compiler does not see the system's
+if(XSMM_LIBRARY AND XSMM_NOBLAS_LIBRARY AND XSMM_HEADER)
   add_library(xsmm_peer MODULE benchmarks/xsmm_peer.cpp)
   target_include_directories(xsmm_peer PRIVATE ${PROJECT_SOURCE_DIR})
   target_link_libraries(xsmm_peer PRIVATE ${XSMM_LIBRARY} ${XSMM_NOBLAS_LIBRARY} Threads::Threads
