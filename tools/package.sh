@@ -14,6 +14,8 @@ tools/conda.sh "$work/env" gcc=11 gxx=11 binutils "sysroot_linux-${machine#x86_}
 export PATH=$work/env/bin:$PATH CMAKE_PREFIX_PATH=$work/env CC=gcc CXX=g++
 export LDFLAGS='-static-libstdc++ -static-libgcc'
 pip install --quiet auditwheel
+# Otherwise every library would look for its dependencies in this folder.
+sed -i 's|%{!static:-rpath [^}]*}||' "$(gcc -print-file-name=specs)"
 
 rm -rf "$work"/{cmake,wheel,tree}
 pip wheel --quiet --no-deps --wheel-dir "$work/wheel" . -C build-dir="$work/cmake" -C build.targets=all
@@ -26,9 +28,6 @@ tree=$work/tree/$name
 cmake --install "$work/cmake" --strip --prefix "$tree" >/dev/null
 # In a folder of its own, so that it never serves a program that has our lib on its path.
 install -D "$work/env/lib/libsqlite3.so.0" "$tree/libexec/libsqlite3.so.0"
-for file in "$tree"/bin/* "$tree"/lib*/*.so*; do
-  [[ -L $file ]] || patchelf --remove-rpath "$file"
-done
 # shellcheck disable=SC2016  # the loader expands it
 patchelf --set-rpath '$ORIGIN/../libexec' "$tree/bin/smmforge"
 tar -C "$work/tree" -czf "$out/$name.tar.gz" "$name"

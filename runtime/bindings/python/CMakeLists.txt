@@ -16,4 +16,8 @@ add_custom_target(wheel DEPENDS ${contents})
 # With these the loader finds NVRTC in NVIDIA's wheels.
 set_target_properties(${contents} PROPERTIES INSTALL_RPATH
                       "$ORIGIN/../nvidia/cu13/lib;$ORIGIN/../nvidia/cuda_nvrtc/lib")
-install(TARGETS ${contents} DESTINATION smmforge COMPONENT wheel EXCLUDE_FROM_ALL)
+# A wheel holds no links, so each drop-in is one file with its soname.
+set_target_properties(${dropins} PROPERTIES VERSION 0)
+install(TARGETS ${contents}
+        RUNTIME DESTINATION smmforge COMPONENT wheel EXCLUDE_FROM_ALL
+        LIBRARY DESTINATION smmforge COMPONENT wheel EXCLUDE_FROM_ALL NAMELINK_SKIP)

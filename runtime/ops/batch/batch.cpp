@@ -32,11 +32,13 @@ std::optional<DenseOperand<Data>> as_dense(Data* data, batch::Strides s, int row
   return std::nullopt;
 }
 
-// Our kernel loads each operand again for every tile of C, which costs more than it saves from
-// these sides on.
+// Our kernel loads each operand again for every tile of C. On an H100 it falls behind from these
+// sides on, and sooner where cuBLAS's tiles of 32 are full.
 bool suits_cublas(Type type, const batch::Arguments& args) {
-  const int least_side = type == Type::kC128 ? 40 : 48;
-  return std::min({args.m, args.n, args.k}) >= least_side;
+  constexpr std::array kLeastSides{32, 20, 24, 56};
+  const int side = std::min({args.m, args.n, args.k});
+  return side >= kLeastSides.at(static_cast<int>(type)) ||
+         (side >= 32 && args.m % 32 == 0 && args.n % 32 == 0);
 }
 
 // `args` has a column-major C. Unless the context waits for its kernels, this does nothing until

@@ -3,6 +3,7 @@
 #include <cmath>
 
 #include "generator/product/patch/family.hpp"
+#include "runtime/backends/cuda/cublas.hpp"
 #include "runtime/ops/matrix/algebra.hpp"
 #include "runtime/ops/product/routes.hpp"
 #include "runtime/ops/product/symbolic.hpp"
@@ -130,6 +131,7 @@ class Multiplication {
     });
     report.route = route->kind();
     run(*route, values, true);
+    report.awaits_cublas = route->stands_in_for_cublas;
   }
 
   // Patches take a part of k at a time. The last resort needs no workspace at all.
@@ -183,8 +185,12 @@ Matrix multiply(const Operand& a, const Operand& b, const ProductOptions& option
   check_number(options.beta, a.matrix.type(), "beta");
   check_threshold(options.filter.threshold);
   ProductReport unread;
-  const Matrix c = Multiplication(a, b, options).result(report != nullptr ? *report : unread);
-  return filtered(c, options.filter.drops && !options.keep_pattern ? options.filter.threshold : 0);
+  ProductReport& done = report != nullptr ? *report : unread;
+  Matrix c = Multiplication(a, b, options).result(done);
+  c = filtered(c, options.filter.drops && !options.keep_pattern ? options.filter.threshold : 0);
+  // Not sooner, since its opening holds up the compiles and loads that a first product waits for.
+  if (done.awaits_cublas) open_cublas_later(c.type(), c.queue().stream);
+  return c;
 }
 
 }  // namespace smmforge::ops

@@ -21,8 +21,9 @@ struct ProductOptions {
 struct ProductReport {
   double flops = 0;  // of the products that the rules keep
   RouteKind route = RouteKind::kBest;
-  bool planned = false;  // false if the plan of an earlier product served
-  int parts = 1;         // more if the workspace did not fit
+  bool planned = false;        // false if the plan of an earlier product served
+  int parts = 1;               // more if the workspace did not fit
+  bool awaits_cublas = false;  // which would have been faster, but is not open yet
 };
 
 Matrix multiply(const Operand& a, const Operand& b, const ProductOptions& options = {},

@@ -91,6 +91,7 @@ class Route {
   const Request request;
   Storage kept;
   Workspace workspace;
+  bool stands_in_for_cublas = false;  // which would be faster, once it has opened
 };
 
 // A route that is not yet made. Times are estimates for an H100.

@@ -63,13 +63,11 @@ std::unique_ptr<Route> choose_route(const Request& request, RouteKind wanted) {
         .make();
   const Offer own = own_offer(request, dense.seconds);
   if (own.seconds <= dense.seconds) return own.make();
-  std::unique_ptr<Route> route;
-  if (may_use_cublas(request)) {
-    route = dense.make();
-  } else {
-    open_cublas_later(request.type, request.queue.stream);
-  }
-  return route != nullptr ? std::move(route) : own_offer(request, HUGE_VAL).make();
+  const bool may_open = may_use_cublas(request);
+  std::unique_ptr<Route> route = may_open ? dense.make() : nullptr;
+  if (route == nullptr) route = own_offer(request, HUGE_VAL).make();
+  route->stands_in_for_cublas = !may_open;
+  return route;
 }
 
 bool may_use_cublas(const Request& request) {
