@@ -75,6 +75,18 @@ struct Products {
     }
     return totals;
   }
+
+  // Those of the rows of B that it reads.
+  SMMFORGE_INLINE void each_end(int row, Share share, auto visit) const {
+    const Range mine = a.lists.of(row);
+    for (int left = mine.begin + share.outer * share.inners + share.inner; left < mine.end;
+         left += share.outers * share.inners) {
+      const Range across = b.lists.of(a.lists.keys[left]);
+      if (across.begin == across.end) continue;
+      visit(b.lists.keys[across.begin]);
+      visit(b.lists.keys[across.end - 1]);
+    }
+  }
 };
 
 // A pattern seen more coarsely. A list unites a group of its rows, and a column stands for a span
@@ -123,6 +135,12 @@ struct Arguments {
     return products.each_key(list, share, visit);
   }
 
+  // Names keys between which all of a list's lie.
+  SMMFORGE_INLINE void each_end(int list, Share share, auto visit) const {
+    if (products.a.lists.starts != nullptr) return products.each_end(list, share, visit);
+    each_key(list, share, visit);
+  }
+
   SMMFORGE_INLINE int elements(int list, int key) const {
     return products.a.row_sizes != nullptr ? products.a.row_sizes[list] * products.b.col_sizes[key]
                                            : 0;
@@ -136,6 +154,7 @@ inline constexpr int kWindowWords = scan::kTile;
 struct Window {
   int warp_sums[kThreads / kWarpSize];
   int next;  // minus the least key past the window
+  int end;   // past the greatest key
   unsigned bits[kWindowWords];
   int counts[kWindowWords];
   Totals totals[kThreads / kWarpSize];

@@ -9,6 +9,30 @@ namespace smmforge::kernel::unite {
 
 inline constexpr int kWarps = kThreads / kWarpSize;
 
+SMMFORGE_INLINE Share my_share() {
+  return {thread_index() / kWarpSize, kWarps, lane_index(), kWarpSize};
+}
+
+// Where the thread block's keys lie. It is worth finding only if one window may not hold them.
+SMMFORGE_INLINE Range extent(const Arguments& args, Window& window) {
+  if (args.width <= 32 * kWindowWords) return {0, args.width};
+  if (thread_index() == 0) {
+    window.next = -args.width;
+    window.end = 0;
+  }
+  sync_block();
+  Range mine{args.width, 0};
+  args.each_end(block_x(), my_share(), [&](int key) {
+    mine = {smaller(mine.begin, key), larger(mine.end, key + 1)};
+  });
+  if (mine.end > 0) {
+    atomic_max(&window.next, -mine.begin);
+    atomic_max(&window.end, mine.end);
+  }
+  sync_block();
+  return {-window.next, window.end};
+}
+
 // Marks the thread block's keys from `low` on, and finds where the next window starts.
 SMMFORGE_INLINE Totals mark(const Arguments& args, Window& window, int low, int words) {
   sync_block();  // the last window has been read
@@ -16,8 +40,7 @@ SMMFORGE_INLINE Totals mark(const Arguments& args, Window& window, int low, int 
   if (thread_index() == 0) window.next = -args.width;
   sync_block();
   int next = args.width;
-  const Share share{thread_index() / kWarpSize, kWarps, lane_index(), kWarpSize};
-  const Totals totals = args.each_key(block_x(), share, [&](int key) {
+  const Totals totals = args.each_key(block_x(), my_share(), [&](int key) {
     if (key < low) return;
     const int word = (key - low) / 32;
     const unsigned bit = 1U << (key - low) % 32;
@@ -61,10 +84,11 @@ SMMFORGE_INLINE void sort_lists(const Arguments& args) {
   }
   Totals totals;
   int found = 0;
-  for (int low = 0; low < args.width; low = -window.next) {
-    const int words = smaller(kWindowWords, (args.width - low - 1) / 32 + 1);
+  const Range keys = extent(args, window);
+  for (int low = keys.begin; low < keys.end; low = -window.next) {
+    const int words = smaller(kWindowWords, (keys.end - low - 1) / 32 + 1);
     const Totals named = mark(args, window, low, words);
-    if (low == 0) totals = named;
+    if (low == keys.begin) totals = named;
     found += scan::scan_tile<int>(window.counts, words, 0, [&](Index word, int before) {
       for (unsigned left = word < words ? window.bits[word] : 0; left != 0; left &= left - 1) {
         const int key = low + static_cast<int>(word) * 32 + lowest_bit(left);
