@@ -1,5 +1,8 @@
 #include "tuning/workloads/spmv_workload.hpp"
 
+#include <algorithm>
+#include <utility>
+
 #include "generator/coo/family.hpp"
 #include "generator/hll/family.hpp"
 #include "generator/scan/family.hpp"
@@ -7,13 +10,18 @@
 namespace smmforge {
 namespace {
 
-// Duplicates are counted, which may put a matrix that has many into another kind.
+// Duplicates are counted, which may put a matrix that has many into another kind. Memory follows
+// the entries, so that a case can be named before it is known to fit.
 Problem spmv_problem(const SparseMatrix& matrix, Type type, int hack_size = 32) {
-  std::vector<int> lengths(kernel::round_up<size_t>(matrix.rows, hack_size));
-  for (const int row : matrix.row_indices) ++lengths[row];
+  std::vector<int> rows = matrix.row_indices;
+  std::ranges::sort(rows);
   int64_t slots = 0;
-  for (auto hack = lengths.begin(); hack != lengths.end(); hack += hack_size)
-    slots += int64_t{hack_size} * *std::max_element(hack, hack + hack_size);
+  for (size_t first = 0, end = 0, width = 0; first < rows.size(); first = end) {
+    while (end < rows.size() && rows[end] == rows[first]) ++end;
+    width = std::max(width, end - first);
+    if (end == rows.size() || rows[end] / hack_size != rows[first] / hack_size)
+      slots += hack_size * static_cast<int64_t>(std::exchange(width, 0));
+  }
   return hll::problem(hll::Operation::kMultiply, type,
                       hll::rows_of(matrix.count(), matrix.rows, slots));
 }
