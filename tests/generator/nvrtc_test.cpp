@@ -11,6 +11,7 @@
 #include "generator/hll/family.hpp"
 #include "generator/norms/family.hpp"
 #include "generator/probe/family.hpp"
+#include "generator/product/blockwise/family.hpp"
 #include "generator/product/patch/family.hpp"
 #include "generator/scan/family.hpp"
 #include "generator/smm/gpu.hpp"
@@ -83,6 +84,28 @@ TEST_P(EveryTemplate, Compiles) {
 
 INSTANTIATE_TEST_SUITE_P(Sm, EveryTemplate, testing::Values(75, 80, 90, 120),
                          testing::PrintToStringParamName());
+
+// The shim has no registers to run out of.
+TEST(FewestRegisters, StillAssembleOnSm90) {
+  const DeviceInfo device = gpu_of_arch(90);
+  std::vector<Problem> problems{smm::Shape{13, 5, 5}.problem(), patch::Shape{2, 1, 2}.problem()};
+  for (const int m : {8, 16, 24}) {
+    for (const int n : {8, 16}) problems.push_back(blockwise::problem(m, n, Type::kF64));
+  }
+  for (const Problem& problem : problems) {
+    const auto threads_at_once = [&](const Config& config) {
+      const Program program = problem.family->program({problem, config});
+      const std::vector<Tunable> tunables = problem.family->tunables(problem, device);
+      const auto occupancy = std::ranges::find(tunables, "occupancy",
+                                               [](const Tunable& each) { return each.field.name; });
+      return std::pair(config[0], program.threads * config.at(occupancy - tunables.begin()));
+    };
+    const Variant most{problem,
+                       std::ranges::max(legal_configs(problem, device), {}, threads_at_once)};
+    EXPECT_NO_THROW(Nvrtc::get().compile(problem.family->program(most).source, {90}))
+        << describe(problem) << " with " << spell_config(most, device);
+  }
+}
 
 TEST(BulkCopies, NameTheThreadBlocksOwnMemoryOnSm120) {
   if (Nvrtc::get().archs().back() < 120) GTEST_SKIP() << "this NVRTC is too old";

@@ -19,7 +19,13 @@ int units_of(const Problem& problem, int side) {
   return problem.values.at(side) == 0 ? kGenericUnits : problem.values.at(side) / 8;
 }
 
-int most_thread_blocks(const DeviceInfo& device) { return device.most_warps() / kWarps; }
+// The 16-row instruction, which serves every tile of several units, does not assemble with under 64
+// registers a thread.
+int most_thread_blocks(const Problem& problem, const DeviceInfo& device) {
+  const bool wide = smm::fastest_math(Type::kF64, device) == smm::Math::kMma16 &&
+                    units_of(problem, 0) * units_of(problem, 1) > 1;
+  return (wide ? 32 : device.most_warps()) / kWarps;
+}
 
 class BlockwiseFamily final : public FamilyOf<Arguments> {
  public:
@@ -38,7 +44,7 @@ class BlockwiseFamily final : public FamilyOf<Arguments> {
 
   std::optional<std::string> conflict(const Variant& variant,
                                       const DeviceInfo& device) const override {
-    if (variant.config[2] > most_thread_blocks(device)) return "too many warps";
+    if (variant.config[2] > most_thread_blocks(variant.problem, device)) return "too many warps";
     return std::nullopt;
   }
 
@@ -54,8 +60,9 @@ class BlockwiseFamily final : public FamilyOf<Arguments> {
     const int depth = std::max(1, 2 * (m + n) / std::max(2, words));
     constexpr int kForAddresses = 20;
     const int registers = 2 * m * n * words + depth * fragments + kForAddresses;
-    return {static_cast<int>(math), depth,
-            std::clamp(512 / kernel::round_up(registers, 8), 2, most_thread_blocks(device))};
+    return {
+        static_cast<int>(math), depth,
+        std::clamp(512 / kernel::round_up(registers, 8), 2, most_thread_blocks(problem, device))};
   }
 
   Variant generic(const Problem& problem, const DeviceInfo& device) const override {
