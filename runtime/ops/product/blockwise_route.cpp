@@ -33,6 +33,14 @@ int tiles_along(const Partition& side, Type type) {
       std::ceil(side.mean() / std::max(1, blockwise::tile_side(side.largest, type))));
 }
 
+double mean_tiles_along(const Partition& side, Type type) {
+  const int tile = std::max(1, blockwise::tile_side(side.largest, type));
+  if (side.largest <= tile) return 1;
+  double tiles = 0;
+  for (const int size : side.sizes) tiles += kernel::ceil_div(size, tile);
+  return tiles / side.count();
+}
+
 class GpuRoute final : public Route {
  public:
   explicit GpuRoute(const Request& from)
@@ -108,8 +116,8 @@ double gpu_seconds(const Request& request) {
   const Pattern& a = *request.factors.a.pattern;
   const Pattern& b = *request.factors.b_cols.pattern;
   const Pattern& c = *request.c;
-  const double down = tiles_along(*c.rows, request.type);
-  const double across = tiles_along(*c.cols, request.type);
+  const double down = mean_tiles_along(*c.rows, request.type);
+  const double across = mean_tiles_along(*c.cols, request.type);
   const double units = (blockwise::tile_side(c.rows->largest, request.type) +
                         blockwise::tile_side(c.cols->largest, request.type)) /
                        8.0;

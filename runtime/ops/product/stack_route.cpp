@@ -140,9 +140,10 @@ Offer listed_stacks_offer(const Request& request) {
   };
   const double multiprocessors =
       request.queue.backend().device(request.queue.stream).multiprocessors;
-  const double multiplying = std::max(
-      request.work.products * ((mean_bytes(*f.a.pattern) + mean_bytes(*f.b.pattern)) / 26 + 5),
-      flops_of(request.work, request.type) / 160);
+  const double cycles_each =
+      std::max(10.0, (mean_bytes(*f.a.pattern) + mean_bytes(*f.b.pattern)) / 27);
+  const double multiplying =
+      std::max(request.work.products * cycles_each, flops_of(request.work, request.type) / 160);
   // A block of C belongs to one thread block.
   const double busy = std::min<double>(multiprocessors, request.c->count);
   offer.seconds =
