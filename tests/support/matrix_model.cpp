@@ -83,9 +83,9 @@ std::optional<Block> product_at(int row, int col, const Matrix& a, const Matrix&
 }  // namespace
 
 double Block::norm() const {
-  double squares = 0;
+  long double squares = 0;  // a sum of doubles over a whole matrix is less exact than the library's
   for (const Number value : values) squares += std::norm(value);
-  return std::sqrt(squares);
+  return static_cast<double>(std::sqrt(squares));
 }
 
 Block& Matrix::block(int row, int col) {
