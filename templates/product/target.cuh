@@ -21,8 +21,9 @@ struct alignas(16) Target {
   unsigned char cols;
   unsigned char reading;  // the flags that turn the product into what is stored
 
-  SMMFORGE_INLINE int place(bool mirrored, int row, int col) const {
-    return mirrored ? col + row * stride : row + col * stride;
+  SMMFORGE_INLINE int place(int row, int col) const {
+    const bool flipped = pattern::Reading{reading}.flipped();
+    return row * (flipped ? stride : 1) + col * (flipped ? 1 : stride);
   }
 };
 

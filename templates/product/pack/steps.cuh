@@ -74,7 +74,7 @@ struct AddParts {
     const Index part_elements = Index{jobs.cut} * geometry.pieces() * geometry.piece_elements();
     for (int row = lanes.index; row < target.rows && col < target.cols; row += lanes.count) {
       const T* first = static_cast<const T*>(partials) + (item * 8 * geometry.units_m + row);
-      T* address = static_cast<T*>(c) + target.offset + target.place(target.reading != 0, row, col);
+      T* address = static_cast<T*>(c) + target.offset + target.place(row, col);
       const T old = scaling.times_beta(address);
       T sum{};
       SMMFORGE_UNROLL_BY(8)
