@@ -13,7 +13,9 @@ namespace smmforge::test {
 
 template <class Function>
 Function* symbol_in(const std::string& library, const char* name) {
-  void* symbol = dlsym(dlopen(library.c_str(), RTLD_NOW), name);
+  void* handle = dlopen(library.c_str(), RTLD_NOW);
+  if (handle == nullptr) throw std::runtime_error("cannot open " + library);
+  void* symbol = dlsym(handle, name);
   if (symbol == nullptr) throw std::runtime_error(library + " has no " + name);
   return reinterpret_cast<Function*>(symbol);
 }
