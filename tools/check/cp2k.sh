@@ -10,7 +10,8 @@ install() {
   [[ -x build/cp2k/$1/bin/cp2k.psmp ]] || tools/conda.sh "build/cp2k/$1" "${@:2}"
 }
 install 2024.2 'cp2k=2024.2=*openmpi*'
-install 2026.2 'cp2k=2026.2=mpi_mpich*' 'sysroot_linux-64=2.39=he3f20f0*'
+glibc='sysroot_linux-64=2.39=he3f20f0*'
+install 2026.2 'cp2k=2026.2=mpi_openmpi*' "$glibc"
 
 # shellcheck disable=SC2016  # the inner shell expands them
 {
@@ -23,9 +24,17 @@ install 2026.2 'cp2k=2026.2=mpi_mpich*' 'sysroot_linux-64=2.39=he3f20f0*'
   echo 2026.2 trs4 tc2 sign3 rtp
 } | xargs -L 1 -P "$(nproc)" sh -c 'tests/cp2k/check.py build/bin/smmforge "build/cp2k/$0" "$@"'
 
-# MPICH spins while it waits, so it gets no more ranks than the smallest machine has cores.
 check() { tests/cp2k/check.py build/bin/smmforge "build/cp2k/$1" "${@:2}"; }
 check 2026.2 trs4 --ranks 2 --pool 1
 check 2024.2 md --ranks 3
 check 2024.2 sign --ranks 4 --pool 2
 check 2024.2 trs4 --ranks 2 --pool 1 --without-gpu 1
+
+# conda-forge compiled its one build with MPICH for Zen 4. MPICH spins while it waits, so it gets no
+# more ranks than the smallest machine has cores.
+if grep -qw avx512_bf16 /proc/cpuinfo && grep -qw avx512_vbmi2 /proc/cpuinfo; then
+  install 2026.2-mpich 'cp2k=2026.2=mpi_mpich*' "$glibc"
+  check 2026.2-mpich trs4 --ranks 2 --pool 1
+else
+  echo "skipped CP2K with MPICH, whose build needs instructions that this processor lacks"
+fi
