@@ -4,6 +4,7 @@ project(smmforge VERSION 0.1.0 LANGUAGES C CXX
 
 option(SMMFORGE_TOOLS "Build the command and the benchmarks" ${PROJECT_IS_TOP_LEVEL})
 option(SMMFORGE_TESTS "Build the tests, which need the tools" ${SMMFORGE_TOOLS})
+option(SMMFORGE_AVX "Compile the CPU kernels for AVX2 and AVX-512 too, on x86-64" ON)
 option(SMMFORGE_WERROR "Treat warnings as errors" OFF)
 if(NOT CMAKE_BUILD_TYPE AND PROJECT_IS_TOP_LEVEL)
   set(CMAKE_BUILD_TYPE Release CACHE STRING "" FORCE)

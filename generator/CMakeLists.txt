@@ -10,8 +10,9 @@ target_link_libraries(smmforge_generator PUBLIC fmt::fmt-header-only Threads::Th
 # See cpu/isa.hpp.
 file(GLOB_RECURSE isa_sources CONFIGURE_DEPENDS *.isa.cpp)
 set(isas Portable)
-if(CMAKE_SYSTEM_PROCESSOR STREQUAL x86_64)
+if(SMMFORGE_AVX AND CMAKE_SYSTEM_PROCESSOR STREQUAL x86_64)
   list(APPEND isas Avx2 Avx512)
+  target_compile_definitions(smmforge_generator PRIVATE SMMFORGE_AVX)
 endif()
 set(flags_Avx2 -mavx2 -mfma)
 set(flags_Avx512 -mavx512f -mavx512vl -mfma)

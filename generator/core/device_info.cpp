@@ -50,7 +50,7 @@ std::optional<int> arch_of_model(std::string_view model) {
 
 DeviceInfo host_cpu(Isa limit) {
   Isa isa = Isa::kPortable;
-#ifdef __x86_64__
+#ifdef SMMFORGE_AVX
   if (__builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma")) isa = Isa::kAvx2;
   if (__builtin_cpu_supports("avx512f") && __builtin_cpu_supports("avx512vl")) isa = Isa::kAvx512;
 #endif

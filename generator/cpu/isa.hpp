@@ -23,7 +23,7 @@ struct VectorOf {
 // Calls visit with `isa` as a compile-time constant.
 template <class Visit>
 void with_isa([[maybe_unused]] Isa isa, Visit&& visit) {
-#ifdef __x86_64__
+#ifdef SMMFORGE_AVX
   if (isa == Isa::kAvx512) return visit(std::integral_constant<Isa, Isa::kAvx512>{});
   if (isa == Isa::kAvx2) return visit(std::integral_constant<Isa, Isa::kAvx2>{});
 #endif

@@ -171,7 +171,7 @@ TEST(FetchContent, BuildsTheLibraryFromAGitUrl) {
       target_link_libraries(psblas PRIVATE smmforge::fortran))");
   const Outcome outcome = run(SMMFORGE_SOURCE_DIR
                               "/tests/install/snapshot.sh origin && "
-                              "cmake -S . -B b -G Ninja -DCMAKE_UNITY_BUILD=ON "
+                              "cmake -S . -B b -G Ninja -DCMAKE_UNITY_BUILD=ON -DSMMFORGE_AVX=OFF "
                               "-DSMMFORGE_CUDA_INCLUDE_DIR=" CUDA_INCLUDE_DIR
                               " >&2 && "
                               "cmake --build b --target plan psblas >&2 && b/plan && b/psblas",

@@ -10,16 +10,18 @@ readers=("${@:2}")
 
 tools/setup.sh clang libclang-rt-dev
 cmake -S . -B build/fuzz -G Ninja --log-level=WARNING -DCMAKE_UNITY_BUILD=ON -DCMAKE_BUILD_TYPE=None \
-  -DCMAKE_C_COMPILER=clang -DCMAKE_CXX_COMPILER=clang++ \
+  -DSMMFORGE_AVX=OFF -DCMAKE_C_COMPILER=clang -DCMAKE_CXX_COMPILER=clang++ \
   -DCMAKE_CXX_FLAGS='-fsanitize=address,undefined,fuzzer-no-link -fno-sanitize-recover=all -gline-tables-only'
 cmake --build build/fuzz --target smmforge-fuzz
 
-for reader in "${readers[@]}"; do
-  mkdir -p "build/fuzz/$reader/found"
-  (
-    cd "build/fuzz/$reader"
-    FUZZ_READER=$reader setarch -R ../bin/smmforge-fuzz -runs="$runs" -seed=1 -max_len=2048 -timeout=10 \
-      found "$corpus/$reader" 2>log || { tail -n 60 log && exit 1; }
-    echo "$reader: $(tail -n 1 log)"
-  )
-done
+fuzz() {
+  mkdir -p "build/fuzz/$1/found"
+  cd "build/fuzz/$1" || return
+  FUZZ_READER=$1 setarch -R ../bin/smmforge-fuzz -runs="$runs" -seed=1 -max_len=2048 -timeout=10 \
+    found "$corpus/$1" 2>log || { tail -n 60 log && return 1; }
+  echo "$1: $(tail -n 1 log)"
+}
+export -f fuzz
+export corpus runs
+# shellcheck disable=SC2016  # the inner shell expands it
+printf '%s\n' "${readers[@]}" | xargs -d '\n' -n 1 -P "$(nproc)" bash -c 'fuzz "$0"'

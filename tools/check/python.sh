@@ -13,7 +13,7 @@ python3 -m venv "$scratch/env"
 export PATH=$scratch/env/bin:$PATH
 cd "$scratch"
 pip wheel --quiet --no-deps "git+file://$scratch/origin" -C cmake.build-type=None \
-  -C cmake.define.SMMFORGE_WERROR=ON
+  -C cmake.define.SMMFORGE_WERROR=ON -C cmake.define.SMMFORGE_AVX=OFF
 pip install --quiet ./smmforge-*.whl scipy pytest ruff mypy nanobind
 pytest --quiet -p no:cacheprovider "$sources/tests/python"
 

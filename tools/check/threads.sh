@@ -4,7 +4,7 @@
 set -euo pipefail
 cd "$(dirname "$0")/../.."
 cmake -S . -B build/tsan -G Ninja --log-level=WARNING -DCMAKE_UNITY_BUILD=ON -DCMAKE_BUILD_TYPE=None \
-  -DCMAKE_CXX_FLAGS='-fsanitize=thread -g1'
+  -DSMMFORGE_AVX=OFF -DCMAKE_CXX_FLAGS='-fsanitize=thread -g1'
 cmake --build build/tsan --target smmforge-rank
 
 standin=$PWD/build/tests/standin
