@@ -236,6 +236,8 @@ TEST_P(ConformancePlan, WithNoProductsOnlyScalesC) {
 // On the shim a short matrix stands in, with columns far enough apart to need several windows.
 TEST_P(ConformancePlan, BandOf200000BlockRows) {
   if (GetParam() == SMMFORGE_ROUTE_DENSE) GTEST_SKIP() << "its dense form would take terabytes";
+  if (GetParam() == SMMFORGE_ROUTE_PATCHES && place() == Place::kShim)
+    GTEST_SKIP() << "it takes a minute, and the route by stacks joins patterns by the same kernel";
   ProductRecipe band = recipe({3, 5}, 200'000, 200'000, 1);
   band.band = 3;
   // The shim is slow, and gets just more columns than one window of keys.

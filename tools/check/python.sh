@@ -22,7 +22,8 @@ tools/reference.py | diff docs/reference.md - || { echo "run tools/reference.py 
 ruff check --no-cache
 ruff format --no-cache --check
 mypy --cache-dir "$scratch/mypy"
-clang-tidy --quiet runtime/bindings/python/*.cpp -- -std=c++20 -I. -Itemplates -Iruntime/include \
+printf '%s\n' runtime/bindings/python/*.cpp | xargs -I {} -P "$(nproc)" \
+  clang-tidy --quiet {} -- -std=c++20 -I. -Itemplates -Iruntime/include \
   -isystem "$(sed -n 's/^SMMFORGE_CUDA_INCLUDE_DIR:PATH=//p' build/CMakeCache.txt)" \
   -isystem "$(python -m nanobind --include_dir)" \
   -isystem "$(python -c 'import sysconfig; print(sysconfig.get_path("include"))')"
