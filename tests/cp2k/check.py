@@ -83,6 +83,8 @@ def run(options: argparse.Namespace, case: str, wrapper: list[str], folder: Path
         "OMPI_MCA_rmaps_base_oversubscribe": "1",
         "OMPI_MCA_hwloc_base_binding_policy": "none",
         "OMPI_MCA_mpi_yield_when_idle": "1",
+        "PRTE_MCA_rmaps_default_mapping_policy": ":oversubscribe",
+        "PRTE_MCA_hwloc_default_binding_policy": "none",
     }
     done = subprocess.run(
         [*command, "-i", f"{name}.inp"],

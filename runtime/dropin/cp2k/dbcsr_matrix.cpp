@@ -89,18 +89,24 @@ class DbcsrMatrix final : public HostMatrix {
     Opaque distribution{};
     char type = 0;
     int data_type = 0;
+    int group = 0;
     dbcsr().get_info(matrix, &rows, &cols, kAbsent, kAbsent, kAbsent, kAbsent, kAbsent, kAbsent,
                      kAbsent, kAbsent, kAbsent, kAbsent, kAbsent, kAbsent, &row_sizes, &col_sizes,
-                     kAbsent, kAbsent, &distribution, kAbsent, &type, &data_type, &communicator_,
-                     size_t{0}, size_t{1});
+                     kAbsent, kAbsent, &distribution, kAbsent, &type, &data_type, &group, size_t{0},
+                     size_t{1});
     constexpr int kRealDouble = 3;
     if (data_type != kRealDouble) refuse("the elements are not real doubles");
     shape_ = {row_sizes.vector(rows), col_sizes.vector(cols), symmetry_of(type)};
 
     // The distribution outlives `clear`, and so do its arrays.
+    int ranks = 0;
     dbcsr().distribution_get(&distribution, &grid_row_, &grid_col_, kAbsent, kAbsent, kAbsent,
-                             kAbsent, &rank_, kAbsent, kAbsent, kAbsent, kAbsent, kAbsent, &grid_,
+                             kAbsent, &rank_, &ranks, kAbsent, kAbsent, kAbsent, kAbsent, &grid_,
                              kAbsent, kAbsent, kAbsent);
+    // 0 is Open MPI's world, which CP2K 2026's conversion takes for no communicator.
+    communicator_ = group == 0 ? Communicator::world() : Communicator::from_fortran(group);
+    if (Communicator(communicator_).size() != ranks)
+      refuse("a matrix's communicator does not have its ranks");
   }
 
   int owner(int row, int col) const override {

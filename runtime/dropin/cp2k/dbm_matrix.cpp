@@ -66,7 +66,7 @@ class DbmMatrix final : public HostMatrix {
     const std::lock_guard lock(known.mutex);
     const auto found = known.of_distribution.find(dbm().distribution(matrix));
     if (found == known.of_distribution.end()) refuse("a matrix's communicator is not known");
-    communicator_ = found->second;
+    communicator_ = Communicator::from_fortran(found->second);
   }
 
   int owner(int row, int col) const override { return dbm().owner(address(), row, col); }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "runtime/distributed/blocks.hpp"
+#include "runtime/dropin/cp2k/mpi.hpp"
 
 namespace smmforge::cp2k {
 
@@ -18,7 +19,7 @@ class HostMatrix {
 
   void* address() const { return address_; }
   const Shape& shape() const { return shape_; }
-  int communicator() const { return communicator_; }  // Fortran's handle
+  Communicator::Handle communicator() const { return communicator_; }
 
   virtual int owner(int row, int col) const = 0;
 
@@ -31,7 +32,7 @@ class HostMatrix {
 
  protected:
   Shape shape_;
-  int communicator_ = 0;
+  Communicator::Handle communicator_ = 0;
 
  private:
   void* address_;

@@ -38,7 +38,7 @@ class Takeover {
   // Returns why the call is not ours, or nothing. The host may have done it even so.
   std::optional<std::string> run(const std::function<void()>& forward) {
     outputs_ = views_of(job_.outputs);
-    const Communicator all(Communicator::from_fortran(outputs_.front()->communicator()));
+    const Communicator all(outputs_.front()->communicator());
     const auto started = std::chrono::steady_clock::now();
     const char* objection = nullptr;
     int pools = 1;
@@ -77,7 +77,7 @@ class Takeover {
     const bool starting = engine_.is_starting();
     if (!starting) engine_.require_device();
     for (const auto& [address, view] : views_) {
-      const Communicator its(Communicator::from_fortran(view->communicator()));
+      const Communicator its(view->communicator());
       if (its.size() != all.size() || its.rank() != all.rank())
         refuse("the matrices' ranks differ");
     }
