@@ -33,7 +33,11 @@ std::string expand(fmt::string_view format, fmt::format_args args);
 
 template <class... Args>
 std::string text(fmt::format_string<const Args&...> format, const Args&... args) {
+#if FMT_VERSION >= 100000
+  return expand(format.get(), fmt::make_format_args(args...));
+#else
   return expand(format, fmt::make_format_args(args...));
+#endif
 }
 
 template <class Range>
@@ -45,13 +49,13 @@ std::string joined(const Range& values, std::string_view separator) {
 
 template <class... Args>
 [[noreturn]] void fail(Code code, fmt::format_string<const Args&...> format, const Args&... args) {
-  throw Failure(code, expand(format, fmt::make_format_args(args...)));
+  throw Failure(code, text<Args...>(format, args...));
 }
 
 // Fails because of something the caller supplied.
 template <class... Args>
 [[noreturn]] void refuse(fmt::format_string<const Args&...> format, const Args&... args) {
-  throw Failure(Code::kInvalidArgument, expand(format, fmt::make_format_args(args...)));
+  throw Failure(Code::kInvalidArgument, text<Args...>(format, args...));
 }
 
 // Prints "smmforge: message" to standard error, the first time a process meets `topic`.

@@ -177,8 +177,12 @@ struct Footprint {
     int64_t pages = 0;
     std::ifstream("/proc/self/statm") >> pages >> pages;
     const MemoryInfo memory = device.memory();
-    return {static_cast<int64_t>(mallinfo2().uordblks + mallinfo2().hblkhd),
-            pages * sysconf(_SC_PAGESIZE),
+#if __GLIBC_PREREQ(2, 33)
+    const auto heap = mallinfo2();
+#else
+    const auto heap = mallinfo();
+#endif
+    return {static_cast<int64_t>(heap.uordblks + heap.hblkhd), pages * sysconf(_SC_PAGESIZE),
             device.info().is_cpu() ? 0 : static_cast<int64_t>(memory.total - memory.free)};
   }
 };

@@ -155,7 +155,7 @@ TEST_F(DropIn, StaticTwinLinksIntoACProgram) {
                 "int c_dbcsr_acc_init(void), c_dbcsr_acc_finalize(void);\n"
                 "int main(void) { return c_dbcsr_acc_init() + c_dbcsr_acc_finalize(); }\n");
   const Outcome outcome = run("cc main.c " + built("lib/libsmmforge_dbcsr.a").string() +
-                                  " -lstdc++ -lm && SMMFORGE_STATS=1 ./a.out",
+                                  " -lstdc++ -lm -lpthread -ldl && SMMFORGE_STATS=1 ./a.out",
                               program.parent_path());
   EXPECT_EQ(outcome.status, 0);
   EXPECT_THAT(outcome.err, HasSubstr("on the cpu back end"));

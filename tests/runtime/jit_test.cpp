@@ -85,7 +85,7 @@ TEST_F(StandInJit, TakesTheContextFromTheStreamAndPutsTheThreadsBack) {
 
 TEST_F(StandInJit, LaunchErrorNamesTheShape) {
   STANDIN(standin_fail_next)("cuLaunchKernelEx", CUDA_ERROR_LAUNCH_OUT_OF_RESOURCES);
-  EXPECT_THAT([&] { is_right(workload); }, fails_with("cannot launch smm 6x5x4 f64"));
+  EXPECT_THAT([&] { return is_right(workload); }, fails_with("cannot launch smm 6x5x4 f64"));
   EXPECT_TRUE(is_right(workload));
 }
 

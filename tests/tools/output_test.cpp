@@ -30,14 +30,14 @@ const std::vector<Writer> kWriters{
 // Those whose help matches.
 std::vector<std::string> commands_with(const std::string& option, const std::string& parent = "") {
   const std::string help = run("smmforge " + parent + " --help").out;
-  const size_t list = help.find("Subcommands:", help.find("Usage:"));
-  if (list == std::string::npos) {
+  std::smatch heading;  // in capitals in later releases of CLI11
+  if (!std::regex_search(help, heading, std::regex("\nsubcommands:", std::regex::icase))) {
     return std::regex_search(help, std::regex(option)) ? std::vector{parent}
                                                        : std::vector<std::string>{};
   }
   std::vector<std::string> all;
   const std::regex entry("\n  (\\w+)");
-  for (std::sregex_iterator at(help.begin() + list, help.end(), entry), end; at != end; ++at) {
+  for (std::sregex_iterator at(heading[0].second, help.end(), entry), end; at != end; ++at) {
     const std::string name = (parent.empty() ? "" : parent + " ") + (*at)[1].str();
     std::ranges::move(commands_with(option, name), std::back_inserter(all));
   }
