@@ -113,6 +113,7 @@ TEST_F(DropIn, ReturnsZeroAndIsThreadSafeByDefault) {
 }
 
 TEST_F(DropIn, HasSwitchesForBoth) {
+  NEEDS_A_FRESH_PROCESS();
   setenv("SMMFORGE_DBCSR_THREAD_SAFE", "0", 1);
   setenv("SMMFORGE_DBCSR_MARK_UNTUNED", "1", 1);
   EXPECT_EQ(ACC(libsmm_acc_is_thread_safe)(), 0);
@@ -124,6 +125,7 @@ TEST_F(DropIn, AbortsWithTheCauseRatherThanLoseAStack) {
 }
 
 TEST_F(DropIn, PrintsStatisticsOnceAtFinalize) {
+  NEEDS_A_FRESH_PROCESS();
   setenv("SMMFORGE_STATS", "1", 1);
   testing::internal::CaptureStderr();
   EXPECT_LE(error_of(StackWorkload(awkward_stack(5, 5, 4, 10))), 1e-13);

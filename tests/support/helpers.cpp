@@ -47,8 +47,9 @@ bool ran_in_another_process() {
   const testing::UnitTest& all = *testing::UnitTest::GetInstance();
   if (all.test_to_run_count() == 1) return false;
   const testing::TestInfo& test = *all.current_test_info();
-  const Outcome outcome = run(std::string("smmforge-tests --on=shim --gtest_filter=") +
-                              test.test_suite_name() + "." + test.name());
+  const std::string on = place() == Place::kCpu ? "cpu" : "shim";
+  const Outcome outcome = run("smmforge-tests --on=" + on +
+                              " --gtest_filter=" + test.test_suite_name() + "." + test.name());
   EXPECT_THAT(outcome.out, testing::HasSubstr("PASSED  ] 1 test")) << outcome.err;
   return true;
 }

@@ -26,7 +26,7 @@ struct Outcome {
 // Runs a shell command in the folder, with the build's programs first on the path.
 Outcome run(const std::string& command, const std::filesystem::path& folder = scratch_folder());
 
-// Unless the current test is this process's only one, runs it in another on the shim.
+// Unless the current test is this process's only one, runs it in another.
 bool ran_in_another_process();
 
 // For a test that needs the driver or a drop-in as it first finds them, or that spoils them.
