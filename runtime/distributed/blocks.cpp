@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "generator/core/error.hpp"
+#include "runtime/core/huge_pages.hpp"
 
 namespace smmforge::distributed {
 namespace {

@@ -2,19 +2,12 @@
 // fills it, so it asks for huge pages and leaves new items as they are.
 #pragma once
 
-#include <sys/mman.h>
-
 #include <memory>
 #include <vector>
 
-namespace smmforge::distributed {
+#include "runtime/core/huge_pages.hpp"
 
-inline void ask_for_huge_pages(void* start, size_t bytes) {
-  constexpr size_t kHugePage = 2 << 20;
-  if (std::align(kHugePage, kHugePage, start, bytes) != nullptr) {
-    madvise(start, bytes / kHugePage * kHugePage, MADV_HUGEPAGE);
-  }
-}
+namespace smmforge::distributed {
 
 template <class T>
 struct ListAllocator {

@@ -3,6 +3,7 @@
 #include "generator/cpu/thread_pool.hpp"
 #include "runtime/backends/backend.hpp"
 #include "runtime/backends/slot_table.hpp"
+#include "runtime/core/huge_pages.hpp"
 #include "runtime/core/params/catalogue.hpp"
 
 namespace smmforge {
@@ -33,8 +34,9 @@ class CpuBackend final : public Backend {
   int64_t bytes_from(const void* /*pointer*/, Stream /*stream*/) override { return INT64_MAX; }
 
   Buffer allocate(size_t bytes, Life /*life*/, Stream /*stream*/) override {
-    return {::operator new(bytes),
-            {[](void* pointer, void*) { ::operator delete(pointer); }, nullptr}};
+    void* const memory = ::operator new(bytes);
+    ask_for_huge_pages(memory, bytes);
+    return {memory, {[](void* pointer, void*) { ::operator delete(pointer); }, nullptr}};
   }
 
   std::unique_ptr<Uses> follow(std::shared_ptr<const void> /*memory*/, Stream /*stream*/) override {

@@ -4,6 +4,7 @@
 #include <array>
 
 #include "generator/core/error.hpp"
+#include "runtime/core/huge_pages.hpp"
 #include "runtime/dropin/cp2k/host.hpp"
 #include "runtime/dropin/cp2k/host_matrix.hpp"
 
@@ -198,7 +199,7 @@ class DbcsrMatrix final : public HostMatrix {
     api.set_work_size(address(), &kFirst, &length);
     Descriptor<double> area{};
     api.get_work_data(&area, address(), &kFirst, &kAnyDouble, kAbsent, kAbsent);
-    distributed::ask_for_huge_pages(area.base, length * sizeof(double));
+    ask_for_huge_pages(area.base, length * sizeof(double));
     return area.base;
   }
 
