@@ -16,6 +16,7 @@ namespace smmforge {
 namespace {
 
 std::array<std::atomic<bool>, CPU_SETSIZE> lent_cores;
+thread_local const LentTeam* lent_team = nullptr;
 
 // Empty if the machine has more cores than a set holds.
 cpu_set_t usable_set() {
@@ -44,6 +45,13 @@ void spread_over_usable_cores() {
   const cpu_set_t cores = usable_set();
   sched_setaffinity(0, sizeof cores, &cores);  // if it is refused, the thread stays where it is
 }
+
+LentTeam::LentTeam(int size, std::function<void(const Member&)> run)
+    : size_(size), run_(std::move(run)) {
+  lent_team = this;
+}
+
+LentTeam::~LentTeam() { lent_team = nullptr; }
 
 class ThreadPool::Threads {
  public:
@@ -126,10 +134,27 @@ ThreadPool::ThreadPool(int size) : size_(size) {}
 
 ThreadPool::~ThreadPool() { Threads::disown_if_inherited(threads_); }
 
+void ThreadPool::run_on_lent_team(int parts, const void* body, Call call) {
+  std::mutex mutex;
+  std::exception_ptr failure;
+  const LentTeam* const team = std::exchange(lent_team, nullptr);  // a part may call another pool
+  team->run_([&](int number, int members) {
+    try {
+      if (number < parts) call(body, number, std::min(parts, members));
+    } catch (...) {
+      const std::lock_guard lock(mutex);
+      failure = std::current_exception();
+    }
+  });
+  lent_team = team;
+  if (failure) std::rethrow_exception(failure);
+}
+
 void ThreadPool::dispatch(double wanted, const void* body, Call call) {
   const int parts = static_cast<int>(std::min<double>(wanted, size_));
   std::unique_lock caller(caller_, std::defer_lock);
   if (parts <= 1 || !caller.try_lock()) return call(body, 0, 1);
+  if (lent_team != nullptr && lent_team->size_ >= parts) return run_on_lent_team(parts, body, call);
   Threads::disown_if_inherited(threads_);
   if (!threads_) threads_ = std::make_unique<Threads>();
   threads_->run(parts, body, call);

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <memory>
 #include <mutex>
 #include <span>
@@ -16,6 +17,24 @@ void lend_cores(std::span<const int> cores);
 
 // Each thread of the library's own begins with this.
 void spread_over_usable_cores();
+
+// A host's OpenMP threads spin for milliseconds after each parallel region, on the cores that ours
+// would need. While this lives, pools that its thread calls use those instead, if they are enough.
+class LentTeam {
+ public:
+  using Member = std::function<void(int number, int members)>;
+
+  // `run` has every thread of the team call a Member, which does not throw.
+  LentTeam(int size, std::function<void(const Member&)> run);
+  LentTeam(const LentTeam&) = delete;
+  ~LentTeam();
+
+ private:
+  friend class ThreadPool;
+
+  int size_;
+  std::function<void(const Member&)> run_;
+};
 
 class ThreadPool {
  public:
@@ -46,6 +65,7 @@ class ThreadPool {
   using Call = void (*)(const void*, int, int);
 
   void dispatch(double wanted, const void* body, Call call);
+  static void run_on_lent_team(int parts, const void* body, Call call);
 
   class Threads;
 

@@ -2,6 +2,7 @@
 // team.
 #include <algorithm>
 #include <atomic>
+#include <cmath>
 #include <mutex>
 #include <unordered_map>
 
@@ -26,20 +27,11 @@ struct Dbm {
   HostFunction<void(void*)> clear{"dbm_clear"};
   HostFunction<void(void*, int, const int*, const int*)> reserve{"dbm_reserve_blocks"};
   HostFunction<void(void*, int, int, double**, int*, int*)> block{"dbm_get_block_p"};
-  HostFunction<void(void (*)(void*), void*, unsigned, unsigned)> parallel{"GOMP_parallel"};
-  HostFunction<int()> thread{"omp_get_thread_num"};
-  HostFunction<int()> threads{"omp_get_num_threads"};
 };
 
 const Dbm& dbm() {
   static const Dbm found;
   return found;
-}
-
-// The body must not throw.
-template <class Body>
-void on_openmp_team(Body body) {
-  dbm().parallel([](void* erased) { (*static_cast<Body*>(erased))(); }, &body, 0, 0);
 }
 
 struct Communicators {
@@ -50,6 +42,35 @@ struct Communicators {
     static auto& instance = *new Communicators;
     return instance;
   }
+};
+
+// DBM has a locked shard for each thread, and deals rows and columns out in turn to the grid of
+// shards that is most like the matrix in shape. A wrong guess at it only makes threads wait.
+class Shards {
+ public:
+  Shards(const Shape& shape, int count) {
+    const auto misfit = [&](int rows) {
+      return std::abs(std::log((shape.row_sizes.size() + 0.5) * count /
+                               ((shape.col_sizes.size() + 0.5) * rows * rows)));
+    };
+    for (int rows = 2; rows <= count; ++rows) {
+      if (count % rows == 0 && misfit(rows) <= misfit(rows_)) rows_ = rows;
+    }
+    cols_ = count / rows_;
+  }
+
+  Blocks share(const Blocks& all, int shard) const {
+    Blocks own;
+    own.reserve(all.size() / (rows_ * cols_));
+    std::ranges::copy_if(all, std::back_inserter(own), [&](const Block& block) {
+      return block.row % rows_ == shard / cols_ && block.col % cols_ == shard % cols_;
+    });
+    return own;
+  }
+
+ private:
+  int rows_ = 1;
+  int cols_ = 1;
 };
 
 class DbmMatrix final : public HostMatrix {
@@ -76,7 +97,7 @@ class DbmMatrix final : public HostMatrix {
     const Dbm& api = dbm();
     Blocks all(block_count());
     std::atomic<size_t> claimed = 0;
-    on_openmp_team([&] {
+    on_openmp_team([&](int /*thread*/, int /*threads*/) {
       void* iterator = nullptr;
       api.iterator_start(&iterator, address());
       const int count = api.iterator_count(iterator);
@@ -107,11 +128,8 @@ class DbmMatrix final : public HostMatrix {
   void store(const Blocks& all) const {
     const Dbm& api = dbm();
     api.clear(address());
-    on_openmp_team([&] {
-      const auto start_of = [&](size_t thread) {
-        return all.data() + all.size() * thread / api.threads();
-      };
-      const std::span share(start_of(api.thread()), start_of(api.thread() + 1));
+    on_openmp_team([&](int thread, int threads) {
+      const Blocks share = Shards(shape_, threads).share(all, thread);
       std::vector<int> rows(share.size());
       std::vector<int> cols(share.size());
       std::ranges::transform(share, rows.begin(), &Block::row);

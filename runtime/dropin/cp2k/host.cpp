@@ -107,6 +107,15 @@ bool in_openmp_team() {
   return ask != nullptr && ask() != 0;
 }
 
+void on_openmp_team(const LentTeam::Member& member) {
+  static const HostFunction<void(void (*)(void*), const void*, unsigned, unsigned)> parallel(
+      "GOMP_parallel");
+  static const HostFunction<int()> number("omp_get_thread_num");
+  static const HostFunction<int()> members("omp_get_num_threads");
+  parallel([](void* erased) { (*static_cast<LentTeam::Member*>(erased))(number(), members()); },
+           &member, 0, 0);
+}
+
 std::vector<int> openmp_cores() {
   auto* const places = optional_function<int()>("omp_get_num_places");
   auto* const count = optional_function<int(int)>("omp_get_place_num_procs");

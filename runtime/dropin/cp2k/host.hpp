@@ -5,6 +5,8 @@
 #include <string_view>
 #include <vector>
 
+#include "generator/cpu/thread_pool.hpp"
+
 namespace smmforge::cp2k {
 
 // All that differs between releases. See docs/cp2k.md on adding one.
@@ -52,6 +54,9 @@ class Timer {
 
 int openmp_threads();
 bool in_openmp_team();
+
+// Always on the whole team: a smaller one would end threads, and their private data with them.
+void on_openmp_team(const LentTeam::Member& member);
 
 // The cores of all of OpenMP's places, where it binds its threads.
 std::vector<int> openmp_cores();

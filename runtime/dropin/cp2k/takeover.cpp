@@ -16,7 +16,9 @@ namespace {
 // With fewer flops, the host is done in the millisecond that a crossing takes.
 constexpr double kFlopsThatPay = 2e7;
 // With fewer, it is done before the GPU has started.
-constexpr double kFlopsWorthWaiting = 5e10;
+constexpr double kFlopsWorthWaiting = 2e10;
+// What it costs the host to find and list a product of two blocks, counted in flops.
+constexpr double kFlopsToListAProduct = 300;
 
 // While the host repeats a call for SMMFORGE_VERIFY, the calls that it makes are its own too.
 bool host_is_repeating = false;
@@ -47,6 +49,7 @@ class Takeover {
       objection = weigh(all);
       if (objection != nullptr) return;
       const Timer timer(std::string("smmforge_") + kRoutineNames[static_cast<int>(routine_)]);
+      const LentTeam threads(openmp_threads(), on_openmp_team);
       Team& team = Team::of(all);
       pools = team.pools();
       work(all, team, forward);
@@ -88,10 +91,15 @@ class Takeover {
                                  engine_.settings().take == Take::kAll ? 1.0 : 0.0};
     all.sum(totals);
     const auto [a_share, b_share, starters, takers] = totals;
-    const double columns =
-        side_of(job_.second_is_transposed ? b.shape().row_sizes : b.shape().col_sizes);
-    const double flops = 2.0 * job_.products * side_of(a.shape().row_sizes) *
-                         side_of(a.shape().col_sizes) * columns * a_share * b_share;
+    double flops = 2;
+    double listing = kFlopsToListAProduct;
+    for (const std::vector<int>* sizes :
+         {&a.shape().row_sizes, &a.shape().col_sizes,
+          job_.second_is_transposed ? &b.shape().row_sizes : &b.shape().col_sizes}) {
+      flops *= side_of(*sizes);
+      listing *= static_cast<double>(sizes->size());
+    }
+    flops = (flops + listing) * job_.products * a_share * b_share;
     if (takers > 0) return nullptr;
     if (flops < kFlopsThatPay) return "too small to gain";
     return starters > 0 && flops < kFlopsWorthWaiting ? "the GPU was still starting" : nullptr;
