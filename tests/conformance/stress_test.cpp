@@ -1,11 +1,14 @@
 // Many random problems at once, and a long run. Only a GPU gets the full amounts.
 #include <malloc.h>
 
+#include <cstring>
 #include <deque>
 #include <fstream>
 #include <thread>
 
 #include "generator/core/error.hpp"
+#include "runtime/backends/cuda/memory.hpp"
+#include "runtime/core/jit/background.hpp"
 #include "tests/support/on_device.hpp"
 #include "tuning/bench/bench.hpp"
 #include "tuning/data/synthetic.hpp"
@@ -187,6 +190,14 @@ struct Footprint {
   }
 };
 
+// The pinned pages are as many as were ever in flight at once, which is up to chance.
+void pin_all_pages() {
+  Pages& pages = large_pages(ContextScope(nullptr));
+  std::vector<Pages::Page> taken(Pages::kMostInFlight + 2 * kThreads);
+  for (Pages::Page& page : taken) std::memset((page = pages.take()).memory, 0, pages.page_bytes());
+  for (const Pages::Page& page : taken) pages.give_back(page);
+}
+
 // It needs the GPU to itself. Each round makes and drops a stream, matrices and plans.
 TEST_F(ConformanceStress, SoakWithSixteenThreadsDoesNotGrow) {
   const std::chrono::duration<double> length(place() == Place::kGpu ? 180 : 1.5);
@@ -214,6 +225,8 @@ TEST_F(ConformanceStress, SoakWithSixteenThreadsDoesNotGrow) {
     return Footprint::now(*device);
   };
   soak({});  // which compiles
+  await_background(std::chrono::minutes(5));
+  if (place() == Place::kGpu) pin_all_pages();
   const Footprint before = soak(length / 18);
   const Footprint after = soak(length);
   std::printf("%ld calls; heap %ld to %ld, resident %ld to %ld, device %ld to %ld bytes\n",

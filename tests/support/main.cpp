@@ -8,6 +8,7 @@
 
 #include <cstring>
 
+#include "runtime/core/jit/background.hpp"
 #include "tests/support/place.hpp"
 
 namespace smmforge::test {
@@ -44,10 +45,11 @@ void enter(const std::string& name) {
   }
 }
 
-// Lets one process run many tests: each finds the environment as the first did. Only the
-// conformance tests share a kernel cache.
+// Lets one process run many tests: each finds the environment as the first did, and no compile
+// under way. Only the conformance tests share a kernel cache.
 class FreshEnvironment final : public testing::EmptyTestEventListener {
   void OnTestStart(const testing::TestInfo& test) override {
+    await_background(std::chrono::minutes(5));
     saved_.clear();
     for (char** each = environ; *each != nullptr; ++each) saved_.emplace_back(*each);
     if (std::string_view(test.test_suite_name()).find("Conformance") == std::string_view::npos)

@@ -5,7 +5,6 @@
 namespace smmforge {
 
 Pages::Page Pages::take() {
-  constexpr size_t kMostInFlight = 128;
   const RelaxedCapture relaxed;
   std::unique_lock lock(mutex_);
   // Streams go at their own pace, so the oldest upload need not be the first to end.

@@ -11,6 +11,8 @@ namespace smmforge {
 
 class Pages {
  public:
+  static constexpr size_t kMostInFlight = 128;
+
   struct Page {
     void* memory = nullptr;
     CUevent sent = nullptr;  // recorded after the page's last upload
@@ -20,7 +22,7 @@ class Pages {
 
   size_t page_bytes() const { return page_bytes_; }
 
-  // A page that may be written. With 128 in flight, this waits for the oldest.
+  // A page that may be written. With kMostInFlight under way, this waits for the oldest.
   Page take();
   void give_back(Page page);
 

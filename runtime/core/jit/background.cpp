@@ -89,6 +89,6 @@ struct MainThreadGuard {
 
 void run_in_background(std::function<void()> job) { Workers::get().add(std::move(job)); }
 
-void await_background() { Workers::get().await(std::chrono::seconds(5)); }
+void await_background(std::chrono::seconds patience) { Workers::get().await(patience); }
 
 }  // namespace smmforge

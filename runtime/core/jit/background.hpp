@@ -1,6 +1,7 @@
 // The process's compile threads. They call NVRTC and the file system, never the driver.
 #pragma once
 
+#include <chrono>
 #include <functional>
 
 namespace smmforge {
@@ -8,7 +9,7 @@ namespace smmforge {
 // The job must not throw. When the process exits, running jobs finish and waiting ones are dropped.
 void run_in_background(std::function<void()> job);
 
-// Waits up to five seconds for the jobs, so that even a short run leaves its kernels in the cache.
-void await_background();
+// Waits for the jobs, so that even a short run leaves its kernels in the cache.
+void await_background(std::chrono::seconds patience = std::chrono::seconds(5));
 
 }  // namespace smmforge
