@@ -29,10 +29,18 @@ bool can_flush_in_bulk(const Shape& shape, const DeviceInfo& device) {
   return shape.m > 0 && device.arch >= 90 && is_double(shape.type) && !shape.must_merge();
 }
 
+bool can_pack(const Shape& shape, const DeviceInfo& device) {
+  return shape.k > 4 && (shape.k % 4 == 1 || shape.k % 4 == 2) &&
+         fastest_math(shape.type, device) != Math::kFma;
+}
+
+int tail_of(const Shape& shape, const Tuning& t) { return specialisation_of(shape, t).tail(); }
+
 // The registers that a thread needs for its sums and the fragments in flight.
 int data_registers(const Shape& shape, const Tuning& t) {
   const int fragments = t.tile_m + t.tile_n * (t.math == Math::kFma ? 2 : 1);
-  const int steps = t.load == Load::kDirect ? t.depth * t.batch : 1;
+  const int tails = ceil_div(t.batch * tail_of(shape, t), 4);
+  const int steps = t.load == Load::kDirect ? t.depth * t.batch + tails : 1;
   return (2 * t.tile_m * t.tile_n + fragments * steps) * size_of(shape.type) / 4;
 }
 
@@ -56,7 +64,9 @@ const char* tiling_conflict(const Shape& shape, const Tuning& t) {
 }
 
 const char* loading_conflict(const Shape& shape, const Tuning& t) {
-  const int steps = steps_over(shape.k, t.math);
+  if (t.pack != 0 && (t.load != Load::kDirect || t.math == Math::kFma))
+    return "packing is for direct loads to tensor cores";
+  const int steps = steps_over(shape.k - tail_of(shape, t), t.math);
   if (shape.k > 0 && (t.depth != even_piece(steps, t.depth) || t.depth < std::min(steps, 2))) {
     return "depth does not cut k evenly";
   }
@@ -115,6 +125,7 @@ const Tunables& gpu_tunables() {
       T::row<&Tuning::warps_m>({"warps_m"}, [](S s, D) { return up_to_units(s.m, 4); }),
       T::row<&Tuning::warps_n>({"warps_n"}, [](S s, D) { return up_to_units(s.n, 4); }),
       T::row<&Tuning::teams>({"teams"}, [](S, D) { return List{4, 1, 2, 3, 6, 8, 12, 16}; }),
+      T::row<&Tuning::pack>({"pack"}, [](S s, D d) { return off_or(can_pack(s, d)); }),
       T::row<&Tuning::depth>({"depth"},
                              [](S s, D) { return up_to(s.m > 0 ? std::min(s.k, 6) : 4); }),
       T::row<&Tuning::batch>({"batch"},

@@ -51,6 +51,7 @@ struct Specialisation {
   int warps_m = 1;  // a team of warps works on one entry together
   int warps_n = 1;
   int teams = 4;
+  int pack = 0;   // see smm/tails.cuh
   int depth = 1;  // steps over k that are loaded together
   int batch = 1;  // entries that are loaded together
   Load load = Load::kDirect;
@@ -62,6 +63,7 @@ struct Specialisation {
   int group = 32;     // entries for each team
 
   SMMFORGE_INLINE constexpr int warps() const { return warps_m * warps_n * teams; }
+  SMMFORGE_INLINE constexpr int tail() const { return pack != 0 ? k % 4 : 0; }
 };
 
 // One operand's share of a ring slot: a piece per k-lane, holding `depth` columns of `rows` each.

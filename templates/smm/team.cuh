@@ -37,6 +37,7 @@ struct Team {
   static constexpr int kWarpRows = 8 * P.tile_m;
   static constexpr int kWarpCols = 8 * P.tile_n;
   static constexpr int kChunk = P.depth * kLayout.k_lanes;
+  static constexpr int kTail = P.tail();
 
   // Unrolled over a short k, only the last steps need to test where k ends.
   static constexpr int kUnrolledChunks = !kGeneric && P.k <= 8 * kLayout.k_lanes ? 8 : 1;

@@ -1,3 +1,4 @@
+#include "runtime/core/params/record.hpp"
 #include "runtime/ops/stacks/multiply.hpp"
 #include "tests/support/device_vector.hpp"
 #include "tests/support/on_device.hpp"
@@ -95,6 +96,22 @@ TEST_F(ConformanceStack, SumsByRunsWithAnyOfTheTunersChoices) {
   for (const Variant& variant : variants) {
     EXPECT_TRUE(is_right(*workload, variant));
     EXPECT_EQ(source, Source::kExact);
+  }
+}
+
+// Runs end inside the groups of entries that share a step, and so do the teams' shares.
+TEST_F(ConformanceStack, PacksTheLastColumnsOfSeveralEntries) {
+  if (place() == Place::kCpu) GTEST_SKIP() << "it is about tensor cores";
+  for (const auto& [stack, params] :
+       {std::pair(awkward_stack(13, 13, 5, 3001), "tile_m=2,tile_n=2,depth=1,batch=8"),
+        {awkward_stack(32, 16, 9, 1501), "tile_m=4,tile_n=2,depth=2,skew=1"},
+        {with_normal_b(awkward_stack(7, 9, 22, 1501, Type::kC128)), "tile_n=2,depth=3"}}) {
+    const StackWorkload workload(stack, 1.5);
+    const Problem problem = workload.problem();
+    const Config config =
+        config_in(text("math=mma16,teams=8,pack=1,{}", params), problem, gpu_of_arch(90));
+    if (objection({problem, config}, device->info())) GTEST_SKIP() << "it needs an H100's kind";
+    EXPECT_TRUE(is_right(workload, {problem, config}));
   }
 }
 

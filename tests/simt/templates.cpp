@@ -16,12 +16,36 @@
 
 namespace smmforge::kernel {
 namespace smm {
-template void multiply_stack<f64, Specialisation{8, 32, 22, 23, true, Sum::kAtomic, Math::kMma16, 4,
-                                                 3, 1, 1, 4, 3, 1, Load::kDirect, 1, Flush::kBulk,
-                                                 false, true}>(const Arguments&);
-template void multiply_stack<c64, Specialisation{8, 9, 9, 9, false, Sum::kOrdered, Math::kFma, 1, 2,
-                                                 2, 1, 4, 3, 1, Load::kAsync, 2, Flush::kAtomic,
-                                                 true, false}>(const Arguments&);
+template void multiply_stack<f64, Specialisation{8,
+                                                 32,
+                                                 22,
+                                                 22,
+                                                 true,
+                                                 Sum::kAtomic,
+                                                 Math::kMma16,
+                                                 4,
+                                                 3,
+                                                 1,
+                                                 1,
+                                                 4,
+                                                 1,
+                                                 3,
+                                                 1,
+                                                 Load::kDirect,
+                                                 1,
+                                                 Flush::kBulk,
+                                                 false,
+                                                 true}>(const Arguments&);
+template void multiply_stack<c64, Specialisation{8,          9,
+                                                 9,          9,
+                                                 false,      Sum::kOrdered,
+                                                 Math::kFma, 1,
+                                                 2,          2,
+                                                 1,          4,
+                                                 0,          3,
+                                                 1,          Load::kAsync,
+                                                 2,          Flush::kAtomic,
+                                                 true,       false}>(const Arguments&);
 }  // namespace smm
 template void patch::multiply_patches<f64, patch::Specialisation{3, 3, 6, smm::Math::kMma16, 5, 3,
                                                                  1, 2, 1, 64, 1, 1}>(
