@@ -113,7 +113,7 @@ class PencilFamily final : public FamilyOf<Arguments> {
     if (kernel.moves()) blocks = tiles_in(args.box, kernel.tile);
     if (kernel.operation() == Operation::kAxpby)
       blocks = kernel::ceil_div<int64_t>(points_in(args.box), each);
-    if (kernel.operation() == Operation::kDot) blocks = tiles_in(args.valid, kDotTile);
+    if (kernel.operation() == Operation::kDot) blocks = dot_tiles_in(args.valid);
     if (kernel.operation() == Operation::kHalo) {
       blocks = kernel::ceil_div<int64_t>(halo_length(args.route.home, args.box, args.depth), each);
     }

@@ -50,15 +50,15 @@ SMMFORGE_INLINE double sum_over_block(double value, int threads) {
 }
 
 // A sum for each tile of the valid points. Padding is never read.
-template <class T, Route Fixed, int Unroll>
-SMMFORGE_INLINE void dot_tiles(const Arguments& args) {
+template <class T, Route Fixed, Tile Size, int Unroll>
+SMMFORGE_INLINE void dot_tile(const Arguments& args) {
   const Route route = Fixed.width > 0 ? Fixed : args.route;
-  const Walk<kDotTile> walk(route, route.home, args.box, corner_of<kDotTile>(block_x(), args.valid),
-                            args.valid);
+  const Walk<Size> walk(route, route.home, args.box, corner_of<Size>(block_x(), args.valid),
+                        args.valid);
   await_earlier_kernels();
   double sum = 0;
   SMMFORGE_UNROLL_BY(1)
-  for (int first = 0; first < Walk<kDotTile>::kCount; first += Unroll) {
+  for (int first = 0; first < Walk<Size>::kCount; first += Unroll) {
     T x[Unroll];
     T y[Unroll];
     SMMFORGE_UNROLL
@@ -72,13 +72,22 @@ SMMFORGE_INLINE void dot_tiles(const Arguments& args) {
     SMMFORGE_UNROLL
     for (int n = 0; n < Unroll; ++n) sum = fused_multiply_add(x[n], y[n], sum);
   }
-  sum = sum_over_block(sum, kDotTile.threads);
+  sum = sum_over_block(sum, Size.threads);
   if (thread_index() == 0) args.sums[block_x()] = sum;
+}
+
+template <class T, Route Fixed, int Unroll>
+SMMFORGE_INLINE void dot_tiles(const Arguments& args) {
+  if (has_thin_dot_tiles(args.valid)) {
+    dot_tile<T, Fixed, kThinDotTile, Walk<kThinDotTile>::kCount>(args);
+  } else {
+    dot_tile<T, Fixed, kDotTile, Unroll>(args);
+  }
 }
 
 template <int Threads>
 SMMFORGE_INLINE void total_tiles(const Arguments& args) {
-  const Index tiles = tiles_in(args.valid, kDotTile);
+  const Index tiles = dot_tiles_in(args.valid);
   await_earlier_kernels();
   double sum = 0;
   SMMFORGE_UNROLL_BY(8)

@@ -79,14 +79,24 @@ struct Tile {
   int planes;  // this many consecutive thread blocks differ only in k
 };
 
-// A scalar product always sums in this shape, so its bits do not depend on any tunable.
-inline constexpr Tile kDotTile{32, 32, 8, 256, 1};
-
 SMMFORGE_INLINE constexpr Index points_in(Extent box) { return Index{box.x} * box.y * box.z; }
 
 SMMFORGE_INLINE constexpr Index tiles_in(Extent box, Tile tile) {
   return points_in({ceil_div(box.x, tile.i), ceil_div(box.y, tile.j),
                     round_up(ceil_div(box.z, tile.k), tile.planes)});
+}
+
+// A scalar product sums in one of these shapes. The grid alone decides which, so the bits do not
+// depend on any tunable. A small grid needs many tiles, whose loads are all in flight at once.
+inline constexpr Tile kDotTile{32, 32, 8, 256, 1};
+inline constexpr Tile kThinDotTile{32, 32, 2, 256, 1};
+
+SMMFORGE_INLINE constexpr bool has_thin_dot_tiles(Extent valid) {
+  return tiles_in(valid, kDotTile) < 1024;
+}
+
+SMMFORGE_INLINE constexpr Index dot_tiles_in(Extent valid) {
+  return has_thin_dot_tiles(valid) ? tiles_in(valid, kThinDotTile) : tiles_in(valid, kDotTile);
 }
 
 SMMFORGE_INLINE constexpr int along(Layout layout, Extent extent) {

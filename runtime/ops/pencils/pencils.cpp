@@ -125,7 +125,7 @@ Source pencil_dot(const Context& context, const PencilGrid& grid, pencil::Layout
   call.args.others[0] = call.array(context, y, "y", false);
   check_array(context, call.args.result = result, Type::kF64, "result");
   const pencil::Extent valid = call.args.valid;
-  const int64_t parts = context.on_gpu() ? tiles_in(valid, kernel::pencil::kDotTile) : valid.z;
+  const int64_t parts = context.on_gpu() ? dot_tiles_in(valid) : valid.z;
   const Buffer sums = context.backend->allocate(parts * sizeof(double), Life::kCall, stream);
   call.args.sums = sums.as<double>();
   const Source source = call.run(context, pencil::Operation::kDot, stream);
