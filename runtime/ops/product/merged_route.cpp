@@ -4,6 +4,7 @@
 #include <optional>
 
 #include "generator/product/patch/family.hpp"
+#include "generator/product/planning/family.hpp"
 #include "runtime/backends/cuda/cublas.hpp"
 #include "runtime/ops/product/routes.hpp"
 #include "runtime/ops/product/symbolic.hpp"
@@ -207,11 +208,14 @@ struct Tiled {
                           .factors = factors,
                           .c = c,
                           .work = SymbolicProduct(queue, factors, Symmetry::kGeneral, c).work(),
+                          .filtered = request.filtered,
                           .reused = request.reused});
+    first_blocks = {rows.members.starts, depth.members.starts, cols.members.starts};
   }
 
   Storage storage;
   Three merged{};
+  std::array<const int*, 3> first_blocks{};  // of each tile along m, k and n
   std::optional<Request> inner;
 };
 
@@ -219,9 +223,14 @@ class TileRoute final : public MergedRoute {
  public:
   TileRoute(const Request& from, Tiled& tiled, std::unique_ptr<Route> inner)
       : MergedRoute(from, tiled.merged),
+        first_blocks_(tiled.first_blocks),
         inner_(std::move(inner)),
         inner_workspace_(workspace.take(inner_->workspace.bytes())) {
     kept = std::move(tiled.storage);
+    if (!from.filtered) return;
+    const Factors& tiles = inner_->request.factors;
+    weights_ = {workspace.take(tiles.a.pattern->count * sizeof(double)),
+                workspace.take(tiles.b.pattern->count * sizeof(double))};
   }
 
   size_t bytes() const override {
@@ -234,9 +243,29 @@ class TileRoute final : public MergedRoute {
                         .a = a,
                         .b = b,
                         .c = c,
+                        .a_weights = weigh(run, false),
+                        .b_weights = weigh(run, true),
                         .workspace = run.workspace + inner_workspace_});
   }
 
+  const double* weigh(const Run& run, bool is_b) const {
+    if (!request.filtered) return nullptr;
+    const auto listed = [&](const Factors& f) { return (is_b ? f.b_cols : f.a).pattern.get(); };
+    const Pattern& tiles = *listed(inner_->request.factors);
+    auto* const weights = run.scratch<double>(weights_.at(is_b ? 1 : 0));
+    run.queue.each(planning::family(),
+                   planning::WeighTiles{.tiles = tiles.blocks,
+                                        .blocks = listed(request.factors)->blocks.lists,
+                                        .first_rows = first_blocks_.at(is_b ? 2 : 0),
+                                        .first_cols = first_blocks_[1],
+                                        .block_weights = is_b ? run.b_weights : run.a_weights,
+                                        .weights = weights},
+                   tiles.count);
+    return weights;
+  }
+
+  std::array<const int*, 3> first_blocks_;
+  std::array<size_t, 2> weights_{};  // in the workspace
   std::unique_ptr<Route> inner_;
   size_t inner_workspace_;
 };

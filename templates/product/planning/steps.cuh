@@ -180,6 +180,6 @@ struct ListEntries {
   }
 };
 
-using Steps = StepList<Weigh, FillBundles, ListSteps, ListEntries>;
+using Steps = StepList<Weigh, WeighTiles, FillBundles, ListSteps, ListEntries>;
 
 }  // namespace smmforge::kernel::planning

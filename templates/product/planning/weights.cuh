@@ -40,4 +40,31 @@ struct Weigh {
   }
 };
 
+// For each tile of merged blocks, with one thread. It weighs as much as its heaviest block, so no
+// product is lost that the blocks' weights would keep.
+struct WeighTiles {
+  static constexpr const char* kName = "weigh_tiles";
+  pattern::Blocks tiles;
+  pattern::Lists blocks;
+  const int* first_rows;  // of blocks, for each row of tiles and one more
+  const int* first_cols;
+  const double* block_weights;
+  double* weights;
+
+  template <class>
+  SMMFORGE_INLINE void run(Index at, auto /*lanes*/) const {
+    const int down = tiles.rows[at];
+    const int across = tiles.lists.keys[at];
+    double most = 0;
+    for (int row = first_rows[down]; row < first_rows[down + 1]; ++row) {
+      const pattern::List list = blocks[row];
+      for (int block = list.lower_bound(first_cols[across]);
+           block < list.range.end && list.keys[block] < first_cols[across + 1]; ++block) {
+        most = larger(most, block_weights[block]);
+      }
+    }
+    weights[at] = most;
+  }
+};
+
 }  // namespace smmforge::kernel::planning
