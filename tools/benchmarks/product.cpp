@@ -42,7 +42,7 @@ class Comparison {
     for (const double seconds :
          {run_seconds(plan(kPatches)), run_seconds(plan(kStacks)),
           fits ? run_seconds(plan(kDense)) : NAN, fits ? dense_seconds() : NAN,
-          whole_seconds(false), whole_seconds(true)}) {
+          fits ? copying_seconds() : NAN, whole_seconds(false), whole_seconds(true)}) {
       std::printf(" %8.3f", seconds * 1e3);
     }
     std::printf(" %7.0f\n", static_cast<double>(best.bytes() + best.workspace_bytes()) * 1e-6);
@@ -112,6 +112,23 @@ class Comparison {
     return wall_seconds(runner_, multiply, 0.01, 3);
   }
 
+  // Of those three, within the device.
+  double copying_seconds() {
+    const double m = side_of(recipe_.row_sizes);
+    const double n = side_of(recipe_.col_sizes);
+    const double k = side_of(recipe_.depth_sizes);
+    const std::array sizes{m * k, k * n, m * n};
+    std::vector<Allocation> arrays;
+    while (arrays.size() < 2 * sizes.size()) arrays.push_back(allocate(dense_bytes()));
+    const Repetition copy = [&](int /*repetition*/) {
+      for (size_t i = 0; i < sizes.size(); ++i) {
+        runner_.copy(Direction::kWithinDevice, arrays[2 * i].get(), arrays[2 * i + 1].get(),
+                     static_cast<size_t>(sizes.at(i)) * size_of(recipe_.type));
+      }
+    };
+    return wall_seconds(runner_, copy, 0.01, 3);
+  }
+
   // A new plan and one run, by the wall clock: the best of five. Copies are from pinned memory.
   double whole_seconds(bool with_copies) {
     std::vector<Array> host;
@@ -151,9 +168,9 @@ int main(int argc, char** argv) try {
   using namespace smmforge;
   const auto device = open_gpu(0);
   OwnRunner runner(gpu_settings(), *device);
-  std::printf("%s; times in ms\n%-24s %-7s %8s %7s %8s %8s %8s %8s %8s %8s %7s\n",
+  std::printf("%s; times in ms\n%-24s %-7s %8s %7s %8s %8s %8s %8s %8s %8s %8s %7s\n",
               device->info().name.c_str(), "product", "route", "run", "TFLOP/s", "patches",
-              "stacks", "dense", "cuBLAS", "+ plan", "+ copies", "MB");
+              "stacks", "dense", "cuBLAS", "3 copies", "+ plan", "+ copies", "MB");
   CaseOptions options;
   for (const std::string argument : std::span(argv + 1, argc - 1)) {
     const size_t at = argument.find('@');

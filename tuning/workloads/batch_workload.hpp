@@ -20,9 +20,9 @@ class BatchWorkload final : public Workload {
   BatchWorkload(int count, int m, int n, int k, Type type, std::array<BatchOrder, 3> orders = {});
 
   // Otherwise it times and tunes our own kernel.
-  BatchWorkload&& with_cublas() && {
+  BatchWorkload& with_cublas() {
     batch_.may_use_cublas = true;
-    return std::move(*this);
+    return *this;
   }
 
   Problem problem() const override;
