@@ -201,6 +201,12 @@ SMMFORGE_INLINE void barrier_arrive_expecting(CopyBarrier* barrier, int bytes) {
 #endif
 }
 
+SMMFORGE_INLINE void prefetch_to_l2(const void* global, int bytes) {
+#if __CUDA_ARCH__ >= 900
+  asm volatile("cp.async.bulk.prefetch.L2.global [%0], %1;" ::"l"(global), "r"(bytes));
+#endif
+}
+
 // Adds doubles in shared memory to global memory, each one atomically.
 SMMFORGE_INLINE void add_bulk(void* global, const void* shared, int bytes) {
 #if __CUDA_ARCH__ >= 900

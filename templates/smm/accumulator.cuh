@@ -28,6 +28,18 @@ class Accumulator {
     target_ = next;
   }
 
+  // An add that misses L2 holds up those behind it. That binds only where large blocks are flushed
+  // every entry or two; elsewhere a prefetch delays the loads, and costs 5%.
+  static constexpr bool kPrefetches =
+      kSpec.flush == Flush::kBulk && kSpec.m * kSpec.n * kSpec.element_bytes >= 2048;
+
+  SMMFORGE_INLINE void prefetch(const Entry& entry) const {
+    const T* corner = corner_of({entry.c, entry.m, entry.n});
+    const Range middle = aligned_part(corner, kSpec.m * kSpec.n);
+    if (team_.thread() == 0)
+      prefetch_to_l2(corner + middle.begin, (middle.end - middle.begin) * kSpec.element_bytes);
+  }
+
   SMMFORGE_INLINE void step(const Fragments& fragments, const Entry& entry) {
     // Only the generic kernel gains from branching around the empty part of a tile.
     if constexpr (TeamType::kGeneric) {

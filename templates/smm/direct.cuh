@@ -42,12 +42,17 @@ SMMFORGE_INLINE void walk_direct(const TeamType& team, Range range, Accumulator<
   constexpr int kPacked = Tails<TeamType>::kEntries;
   Window<TeamType> window(team, range);
   Tails<TeamType> tails[ceil_div(kSpec.batch, kPacked)];
+  unsigned prefetched = 0;
   for (int position = 0; position < count; position += kSpec.batch) {
     window.move_to(position);
     Entry entries[kSpec.batch];
     SMMFORGE_UNROLL
     for (int e = 0; e < kSpec.batch; ++e) entries[e] = window.at(position + e);
     if (TeamType::kGeneric && team.may_skip(entries[0])) continue;
+    if constexpr (Accumulator<TeamType>::kPrefetches) {
+      if (position % kWarpSize == 0) prefetched = window.short_runs(position);
+      if ((prefetched >> position % kWarpSize & 1) != 0) sums.prefetch(entries[0]);
+    }
     if constexpr (TeamType::kTail > 0) {
       SMMFORGE_UNROLL
       for (int e = 0; e < kSpec.batch; e += kPacked) {

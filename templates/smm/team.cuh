@@ -147,6 +147,14 @@ class Window {
     return entry;
   }
 
+  // A bit for each entry of the window at `position` that starts a run, if runs are short there.
+  SMMFORGE_INLINE unsigned short_runs(int position) const {
+    const int before = shuffle(mine_.c, larger(lane_index() - 1, 0));
+    const unsigned starts = ballot(mine_.c != before);
+    const int entries = smaller(kWarpSize, range_.end - range_.begin - position);
+    return 5 * count_bits(starts) >= 2 * entries ? starts | 1 : 0;
+  }
+
  private:
   const TeamType& team_;
   Range range_;

@@ -52,6 +52,15 @@ TEST_F(ConformanceStack, TakesAnyLength) {
   }
 }
 
+TEST_F(ConformanceStack, TakesRunsOfOneEntry) {
+  Stack stack = awkward_stack(23, 23, 23, 4000);
+  Random(5).shuffle(stack.entries);
+  const StackWorkload workload(stack);
+  const Problem problem = workload.problem();
+  EXPECT_TRUE(is_right(
+      workload, {problem, smm::family().heuristic(problem, CallSize::kLong, device->info())}));
+}
+
 TEST_F(ConformanceStack, TakesAnyOrder) {
   Stack stack = synthetic_stack(9, 9, 4, Pattern::kShort);
   EXPECT_TRUE(is_right(StackWorkload(stack)));

@@ -154,6 +154,12 @@ inline void barrier_arrive_expecting(CopyBarrier* barrier, int /*bytes*/) {
   machine->arrive(barrier);
 }
 
+inline void prefetch_to_l2(const void* global, int bytes) {
+  require_bulk(global, shared_memory(), bytes);
+  const auto* const block = static_cast<const volatile char*>(global);
+  (void)(block[0] + block[bytes - 1]);  // which faults outside a buffer
+}
+
 inline void add_bulk(void* global, const void* shared, int bytes) {
   require_bulk(global, shared, bytes);
   for (int i = 0; i < bytes / 8; ++i) {
