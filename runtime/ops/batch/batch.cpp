@@ -33,12 +33,12 @@ std::optional<DenseOperand<Data>> as_dense(Data* data, batch::Strides s, int row
 }
 
 // Our kernel loads each operand again for every tile of C. On an H100 it falls behind from these
-// sides on, and sooner where cuBLAS's tiles of 32 are full.
+// sides on, except just past 32, where most of cuBLAS's next tiles are empty.
 bool suits_cublas(Type type, const batch::Arguments& args) {
-  constexpr std::array kLeastSides{32, 20, 24, 56};
+  constexpr std::array kLeastSides{26, 15, 22, 26};
+  constexpr std::array kLeastSidesPast32{37, 33, 33, 49};
   const int side = std::min({args.m, args.n, args.k});
-  return side >= kLeastSides.at(static_cast<int>(type)) ||
-         (side >= 32 && args.m % 32 == 0 && args.n % 32 == 0);
+  return side >= (side > 32 ? kLeastSidesPast32 : kLeastSides).at(static_cast<int>(type));
 }
 
 // `args` has a column-major C. Unless the context waits for its kernels, this does nothing until
