@@ -142,13 +142,17 @@ class RandomWork {
   Type type_;
 };
 
-using ConformanceStress = OnDevice;
+// In parts, which can have a process each: NVRTC 12.0 lets few of one's threads compile at once.
+constexpr int kParts = 8;
+struct ConformanceStressPart : OnDevice, testing::WithParamInterface<int> {};
+INSTANTIATE_TEST_SUITE_P(Conformance, ConformanceStressPart, testing::Range(0, kParts));
 
-TEST_F(ConformanceStress, RandomProblemsInRandomConfigurationsAreRight) {
-  const int problems = std::array{400, 2 * kKinds, 2000}.at(static_cast<int>(place()));
-  std::atomic<int> next = 0;
+TEST_P(ConformanceStressPart, RandomProblemsInRandomConfigurationsAreRight) {
+  const int share = std::array{400, 2 * kKinds, 2000}.at(static_cast<int>(place())) / kParts;
+  const int end = (GetParam() + 1) * share;
+  std::atomic<int> next = end - share;
   on_every_thread(*device, [&](int /*thread*/) {
-    for (int seed = 0; (seed = next++) < problems;) {
+    for (int seed = 0; (seed = next++) < end;) {
       RandomWork work(seed);
       const std::unique_ptr<Workload> workload = work.make();
       const Variant variant{workload->problem(),
@@ -168,6 +172,8 @@ TEST_F(ConformanceStress, RandomProblemsInRandomConfigurationsAreRight) {
     }
   });
 }
+
+using ConformanceStress = OnDevice;
 
 struct Footprint {
   int64_t heap;
