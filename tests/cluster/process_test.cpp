@@ -4,6 +4,7 @@
 
 #include <future>
 
+#include "runtime/core/jit/background.hpp"
 #include "runtime/core/jit/build.hpp"
 #include "tests/support/on_device.hpp"
 #include "tuning/bench/bench.hpp"
@@ -41,6 +42,23 @@ TEST_F(Fork, AChildGoesOnWithTheCpuBackEndAndLeavesTheReportToItsParent) {
   }));
   EXPECT_TRUE(passes_in_a_child([&] { runner.reset(); }));
   EXPECT_TRUE(std::filesystem::is_empty(settings.capture_dir));
+}
+
+TEST(Background, CanBeKeptToIdleCores) {
+  EXPECT_TRUE(passes_in_a_child([] {
+    const auto policy = [] {
+      return std::async(std::launch::async,
+                        [] {
+                          become_background_thread();
+                          return sched_getscheduler(0);
+                        })
+          .get();
+    };
+    EXPECT_EQ(policy(), sched_getscheduler(0));
+    keep_background_to_idle_cores();
+    EXPECT_EQ(policy(), SCHED_IDLE);
+    EXPECT_NE(sched_getscheduler(0), SCHED_IDLE);
+  }));
 }
 
 struct StandInProcess : OnDevice {

@@ -1,5 +1,6 @@
 #include "runtime/core/jit/background.hpp"
 
+#include <sched.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
@@ -15,6 +16,8 @@
 
 namespace smmforge {
 namespace {
+
+std::atomic<bool> only_idle_cores = false;
 
 // A thread lives for as long as there are jobs.
 class Workers {
@@ -51,7 +54,7 @@ class Workers {
 
  private:
   void work() {
-    spread_over_usable_cores();
+    become_background_thread();
     std::unique_lock lock(mutex_);
     while (!jobs_.empty()) {
       const std::function<void()> job = std::move(jobs_.front());
@@ -88,6 +91,14 @@ struct MainThreadGuard {
 }  // namespace
 
 void run_in_background(std::function<void()> job) { Workers::get().add(std::move(job)); }
+
+void keep_background_to_idle_cores() { only_idle_cores = true; }
+
+void become_background_thread() {
+  spread_over_usable_cores();
+  const sched_param none{};
+  if (only_idle_cores) sched_setscheduler(0, SCHED_IDLE, &none);
+}
 
 void await_background(std::chrono::seconds patience) { Workers::get().await(patience); }
 

@@ -8,6 +8,7 @@
 #include "generator/core/error.hpp"
 #include "generator/elementwise/family.hpp"
 #include "runtime/backends/cuda/cublas.hpp"
+#include "runtime/core/jit/background.hpp"
 #include "runtime/dropin/cp2k/host.hpp"
 #include "runtime/dropin/cp2k/mpi.hpp"
 #include "runtime/ops/matrix/algebra.hpp"
@@ -64,12 +65,15 @@ Engine::Engine()
       leader_threads_(settings_.threads),
       outbox_(Communicator(Communicator::world()).size() > 1) {
   if (preload_.take == Take::kNone) return;
+  // With fewer, a rank that waited for a compile would free too few cores for it.
+  constexpr int kLargeTeam = 4;
+  if (openmp_threads() >= kLargeTeam) keep_background_to_idle_cores();
   const int local_rank = preload_.local_rank.value_or(Communicator(Communicator::world()).rank());
   start_ = std::async(std::launch::async, &Engine::start, this, chosen_device(), local_rank);
 }
 
 void Engine::start(int chosen, int local_rank) {
-  spread_over_usable_cores();
+  become_background_thread();
   place_ = node_identity();
   int devices = 1;
   if (settings_.backend == BackendKind::kCuda) {
@@ -100,6 +104,11 @@ void Engine::open() {
 
 bool Engine::is_starting() const {
   return start_.wait_for(std::chrono::seconds(0)) != std::future_status::ready;
+}
+
+bool Engine::must_be_waited_for() const {
+  return settings_.deterministic ||
+         std::chrono::steady_clock::now() - made_ > std::chrono::seconds(5);
 }
 
 const std::string& Engine::place() const {

@@ -2,6 +2,7 @@
 // input. Only CP2K's main thread calls these functions.
 #pragma once
 
+#include <chrono>
 #include <future>
 
 #include "runtime/backends/device.hpp"
@@ -19,7 +20,6 @@ class Engine {
   static Engine& get();
 
   const PreloadSettings& settings() const { return preload_; }
-  bool is_deterministic() const { return settings_.deterministic; }
 
   // For copies on the host. A rank has as many as CP2K gives it, and while it leads, also the cores
   // of the ranks that sleep.
@@ -28,6 +28,8 @@ class Engine {
   Outbox& outbox() { return outbox_; }
 
   bool is_starting() const;
+  // Where results must not depend on its pace, or CP2K's threads leave it no core to start on.
+  bool must_be_waited_for() const;
   // Those below wait for that, and fail if there is no usable device.
   void require_device() const { start_.get(); }
 
@@ -51,6 +53,7 @@ class Engine {
   ThreadPool threads_;
   ThreadPool leader_threads_;
   Outbox outbox_;
+  const std::chrono::steady_clock::time_point made_ = std::chrono::steady_clock::now();
   int ordinal_ = 0;
   std::string place_;
   std::string device_name_;

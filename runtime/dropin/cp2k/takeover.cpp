@@ -16,9 +16,9 @@ namespace {
 // With fewer flops, the host is done in the millisecond that a crossing takes.
 constexpr double kFlopsThatPay = 2e7;
 // With fewer, it is done before the GPU has started.
-constexpr double kFlopsWorthWaiting = 2e10;
+constexpr double kFlopsWorthWaiting = 1e11;
 // What it costs the host to find and list a product of two blocks, counted in flops.
-constexpr double kFlopsToListAProduct = 300;
+constexpr double kFlopsToListAProduct = 500;
 
 // While the host repeats a call for SMMFORGE_VERIFY, the calls that it makes are its own too.
 bool host_is_repeating = false;
@@ -87,7 +87,7 @@ class Takeover {
     const HostMatrix& a = *inputs_.front();
     const HostMatrix& b = *inputs_[std::min<size_t>(1, inputs_.size() - 1)];
     std::array<double, 4> totals{share_of_blocks(a), share_of_blocks(b),
-                                 starting && !engine_.is_deterministic() ? 1.0 : 0.0,
+                                 starting && !engine_.must_be_waited_for() ? 1.0 : 0.0,
                                  engine_.settings().take == Take::kAll ? 1.0 : 0.0};
     all.sum(totals);
     const auto [a_share, b_share, starters, takers] = totals;
