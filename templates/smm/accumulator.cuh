@@ -29,7 +29,7 @@ class Accumulator {
   }
 
   // An add that misses L2 holds up those behind it. That binds only where large blocks are flushed
-  // every entry or two; elsewhere a prefetch delays the loads, and costs 5%.
+  // every few entries; elsewhere a prefetch delays the loads, and costs 5%.
   static constexpr bool kPrefetches =
       kSpec.flush == Flush::kBulk && kSpec.m * kSpec.n * kSpec.element_bytes >= 2048;
 

@@ -152,7 +152,7 @@ class Window {
     const int before = shuffle(mine_.c, larger(lane_index() - 1, 0));
     const unsigned starts = ballot(mine_.c != before);
     const int entries = smaller(kWarpSize, range_.end - range_.begin - position);
-    return 5 * count_bits(starts) >= 2 * entries ? starts | 1 : 0;
+    return 4 * count_bits(starts) >= entries ? starts | 1 : 0;
   }
 
  private:
