@@ -198,10 +198,13 @@ struct Footprint {
 
 // The pinned pages are as many as were ever in flight at once, which is up to chance.
 void pin_all_pages() {
-  Pages& pages = large_pages(ContextScope(nullptr));
-  std::vector<Pages::Page> taken(Pages::kMostInFlight + 2 * kThreads);
-  for (Pages::Page& page : taken) std::memset((page = pages.take()).memory, 0, pages.page_bytes());
-  for (const Pages::Page& page : taken) pages.give_back(page);
+  for (const size_t bytes : {size_t{1}, SIZE_MAX}) {
+    Pages& pages = pages_for(bytes, ContextScope(nullptr));
+    std::vector<Pages::Page> taken(Pages::kMostInFlight + 2 * kThreads);
+    for (Pages::Page& page : taken)
+      std::memset((page = pages.take()).memory, 0, pages.page_bytes());
+    for (const Pages::Page& page : taken) pages.give_back(page);
+  }
 }
 
 // It needs the GPU to itself. Each round makes and drops a stream, matrices and plans.

@@ -117,7 +117,7 @@ void upload_to_gpu(void* to, size_t items, size_t item_bytes, const Fill& fill, 
   if (is_being_captured(stream)) {
     refuse("a call that reads host memory cannot be captured in a CUDA graph");
   }
-  Pages& pages = ContextMemory::of(scope).pages_for(items * item_bytes);
+  Pages& pages = pages_for(items * item_bytes, scope);
   const size_t most = pages.page_bytes() / item_bytes;
   const auto give_back = [&](const Pages::Page* page) { pages.give_back(*page); };
   for (size_t first = 0; first < items; first += most) {
@@ -132,8 +132,8 @@ void upload_to_gpu(void* to, size_t items, size_t item_bytes, const Fill& fill, 
   }
 }
 
-Pages& large_pages(const ContextScope& scope) {
-  return ContextMemory::of(scope).pages_for(SIZE_MAX);
+Pages& pages_for(size_t bytes, const ContextScope& scope) {
+  return ContextMemory::of(scope).pages_for(bytes);
 }
 
 bool is_being_captured(CUstream stream) {

@@ -9,7 +9,7 @@ namespace smmforge {
 
 Buffer allocate_on_gpu(size_t bytes, Life life, CUstream stream);
 void upload_to_gpu(void* to, size_t items, size_t item_bytes, const Fill& fill, CUstream stream);
-Pages& large_pages(const ContextScope& scope);
+Pages& pages_for(size_t bytes, const ContextScope& scope);
 CUstream own_stream_beside(CUstream stream);
 void enlarge_pool(CUstream stream);
 bool is_being_captured(CUstream stream);

@@ -60,7 +60,7 @@ void Transfers::gather(void* to, size_t items, size_t item_bytes, const Fill& fi
   if (threads < 2 || stream == CU_STREAM_PER_THREAD || is_being_captured(stream)) {
     return upload_to_gpu(to, items, item_bytes, fill, stream);
   }
-  Pages& pages = large_pages(scope);
+  Pages& pages = pages_for(items * item_bytes, scope);
   Pieces pieces(items, pages.page_bytes() / item_bytes);
   pool_.run(threads, [&](int /*part*/, int /*parts*/) {
     check(cuda().set_current(scope.context()), "enter the stream's context");
@@ -86,7 +86,7 @@ void Transfers::download(void* to, const void* from, size_t bytes, CUstream stre
     if (bytes > 0) check(cuda().copy_to_host(to, device_address(from), bytes, stream), "download");
     return check(cuda().stream_synchronize(stream), "wait for a stream");
   }
-  Pages& pages = large_pages(scope);
+  Pages& pages = pages_for(bytes, scope);
   Pieces pieces(bytes, pages.page_bytes());
   pool_.run(threads, [&](int /*part*/, int /*parts*/) {
     check(cuda().set_current(scope.context()), "enter the stream's context");
