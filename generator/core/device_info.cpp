@@ -55,8 +55,7 @@ DeviceInfo host_cpu(Isa limit) {
   if (__builtin_cpu_supports("avx512f") && __builtin_cpu_supports("avx512vl")) isa = Isa::kAvx512;
 #endif
   isa = std::min(isa, limit);
-  constexpr std::array kNames{"CPU-portable", "CPU-AVX2", "CPU-AVX512"};
-  return {.name = kNames.at(static_cast<int>(isa)), .isa = isa};
+  return {.name = std::string(kCpuNames.at(static_cast<int>(isa))), .isa = isa};
 }
 
 }  // namespace smmforge

@@ -1,6 +1,7 @@
 // What a kernel family needs to know about a device. It can be made without having the device.
 #pragma once
 
+#include <array>
 #include <optional>
 #include <string>
 
@@ -8,6 +9,8 @@ namespace smmforge {
 
 // The vector instructions that CPU code is built for, in rising order.
 enum class Isa { kPortable, kAvx2, kAvx512 };
+inline constexpr std::array<std::string_view, 3> kCpuNames{"CPU-portable", "CPU-AVX2",
+                                                           "CPU-AVX512"};
 
 struct DeviceInfo {
   std::string name;

@@ -11,6 +11,7 @@
 #include <vector>
 
 #include "generator/core/device_info.hpp"
+#include "generator/core/features.hpp"
 
 namespace smmforge {
 
@@ -106,8 +107,18 @@ class Family {
     return true;
   }
 
+  // The plain rule, for where there is neither a record nor a cost model.
   virtual Config heuristic(const Problem& problem, CallSize call_size,
                            const DeviceInfo& device) const = 0;
+
+  // For a cost model: what the hardware does, beyond the fields and the tunables themselves.
+  virtual void add_gpu_features(const Variant& /*variant*/, CallSize /*call_size*/,
+                                const DeviceInfo& /*device*/, Features& /*features*/) const {}
+
+  // Groups of a GPU's tunables that a model varies together, since few of the values of one are
+  // legal with the others held. Names are separated by spaces. With no group, all are varied
+  // together.
+  virtual std::vector<std::string_view> coupled_tunables() const { return {}; }
 
   // The GPU kernel that serves this problem, and many others, with sizes read at run time.
   virtual Variant generic(const Problem& problem, const DeviceInfo& device) const {

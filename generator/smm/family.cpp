@@ -38,6 +38,17 @@ class SmmFamily final : public FamilyOf<Arguments> {
     return gpu_tunables().config(gpu_heuristic(Shape::of(problem), call_size, device));
   }
 
+  void add_gpu_features(const Variant& variant, CallSize call_size, const DeviceInfo& device,
+                        Features& features) const override {
+    add_features(Shape::of(variant.problem), gpu_tunables().tuning(variant.config), call_size,
+                 device, features);
+  }
+
+  std::vector<std::string_view> coupled_tunables() const override {
+    return {"tile_m warps_m teams", "tile_n warps_n teams", "pack depth batch load stages skew",
+            "teams occupancy group", "flush merge"};
+  }
+
   Variant generic(const Problem& problem, const DeviceInfo& device) const override {
     const Shape shape = Shape::of(problem);
     return Family::generic(Shape{.type = shape.type, .sum = shape.sum}.problem(), device);

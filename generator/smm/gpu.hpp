@@ -36,12 +36,17 @@ inline int registers_with(int warps) {
 // With the problem filled in.
 Tuning specialisation_of(const Shape& shape, Tuning tuning);
 
+// The registers that a thread needs for its sums and the fragments in flight.
+int data_registers(const Shape& shape, const Tuning& t);
+
 Math fastest_math(Type type, const DeviceInfo& device);
 std::vector<int> offered_maths(Type type, const DeviceInfo& device);
 std::optional<std::string> gpu_conflict(const Shape& shape, const Tuning& tuning,
                                         const DeviceInfo& device);
 bool gpu_may_be_legal(const Shape& shape, const Tuning& tuning, size_t assigned);
 Tuning gpu_heuristic(const Shape& shape, CallSize call_size, const DeviceInfo& device);
+void add_features(const Shape& shape, const Tuning& tuning, CallSize call_size,
+                  const DeviceInfo& device, Features& features);
 Program gpu_program(const Shape& shape, const Tuning& tuning);
 Grid gpu_grid(const Tuning& tuning, Residency residency, const Arguments& args);
 

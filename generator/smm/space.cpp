@@ -36,14 +36,6 @@ bool can_pack(const Shape& shape, const DeviceInfo& device) {
 
 int tail_of(const Shape& shape, const Tuning& t) { return specialisation_of(shape, t).tail(); }
 
-// The registers that a thread needs for its sums and the fragments in flight.
-int data_registers(const Shape& shape, const Tuning& t) {
-  const int fragments = t.tile_m + t.tile_n * (t.math == Math::kFma ? 2 : 1);
-  const int tails = ceil_div(t.batch * tail_of(shape, t), 4);
-  const int steps = t.load == Load::kDirect ? t.depth * t.batch + tails : 1;
-  return (2 * t.tile_m * t.tile_n + fragments * steps) * size_of(shape.type) / 4;
-}
-
 // A team covers a side of up to 64, and an even part of a longer one, with no idle warp. Ordered
 // sums may split any side, since their tile must fit in shared memory.
 bool tiles_well(int size, int tile, int warps, bool ordered) {
@@ -103,6 +95,13 @@ const char* resource_conflict(const Shape& shape, const Tuning& t, const DeviceI
 }
 
 }  // namespace
+
+int data_registers(const Shape& shape, const Tuning& t) {
+  const int fragments = t.tile_m + t.tile_n * (t.math == Math::kFma ? 2 : 1);
+  const int tails = ceil_div(t.batch * tail_of(shape, t), 4);
+  const int steps = t.load == Load::kDirect ? t.depth * t.batch + tails : 1;
+  return (2 * t.tile_m * t.tile_n + fragments * steps) * size_of(shape.type) / 4;
+}
 
 std::vector<int> offered_maths(Type type, const DeviceInfo& device) {
   std::vector<int> maths{static_cast<int>(Math::kFma)};

@@ -7,6 +7,7 @@
 #include "generator/core/error.hpp"
 #include "runtime/core/cache/disk_cache.hpp"
 #include "runtime/core/params/catalogue.hpp"
+#include "runtime/core/params/model_record.hpp"
 #include "tuning/readers/input.hpp"
 
 namespace smmforge::test {
@@ -25,10 +26,14 @@ inline bool feed_reader(const std::string& reader, std::string_view bytes,
   const DeviceInfo device = gpu_of_arch(90);
   const std::vector<Record> records = read_records(file);
   for (const Record& record : parse_records(format_records(records), "a copy")) {
+    // As a model's or a neighbour's, a record's parameters meet the caller's problem.
+    const Problem callers = smm::Shape{23, 23, 23}.problem();
+    if (is_model(record)) {
+      model_in(record).choose(callers, CallSize::kLong, host_cpu());
+      continue;
+    }
     const Problem problem = problem_in(record);
     describe(problem);
-    // As a neighbour's, a record's parameters meet the caller's problem.
-    const Problem callers = smm::Shape{23, 23, 23}.problem();
     if (problem.family == callers.family)
       callers.family->program({callers, config_in(record, callers, device)});
   }

@@ -21,6 +21,7 @@ struct Writer {
 const std::vector<Writer> kWriters{
     {"emit", "emit captures -o {}", "smmforge_kernel", {"captures/a.capture", "p.json"}},
     {"tune", "tune a.stack --trials 1 -o {}", "\"records\"", {"a.stack", "smmforge.db"}},
+    {"fit", "fit --db trials.db -o {}", "\"trees\"", {"trials.db"}},
     {"db export", "db export -o {}", "\"records\"", {"smmforge.db"}},
     {"report", "report -o {}", "</html>", {"smmforge.db"}},
     {"spmv", "spmv a.mtx -o {}", "%%MatrixMarket", {"a.mtx"}},
@@ -50,6 +51,12 @@ fs::path folder_with_inputs() {
          mkdir captures; printf 'smmforge capture 1\nshape 2 3 4 f64 80 96\nend\n' >captures/a.capture
          echo '{"format": 1, "records": []}' >p.json; smmforge db import p.json)",
       folder);
+  static const fs::path trials = [&] {
+    const fs::path file = scratch_folder() / "trials.db";
+    run(text("smmforge tune a.stack --trials 4 --budget 3s --db {}", file.string()), folder);
+    return file;
+  }();
+  fs::copy_file(trials, folder / "trials.db");
   return folder;
 }
 

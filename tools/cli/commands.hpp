@@ -62,6 +62,7 @@ int run_emit(const Common& common, const std::string& arch, const std::string& f
 int run_spmv(const Common& common, const std::string& x_file);
 int run_shapes(const Common& common);
 int run_tune(const Common& common, const TuneArguments& arguments);
+int run_fit(const Common& common);
 int run_db_show(const Common& common);
 int run_db_export(const Common& common);
 int run_db_import(const Common& common);

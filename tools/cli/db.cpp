@@ -1,5 +1,6 @@
 // db and report.
 #include "generator/core/error.hpp"
+#include "runtime/core/params/model_record.hpp"
 #include "tools/cli/commands.hpp"
 #include "tools/cli/output.hpp"
 #include "tuning/report/report.hpp"
@@ -24,8 +25,8 @@ int run_db_show(const Common& common) {
     return 0;
   }
   for (const Record& r : records) {
-    print_line(
-        text("{:<48} {:9.1f} us  {}  {}", title_of(r), r.seconds * 1e6, r.device, spelt(r.params)));
+    print_line(text("{:<48} {:9.1f} us  {}  {}", title_of(r), r.seconds * 1e6, r.device,
+                    is_model(r) ? r.workload : spelt(r.params)));
   }
   print_line(text("{} records", records.size()));
   for (const auto& [status, count] : counts.items())

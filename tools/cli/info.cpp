@@ -100,9 +100,13 @@ int run_info(const Common& common) {
   for (const Catalogue::File& file : catalogue.files()) {
     report.section("params", [&](Json& json) {
       if (!file.fault.empty()) refuse("{}; mend it, or take it out of SMMFORGE_PARAMS", file.fault);
-      json.push_back({{"file", file.name}, {"records", file.records}, {"stale", file.stale}});
+      json.push_back({{"file", file.name},
+                      {"records", file.records},
+                      {"models", file.models},
+                      {"stale", file.stale}});
       return text(
-          "{}, {} records{}", file.name, file.records,
+          "{}, {} records{}{}", file.name, file.records,
+          file.models > 0 ? text(", {} of them models", file.models) : "",
           file.stale > 0 ? text(", {} stale (measured with other templates)", file.stale) : "");
     });
   }

@@ -187,6 +187,10 @@ class CommandLine {
                "FILE", "Parameter files");
     add_inputs(with_db(add(db, "merge", "Add all that other databases hold", run_db_merge)), "FILE",
                "Databases");
+    with_db(add(app_, "fit", "Fit the model that chooses for untuned problems", run_fit))
+        .add_option("-o,--output", common_.output, "The parameter file to write or add to")
+        ->type_name("FILE")
+        ->required();
     add_output(
         with_db(add(app_, "report", "Write a database's results as an HTML page", run_report)));
   }

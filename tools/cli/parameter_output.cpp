@@ -65,7 +65,8 @@ std::vector<Record> ParameterOutput::read() const {
   return read_records(file_);
 }
 
-std::vector<Record> ParameterOutput::merged(std::vector<Record> records, const Store& store) const {
+std::vector<Record> ParameterOutput::merged(std::vector<Record> records,
+                                            const std::vector<Record>& stored) const {
   std::multimap<std::string, size_t> places;
   for (size_t i = 0; i < records.size(); ++i) places.emplace(subject_of(records[i]), i);
   const auto find = [&](const Record& like, std::string_view call_size) -> Record* {
@@ -88,22 +89,22 @@ std::vector<Record> ParameterOutput::merged(std::vector<Record> records, const S
     Record* const mine = find(winner, winner.call_size);
     if (Record* both = find(winner, ""); both != nullptr && both < mine) std::swap(*both, *mine);
   }
-  for (const Record& record : store.records()) {
+  for (const Record& record : stored) {
     if (find(record, record.call_size) == nullptr) append(record);
   }
   return records;
 }
 
 void ParameterOutput::write_if_due(const Store& store) {
-  if (!winners_.empty() && Clock::now() >= due_ && !is_stream(file_)) write(store);
+  if (!winners_.empty() && Clock::now() >= due_ && !is_stream(file_)) write(store.records());
 }
 
-void ParameterOutput::write(const Store& store) {
+void ParameterOutput::write(const std::vector<Record>& stored) {
   if (file_.empty()) return;
-  if (is_stream(file_)) return write_output(file_, format_records(store.records()));
+  if (is_stream(file_)) return write_output(file_, format_records(stored));
   const Clock::time_point start = Clock::now();
   const FileLock lock(std::filesystem::weakly_canonical(file_));
-  write_output(file_, format_records(merged(read(), store)));
+  write_output(file_, format_records(merged(read(), stored)));
   winners_.clear();
   due_ = next_write_after(start);
 }

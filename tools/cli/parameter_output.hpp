@@ -1,4 +1,4 @@
-// The parameter file that `tune` writes, which other tuners may be writing too.
+// The parameter file that `tune` or `fit` writes, which other tuners may be writing too.
 #pragma once
 
 #include "tuning/store/store.hpp"
@@ -20,11 +20,11 @@ class ParameterOutput {
 
   // So that a kill loses little. It takes a small share of the time, however long the file.
   void write_if_due(const Store& store);
-  void write(const Store& store);
+  void write(const std::vector<Record>& stored);
 
  private:
   std::vector<Record> read() const;
-  std::vector<Record> merged(std::vector<Record> records, const Store& store) const;
+  std::vector<Record> merged(std::vector<Record> records, const std::vector<Record>& stored) const;
 
   std::filesystem::path file_;
   std::vector<Record> first_;

@@ -155,7 +155,7 @@ int run_tune(const Common& common, const TuneArguments& arguments) {
   for (const int signal : {SIGINT, SIGTERM}) std::signal(signal, interrupt);
   Progress progress(jobs, options.end, common, output, store);
   tune(jobs, settings, machine, options, store, progress);
-  output.write(store);
+  output.write(store.records());
   if (common.json) print_json({{"device", machine.device.name}, {"results", progress.results}});
   if (progress.finished < jobs.size() || interrupted != 0) {
     tell(text("{} after {} of {} problems; the same command goes on from here",

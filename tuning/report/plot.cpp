@@ -19,7 +19,7 @@ const char* colour_at(size_t index) {
   return kColours.at(index % kColours.size());
 }
 
-double fraction(const Axis& axis, double value) {
+double fraction(const PlotAxis& axis, double value) {
   const auto scaled = [&](double v) { return axis.logarithmic ? std::log(v) : v; };
   const double share =
       (scaled(value) - scaled(axis.least)) / (scaled(axis.most) - scaled(axis.least));
@@ -27,7 +27,7 @@ double fraction(const Axis& axis, double value) {
 }
 
 // Round values: 1, 2 and 5 times a power of ten.
-std::vector<double> ticks_of(const Axis& axis) {
+std::vector<double> ticks_of(const PlotAxis& axis) {
   std::vector<double> round;
   for (int power = -9; power < 18; ++power) {
     for (const double digit : {1, 2, 5}) round.push_back(digit * std::pow(10, power));
@@ -56,7 +56,7 @@ std::string escaped(std::string_view words) {
   return safe;
 }
 
-Plot::Plot(Axis x, Axis y) : x_(std::move(x)), y_(std::move(y)) {}
+Plot::Plot(PlotAxis x, PlotAxis y) : x_(std::move(x)), y_(std::move(y)) {}
 
 Point Plot::place(Point point) const {
   return {kLeft + (kRight - kLeft) * fraction(x_, point.x),
@@ -78,6 +78,12 @@ void Plot::line(const std::vector<Point>& points, size_t colour, std::string_vie
       "<polyline points='{}' fill='none' stroke='{}' stroke-width='1.5' opacity='.7'>"
       "<title>{}</title></polyline>\n",
       corners, colour_at(colour), escaped(tip));
+}
+
+void Plot::label(Point point, std::string_view words) {
+  const auto [x, y] = place(point);
+  marks_ += text("<text x='{:.1f}' y='{:.1f}' font-size='11' text-anchor='middle'>{}</text>\n", x,
+                 y - 7, escaped(words));
 }
 
 void Plot::legend(size_t colour, std::string_view name) {

@@ -9,7 +9,7 @@ namespace smmforge {
 // Safe between tags and inside attributes.
 std::string escaped(std::string_view words);
 
-struct Axis {
+struct PlotAxis {
   std::string label;
   double least;
   double most;
@@ -24,18 +24,19 @@ struct Point {
 // `tip` shows when the pointer rests on a mark.
 class Plot {
  public:
-  Plot(Axis x, Axis y);
+  Plot(PlotAxis x, PlotAxis y);
 
   void dot(Point point, size_t colour, std::string_view tip);
   void line(const std::vector<Point>& points, size_t colour, std::string_view tip);
+  void label(Point point, std::string_view words);  // just above it
   void legend(size_t colour, std::string_view name);
   std::string svg() const;
 
  private:
   Point place(Point point) const;
 
-  Axis x_;
-  Axis y_;
+  PlotAxis x_;
+  PlotAxis y_;
   std::string marks_;
   int legends_ = 0;
 };

@@ -7,6 +7,7 @@
 
 #include "generator/core/error.hpp"
 #include "generator/core/words.hpp"
+#include "tuning/fit/fit.hpp"
 #include "tuning/report/plot.hpp"
 
 namespace smmforge {
@@ -37,35 +38,6 @@ Records those(Records records, const Keep& keep) {
   return records;
 }
 
-std::string roofline(const Records& all, std::optional<Roofs> roofs) {
-  const Records records = those(all, [](const Record& r) { return r.flops > 0 && r.bytes > 0; });
-  if (records.empty()) return "";
-  const auto intensity = [](const Record& r) { return r.flops / r.bytes; };
-  const auto [lightest, heaviest] = std::ranges::minmax(records, {}, intensity);
-  const auto [slowest, fastest] = std::ranges::minmax(records, {}, gflops);
-  const double peak = roofs ? roofs->flops_per_second * 1e-9 : 0;
-  const Axis x{"flops for each distinct byte", intensity(lightest) / 2, intensity(heaviest) * 2,
-               true};
-  Plot plot(x, {"GFLOP/s", gflops(slowest) / 2, std::max(gflops(fastest), peak) * 1.5, true});
-  if (roofs) {
-    const auto roof = [&](double at) {
-      return Point{at, std::min(peak, at * roofs->bytes_per_second * 1e-9)};
-    };
-    const double ridge =
-        std::clamp(roofs->flops_per_second / roofs->bytes_per_second, x.least, x.most);
-    plot.line({roof(x.least), roof(ridge), roof(x.most)}, 3,
-              text("{:.0f} GFLOP/s, {:.0f} GB/s", peak, roofs->bytes_per_second * 1e-9));
-    plot.legend(3, "measured limit in f64");
-  }
-  for (const Record& r : records) {
-    plot.dot({intensity(r), gflops(r)}, r.call_size == "short" ? 1 : 0,
-             text("{}: {:.0f} GFLOP/s", title_of(r), gflops(r)));
-  }
-  plot.legend(0, "long calls");
-  plot.legend(1, "short calls");
-  return "<h3>Roofline</h3>\n" + plot.svg();
-}
-
 // The leading whole numbers of a problem.
 std::vector<int> sizes_in(const Record& record) {
   std::vector<int> sizes;
@@ -73,6 +45,41 @@ std::vector<int> sizes_in(const Record& record) {
     if (const auto size = parse_number<int>(value)) sizes.push_back(*size);
   }
   return sizes;
+}
+
+std::string roofline(const Records& all, std::optional<Roofs> roofs) {
+  const Records records = those(all, [](const Record& r) { return r.flops > 0 && r.bytes > 0; });
+  if (records.empty()) return "";
+  const auto intensity = [](const Record& r) { return r.flops / r.bytes; };
+  const auto [lightest, heaviest] = std::ranges::minmax(records, {}, intensity);
+  const auto [slowest, fastest] = std::ranges::minmax(records, {}, gflops);
+  const double peak = roofs ? roofs->flops_per_second * 1e-9 : 0;
+  const double ridge =
+      roofs ? roofs->flops_per_second / roofs->bytes_per_second : intensity(lightest);
+  const PlotAxis x{"flops for each distinct byte", std::min(intensity(lightest), ridge) / 2,
+                   std::max(intensity(heaviest), ridge) * 2, true};
+  Plot plot(x, {"GFLOP/s", std::min(gflops(slowest), roofs ? peak * x.least / ridge : HUGE_VAL) / 2,
+                std::max(gflops(fastest), peak) * 1.5, true});
+  if (roofs) {
+    const auto roof = [&](double at) {
+      return Point{at, std::min(peak, at * roofs->bytes_per_second * 1e-9)};
+    };
+    const std::string rates =
+        text("{:.0f} GFLOP/s, {:.0f} GB/s", peak, roofs->bytes_per_second * 1e-9);
+    plot.line({roof(x.least), roof(ridge), roof(x.most)}, 3, rates);
+    plot.label(roof(ridge), rates);
+    plot.legend(3, "measured limit in f64");
+  }
+  for (const Record& r : records) {
+    plot.dot({intensity(r), gflops(r)}, r.call_size == "short" ? 1 : 0,
+             text("{}: {:.0f} GFLOP/s", title_of(r), gflops(r)));
+    constexpr size_t kMostLabels = 24;
+    if (records.size() <= kMostLabels)
+      plot.label({intensity(r), gflops(r)}, joined(sizes_in(r), "x"));
+  }
+  plot.legend(0, "long calls");
+  plot.legend(1, "short calls");
+  return "<h3>Roofline</h3>\n" + plot.svg();
 }
 
 // A row for each pair of first sizes, and a column for each last size.
@@ -163,6 +170,37 @@ std::string progress(const Searches& searches) {
   return "<h3>Search progress</h3>\n" + plot.svg();
 }
 
+std::string predictions(const Fit& fit) {
+  constexpr size_t kMostDots = 1500;
+  const size_t stride = 1 + fit.trials() / kMostDots;
+  std::vector<std::pair<Point, const Record*>> dots;
+  double least = HUGE_VAL;
+  double most = 0;
+  for (size_t count = 0; const Evidence& each : fit.evidence()) {
+    for (size_t i = 0; i < each.predicted_seconds.size(); ++i) {
+      if (count++ % stride != 0) continue;
+      const Point at{each.samples[i].seconds * 1e6, each.predicted_seconds[i] * 1e6};
+      dots.emplace_back(at, &each.subject);
+      least = std::min({least, at.x / 1.2, at.y / 1.2});
+      most = std::max({most, at.x * 1.2, at.y * 1.2});
+    }
+  }
+  if (dots.empty()) return "";
+  Plot plot({"measured, µs", least, most, true}, {"predicted, µs", least, most, true});
+  plot.line({{least, least}, {most, most}}, 3, "equal");
+  for (const auto& [at, subject] : dots)
+    plot.dot(at, subject->call_size == "short" ? 1 : 0, title_of(*subject));
+  plot.legend(0, "long calls");
+  plot.legend(1, "short calls");
+  return text(
+      "<h3>Predicted against measured time of {}</h3>\n<p>Each trial is predicted by a model that "
+      "was "
+      "fitted without its problem. A model only ranks, so a search's predictions are scaled to its "
+      "mean "
+      "time. The model's choice has {:.1f}% of the best trial's speed on average.</p>\n{}",
+      escaped(dots[0].second->family), 100 * fit.model_regret().mean, plot.svg());
+}
+
 std::string failures(const Searches& searches) {
   constexpr int kMostRows = 200;
   std::map<Status, int> counts;
@@ -206,6 +244,7 @@ std::string html_report(const Store& store) {
   for (const Search& search : store.searches()) {
     devices[search.subject.device].second.emplace_back(search.subject, store.trials(search.id));
   }
+  const std::vector<Fit> fits = Fit::all_in(store);
   std::string html = kHead;
   if (devices.empty()) html += "<p>The database is empty.</p>\n";
   for (const auto& [device, contents] : devices) {
@@ -215,7 +254,11 @@ std::string html_report(const Store& store) {
     for (const Record& record : records) {
       if (families.insert(record.family).second) html += heat_map(records, record.family);
     }
-    html += gains(records) + progress(searches) + failures(searches);
+    html += gains(records) + progress(searches);
+    for (const Fit& fit : fits) {
+      if (fit.evidence().front().subject.device == device) html += predictions(fit);
+    }
+    html += failures(searches);
   }
   return html + "</html>\n";
 }

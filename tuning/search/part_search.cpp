@@ -24,7 +24,7 @@ PartSearch::PartSearch(Store& store, const Catalogue& catalogue, const Machine& 
       machine_(machine),
       problem_(problem),
       part_(part),
-      heuristic_(problem.family->heuristic(problem, part.call_size, machine.device)),
+      heuristic_(catalogue.untuned(problem, part.call_size, machine.device)),
       incumbent_(catalogue.choose(problem, part.call_size, machine.device).variant.config),
       search_(),
       most_trials_(most_trials) {
@@ -34,7 +34,8 @@ PartSearch::PartSearch(Store& store, const Catalogue& catalogue, const Machine& 
   // A run on another workload may since have replaced the outcome.
   const std::optional<Record> stored = store.record_like(subject);
   tuned_before_ = search_.finished && stored && measured_alike(*stored, subject);
-  std::vector<Config> starts{heuristic_, incumbent_};
+  std::vector<Config> starts{heuristic_, incumbent_,
+                             problem.family->heuristic(problem, part.call_size, machine.device)};
   for (const Choice& choice :
        catalogue.alike(problem, part.call_size, machine.device, kNeighbourStarts)) {
     starts.push_back(choice.variant.config);

@@ -16,7 +16,7 @@ constexpr double kLeastSlice = 3;      // seconds; a job learns little in less
 constexpr double kFinalsShare = 0.15;  // of a slice, or what they need if that is more
 constexpr double kFinalsGrace = 2;     // seconds past the budget, rather than have no record
 constexpr double kLoadPatience = 600;
-constexpr double kRoofsWorthIt = 20;  // seconds of budget
+constexpr double kRoofsWorthIt = 4;  // seconds of budget
 
 // Candidates stay out of the user's kernel cache.
 class ScratchCache {

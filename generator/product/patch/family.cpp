@@ -41,6 +41,16 @@ class PatchFamily final : public FamilyOf<Arguments> {
                                                     : gpu_heuristic(shape, device));
   }
 
+  void add_gpu_features(const Variant& variant, CallSize /*call_size*/,
+                        const DeviceInfo& /*device*/, Features& features) const override {
+    add_features(Shape::of(variant.problem), gpu_tunables().tuning(variant.config), features);
+  }
+
+  std::vector<std::string_view> coupled_tunables() const override {
+    return {"warps_m warps_n occupancy ring", "warps_m pieces_m", "warps_n pieces_n",
+            "pieces_m pieces_n atomic"};
+  }
+
   Variant generic(const Problem& problem, const DeviceInfo& device) const override {
     return Family::generic(Shape{0, 0, 0, Shape::of(problem).type}.problem(), device);
   }

@@ -69,6 +69,7 @@ Math usual_math(const DeviceInfo& gpu);
 const Tunables& gpu_tunables();
 const char* gpu_conflict(const Shape& shape, const Tuning& tuning, const DeviceInfo& device);
 Tuning gpu_heuristic(const Shape& shape, const DeviceInfo& device);
+void add_features(const Shape& shape, const Tuning& t, Features& features);
 
 // Roughly what a step with that many pieces costs a multiprocessor.
 double step_cycles(const Shape& shape, const Tuning& tuning, double a_pieces, double b_pieces,

@@ -11,6 +11,7 @@ namespace {
 constexpr int kMostWarpsAlong = 6;
 constexpr int kMostPiecesAlong = 4;
 constexpr int kMostOccupancy = 4;
+constexpr std::array kShares{0.15, 0.5, 0.8};  // for each Fill
 
 // The driver keeps 1 KiB for each thread block, and counts one of them out of shared_bytes.
 int ring_for(int occupancy, const DeviceInfo& device) {
@@ -27,6 +28,11 @@ int spare_registers(const Shape& s, const Tuning& t) {
 
 int largest_step(const Shape& s, const Tuning& t) {
   return t.rows() * s.piece_bytes(s.units_m) + t.cols() * s.piece_bytes(s.units_n);
+}
+
+// The pieces of a bundle that has any.
+double in_bundle(int members, double share) {
+  return members * share / (1 - std::pow(1 - share, members));
 }
 
 }  // namespace
@@ -51,11 +57,8 @@ double step_cycles(const Shape& s, const Tuning& t, double a_pieces, double b_pi
 }
 
 double cycles_each(const Shape& s, const Tuning& t, double share) {
-  const auto in_bundle = [&](int members) {
-    return members * share / (1 - std::pow(1 - share, members));
-  };
-  const double a = in_bundle(t.rows());
-  const double b = in_bundle(t.cols());
+  const double a = in_bundle(t.rows(), share);
+  const double b = in_bundle(t.cols(), share);
   return step_cycles(s, t, a, b, s.quads > 0 ? s.quads : 4) / (a * b);
 }
 
@@ -109,8 +112,29 @@ const char* gpu_conflict(const Shape& shape, const Tuning& t, const DeviceInfo& 
   return nullptr;
 }
 
+// For one product of two pieces, in cycles over those of its arithmetic.
+void add_features(const Shape& shape, const Tuning& t, Features& features) {
+  const double share = kShares.at(static_cast<int>(shape.fill));
+  const double a = in_bundle(t.rows(), share);
+  const double b = in_bundle(t.cols(), share);
+  const int quads = shape.quads > 0 ? shape.quads : 4;
+  const double arithmetic = multiply_add_flops(shape.type) * quads * shape.units_m * shape.units_n;
+  const int workers = t.workers() * t.occupancy;
+  const double bytes = a * shape.piece_bytes(shape.units_m) + b * shape.piece_bytes(shape.units_n);
+  features.add("arithmetic", arithmetic);
+  features.add("estimate", cycles_each(shape, t, share) / arithmetic);
+  features.add("bytes", bytes / (a * b * arithmetic));
+  features.add("steps", 1 / (a * b * arithmetic * t.occupancy));
+  features.add("busy_share", a * b / (t.rows() * t.cols()));
+  features.add("steps_in_ring", t.ring_bytes() / bytes);
+  features.add("workers", workers);
+  features.add("uneven_schedulers", 1.0 * kernel::round_up(workers, 4) / workers);
+  features.add("pieces", t.pieces_m * t.pieces_n);
+  features.add("patch_area", t.rows() * shape.units_m * t.cols() * shape.units_n);
+  features.add("spare_registers", spare_registers(shape, t));
+}
+
 Tuning gpu_heuristic(const Shape& shape, const DeviceInfo& device) {
-  constexpr std::array kShares{0.15, 0.5, 0.8};
   Tuning t{.math = usual_math(device),
            .bulk = device.arch >= 90 ? 1 : 0,
            .atomic = shape.units_m * shape.units_n < 16 ? 1 : 0};

@@ -8,6 +8,7 @@
 #include "generator/core/sources.hpp"
 #include "generator/core/words.hpp"
 #include "runtime/core/cache/files.hpp"
+#include "runtime/core/params/model_record.hpp"
 
 namespace smmforge {
 
@@ -31,9 +32,17 @@ struct Catalogue::Entry {
   bool current;  // measured with today's templates
 };
 
+struct Catalogue::Model {
+  const Family* family;
+  std::string device;
+  int arch;
+  CostModel costs;
+};
+
 struct Catalogue::Loaded {
   File file;
   std::deque<Entry> entries;
+  std::vector<Model> models;
 };
 
 template <class Read>
@@ -46,7 +55,9 @@ std::shared_ptr<const Catalogue::Loaded> Catalogue::load(const std::string& name
     ++file.records;
     Problem problem;
     try {
-      problem = problem_in(record);
+      problem = is_model(record) ? Problem{&modelled_family(record)} : problem_in(record);
+      if (is_model(record))
+        loaded->models.push_back({problem.family, record.device, record.arch, model_in(record)});
     } catch (const Failure&) {
       return;  // read_records warns of it
     }
@@ -54,6 +65,8 @@ std::shared_ptr<const Catalogue::Loaded> Catalogue::load(const std::string& name
     if (hash.empty()) hash = template_hash(*problem.family);
     const bool current = record.templates.empty() || record.templates == hash;
     file.stale += current ? 0 : 1;
+    file.models = loaded->models.size();
+    if (is_model(record)) return;
     loaded->entries.push_back({problem, std::move(record.device), std::move(record.call_size),
                                spelt(record.params), record.arch, current});
   };
@@ -62,7 +75,8 @@ std::shared_ptr<const Catalogue::Loaded> Catalogue::load(const std::string& name
   } catch (const Failure& failure) {
     if (failure.code() == Code::kOutOfMemory) throw;
     loaded->entries.clear();
-    file = {name, 0, 0, failure.what()};
+    loaded->models.clear();
+    file = {.name = name, .fault = failure.what()};
     warn_once(name, text("ignoring {}", file.fault));
   }
   return loaded;
@@ -135,7 +149,28 @@ Choice Catalogue::choose(const Problem& problem, CallSize call_size,
   }
   const std::vector<Choice> recorded = alike(problem, call_size, device, 1);
   if (!recorded.empty()) return recorded.front();
-  return {{problem, problem.family->heuristic(problem, call_size, device)}, Source::kHeuristic};
+  return {{problem, untuned(problem, call_size, device)}, Source::kHeuristic};
+}
+
+Config Catalogue::untuned(const Problem& problem, CallSize call_size,
+                          const DeviceInfo& device) const {
+  for (const auto& loaded : files_) {
+    for (const bool same_device : {true, false}) {
+      for (const Model& model : loaded->models) {
+        if (model.family != problem.family || model.arch != device.arch ||
+            (model.device == device.name) != same_device) {
+          continue;
+        }
+        try {
+          if (const auto config = model.costs.choose(problem, call_size, device)) return *config;
+        } catch (const Failure& failure) {
+          const std::string& name = loaded->file.name;
+          warn_once(name, text("{}: ignoring a model: {}", name, failure.what()));
+        }
+      }
+    }
+  }
+  return problem.family->heuristic(problem, call_size, device);
 }
 
 std::optional<DeviceInfo> Catalogue::device_called(std::string_view word) const {

@@ -1,4 +1,4 @@
-// The records that a context can use: the user's files, then the shipped ones.
+// The records and cost models that a context can use: the user's files, then the shipped ones.
 #pragma once
 
 #include <memory>
@@ -13,6 +13,7 @@ class Catalogue {
   struct File {
     std::string name;
     size_t records = 0;
+    size_t models = 0;  // of those
     size_t stale = 0;   // of those, how many were measured with other templates than today's
     std::string fault;  // why it is not used
   };
@@ -24,6 +25,10 @@ class Catalogue {
 
   Choice choose(const Problem& problem, CallSize call_size, const DeviceInfo& device) const;
 
+  // What no record would have: the choice of the first model that covers the problem, or the
+  // rule's.
+  Config untuned(const Problem& problem, CallSize call_size, const DeviceInfo& device) const;
+
   // Legal configurations from records for like problems on like devices, the most alike first.
   std::vector<Choice> alike(const Problem& problem, CallSize call_size, const DeviceInfo& device,
                             size_t most) const;
@@ -33,6 +38,7 @@ class Catalogue {
 
  private:
   struct Entry;
+  struct Model;
   struct Loaded;
   using Files = std::vector<std::shared_ptr<const Loaded>>;
 

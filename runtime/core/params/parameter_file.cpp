@@ -5,7 +5,7 @@
 #include "generator/core/error.hpp"
 #include "generator/core/words.hpp"
 #include "runtime/core/cache/files.hpp"
-#include "runtime/core/params/record.hpp"
+#include "runtime/core/params/model_record.hpp"
 
 namespace smmforge {
 namespace {
@@ -17,7 +17,12 @@ class Proofreader {
   void check(const Record& record) {
     ++records_;
     try {
-      check_params(record, problem_in(record));
+      if (is_model(record)) {
+        modelled_family(record);
+        model_in(record);
+      } else {
+        check_params(record, problem_in(record));
+      }
       check_rest(record);
     } catch (const Failure& failure) {
       if (flawed_++ == 0) first_flaw_ = text("record {}: {}", records_, failure.what());

@@ -1,0 +1,50 @@
+// Ranks the configurations of a problem that nobody has tuned. `smmforge fit` makes one from
+// trials.
+#pragma once
+
+#include "generator/core/family.hpp"
+
+namespace smmforge {
+
+// Every node of a level asks the same question, so a tree is read without a branch.
+struct Tree {
+  static constexpr size_t kMostLevels = 8;
+
+  struct Question {
+    int feature;
+    float above;
+  };
+
+  std::vector<Question> levels;
+  std::vector<float> leaves;  // the answers are the bits of the index, the first one highest
+
+  size_t leaf_of(std::span<const float> features) const {
+    size_t leaf = 0;
+    for (const Question& each : levels)
+      leaf = 2 * leaf + (features[each.feature] > each.above ? 1 : 0);
+    return leaf;
+  }
+};
+
+struct CostModel {
+  std::vector<std::string> features;
+  std::vector<std::string> kinds;  // of the problems that it was fitted to; see kind_of
+  std::vector<Tree> trees;
+
+  // The logarithm of the time, but for a constant that depends on the problem and its workload.
+  double cost(std::span<const float> values) const;
+
+  // Goes downhill from the family's rule, a few coupled tunables at a time. Nothing for a problem
+  // of another kind. Fails if the family's features are no longer those of the fit.
+  std::optional<Config> choose(const Problem& problem, CallSize call_size,
+                               const DeviceInfo& device) const;
+};
+
+// The labelled fields, such as "f64/transposed/atomic".
+std::string kind_of(const Problem& problem);
+
+// The problem's fields, the size of call, the tunables, and what the family adds.
+void list_features(const Variant& variant, CallSize call_size, const DeviceInfo& device,
+                   std::span<const Tunable> tunables, Features& features);
+
+}  // namespace smmforge
