@@ -102,7 +102,7 @@ TEST_F(StandInJit, ShimCatchesAMissingBarrier) {
 }
 
 TEST_F(StandInJit, ShimCatchesAReadPastABuffer) {
-  setenv("STANDIN_NVRTC_PLANT", "sed -i 's/= k_exists && /= /' smm/direct.cuh", 1);
+  setenv("STANDIN_NVRTC_PLANT", "sed -i 's/= k_exists && /= /' smm/loader.cuh", 1);
   const StackWorkload ragged(awkward_stack(6, 5, 5, 20));
   GTEST_FLAG_SET(death_test_style, "threadsafe");  // a child that is only forked has no GPU
   EXPECT_EXIT(for (int i = 0; i < 10; ++i) is_right(ragged), testing::KilledBySignal(SIGSEGV), "");
