@@ -52,7 +52,7 @@ fs::path folder_with_inputs() {
          echo '{"format": 1, "records": []}' >p.json; smmforge db import p.json)",
       folder);
   static const fs::path trials = [&] {
-    const fs::path file = scratch_folder() / "trials.db";
+    fs::path file = scratch_folder() / "trials.db";
     run(text("smmforge tune a.stack --trials 4 --budget 3s --db {}", file.string()), folder);
     return file;
   }();

@@ -20,7 +20,7 @@ struct Column {
   explicit Column(const std::vector<float>& values) {
     std::vector<float> sorted = values;
     std::ranges::sort(sorted);
-    sorted.erase(std::ranges::unique(sorted).begin(), sorted.end());
+    sorted.erase(std::unique(sorted.begin(), sorted.end()), sorted.end());
     const size_t count = std::min(kBins, sorted.size());
     for (size_t bin = 1; bin < count; ++bin) {
       const size_t first = sorted.size() * bin / count;
