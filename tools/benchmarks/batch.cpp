@@ -12,17 +12,6 @@
 namespace smmforge {
 namespace {
 
-double checked_seconds(const OwnRunner& runner, const Workload& workload,
-                       const std::function<void(Pointers)>& call) {
-  Operands operands(runner, workload);
-  call(operands.at(0));
-  if (!(workload.error(operands.read_outputs()) <= workload.tolerance()))
-    fail(Code::kInternal, "a result for {} is wrong", describe(workload.problem()));
-  operands.replicate();
-  return graph_seconds(runner.cuda_stream(),
-                       [&](int repetition) { call(operands.at(repetition)); });
-}
-
 void compare(OwnRunner& runner, int side, Type type) {
   using enum BatchOrder;
   constexpr int kMostElements = 4 << 20;
@@ -30,8 +19,10 @@ void compare(OwnRunner& runner, int side, Type type) {
   const int count = std::clamp(kMostElements / each, 1, 10'000);
   const Stream stream = runner.cuda_stream();
   BatchWorkload workload(count, side, side, side, type, {kColumns, kColumns, kColumns});
+  Operands operands(runner, workload);
+  operands.replicate();
   const auto ours = [&] {
-    return checked_seconds(runner, workload, [&](Pointers arrays) {
+    return checked_seconds(workload, operands, stream, [&](Pointers arrays) {
       workload.call(runner.context(), arrays, stream);
     });
   };
@@ -39,7 +30,7 @@ void compare(OwnRunner& runner, int side, Type type) {
   workload.with_cublas();
   const double chosen = ours();
   const Allocation workspace(runner.allocate(kCublasWorkspaceBytes), Release{&runner});
-  const double peer = checked_seconds(runner, workload, [&](Pointers arrays) {
+  const double peer = checked_seconds(workload, operands, stream, [&](Pointers arrays) {
     cublas_product({type,
                     side,
                     side,

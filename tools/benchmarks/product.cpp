@@ -56,22 +56,12 @@ class Comparison {
 
   Allocation allocate(size_t bytes) { return {runner_.allocate(bytes + 1), Release{&runner_}}; }
 
-  double checked_seconds(const std::function<void(Pointers)>& call) {
-    operands_.reset_outputs();
-    call(operands_.at(0));
-    if (!(workload_.error(operands_.read_outputs()) <= workload_.tolerance())) {
-      fail(Code::kInternal, "a result for {} is wrong", recipe_.name);
-    }
-    return graph_seconds(
-        stream_, [&](int repetition) { call(operands_.at(repetition)); },
-        workload_.flops() > 3e10 ? 2 : 12);
-  }
-
   double run_seconds(const ops::PlannedProduct& plan) {
     const Allocation workspace = allocate(plan.workspace_bytes());
-    return checked_seconds([&](Pointers arrays) {
+    const auto run = [&](Pointers arrays) {
       workload_.run(runner_.context(), plan, arrays, workspace.get(), stream_);
-    });
+    };
+    return checked_seconds(workload_, operands_, stream_, run, workload_.flops() > 3e10 ? 2 : 12);
   }
 
   // Of the largest of the three.

@@ -16,9 +16,8 @@ constexpr size_t kInFlight = 8;
 
 void judge(const Store& store, const Search& search, int trials) {
   const Problem problem = problem_in(search.subject);
-  const DeviceInfo device = search.subject.arch > 0 ? gpu_of_arch(search.subject.arch) : host_cpu();
-  const auto call_size =
-      static_cast<CallSize>(index_of(search.subject.call_size, kCallSizeNames).value());
+  const DeviceInfo device = device_in(search.subject);
+  const CallSize call_size = call_size_in(search.subject);
   Sweep sweep{{}, problem.family->heuristic(problem, call_size, device)};
   for (const Trial& trial : store.trials(search.id)) {
     sweep.seconds[parse_config(trial.params, {problem, sweep.start}, device)] = trial.seconds;

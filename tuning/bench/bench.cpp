@@ -1,5 +1,6 @@
 #include "tuning/bench/bench.hpp"
 
+#include "generator/core/error.hpp"
 #include "runtime/core/params/catalogue.hpp"
 #include "tuning/timing/operands.hpp"
 
@@ -23,6 +24,16 @@ std::vector<std::unique_ptr<Peer>> open_peers(const std::vector<std::string>& fi
 
 std::optional<double> checked_error(Runner& runner, const Workload& workload) {
   return run_and_compare(runner, workload, Operands(runner, workload));
+}
+
+double checked_seconds(const Workload& workload, Operands& operands, Stream stream,
+                       const std::function<void(Pointers)>& call, int calls) {
+  operands.reset_outputs();
+  call(operands.at(0));
+  if (!(workload.error(operands.read_outputs()) <= workload.tolerance()))
+    fail(Code::kInternal, "a result for {} is wrong", describe(workload.problem()));
+  return graph_seconds(
+      stream, [&](int repetition) { call(operands.at(repetition)); }, calls);
 }
 
 Measurement measure(Runner& runner, const Workload& workload) {

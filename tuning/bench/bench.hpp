@@ -5,6 +5,7 @@
 
 #include "tuning/bench/peer.hpp"
 #include "tuning/timing/limits.hpp"
+#include "tuning/timing/operands.hpp"
 #include "tuning/timing/timer.hpp"
 
 namespace smmforge {
@@ -25,6 +26,11 @@ struct Measurement {
 
 // Runs the workload once and compares every output element. Nothing if the runner declines.
 std::optional<double> checked_error(Runner& runner, const Workload& workload);
+
+// For a call that is not the workload's own, on a GPU: its time in a graph of that many. Fails if
+// its result is wrong.
+double checked_seconds(const Workload& workload, Operands& operands, Stream stream,
+                       const std::function<void(Pointers)>& call, int calls = 12);
 
 Measurement measure(Runner& runner, const Workload& workload);
 

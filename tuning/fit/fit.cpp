@@ -5,7 +5,6 @@
 #include <map>
 
 #include "generator/core/error.hpp"
-#include "generator/core/words.hpp"
 #include "generator/cpu/thread_pool.hpp"
 #include "generator/families.hpp"
 #include "runtime/core/params/model_record.hpp"
@@ -14,12 +13,6 @@ namespace smmforge {
 namespace {
 
 constexpr int64_t kFolds = 4;
-
-// A database knows a device by its name and architecture only.
-DeviceInfo device_of(const Record& subject) {
-  if (subject.arch > 0) return gpu_of_arch(subject.arch);
-  return {.isa = static_cast<Isa>(index_of(subject.device, kCpuNames).value_or(0))};
-}
 
 bool is_current(const Record& subject) {
   const Family* family = family_named(subject.family);
@@ -60,14 +53,13 @@ void Fit::add(const Record& subject, const std::vector<Trial>& trials) try {
   Evidence evidence{subject, problem_in(subject)};
   const Problem& problem = evidence.problem;
   if (!has_sizes(problem)) return;
-  const DeviceInfo device = device_of(subject);
-  const auto call_size = static_cast<CallSize>(subject.call_size == kCallSizeNames[1]);
+  const DeviceInfo device = device_in(subject);
+  const CallSize call_size = call_size_in(subject);
   const std::vector<Tunable> tunables = problem.family->tunables(problem, device);
   const Config rule = problem.family->heuristic(problem, call_size, device);
   Features features;
   for (const Trial& trial : trials) {
-    if (trial.status > Status::kSlow || !std::isfinite(trial.seconds) || trial.seconds <= 0)
-      continue;
+    if (trial.status > Status::kSlow || !is_time(trial.seconds)) continue;
     try {
       const Config config = config_in(trial.params, problem, device);
       list_features({problem, config}, call_size, device, tunables, features);

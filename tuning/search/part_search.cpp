@@ -13,8 +13,6 @@ constexpr size_t kNeighbourStarts = 3;
 // A challenger must beat the incumbent by more than the noise.
 constexpr double kMargin = 1.005;
 
-bool is_time(double seconds) { return std::isfinite(seconds) && seconds > 0; }
-
 }  // namespace
 
 PartSearch::PartSearch(Store& store, const Catalogue& catalogue, const Machine& machine,

@@ -89,6 +89,17 @@ Database opened(const std::filesystem::path& file, Store::Mode mode) {
 
 }  // namespace
 
+DeviceInfo device_in(const Record& subject) {
+  if (subject.arch > 0) return gpu_of_arch(subject.arch);
+  return {.isa = static_cast<Isa>(index_of(subject.device, kCpuNames).value_or(0))};
+}
+
+CallSize call_size_in(const Record& subject) {
+  const auto index = index_of(subject.call_size, kCallSizeNames);
+  if (!index) refuse("'{}' is no volume; it is long or short", subject.call_size);
+  return static_cast<CallSize>(*index);
+}
+
 Store::Store(const std::filesystem::path& file, Mode mode) try : db_(opened(file, mode)) {
   if (mode == Mode::kRead) {
     check_or_create(mode);

@@ -1,6 +1,8 @@
 // The tuner's SQLite database; see docs/formats.md. Every change is one transaction.
 #pragma once
 
+#include <cmath>
+
 #include "runtime/core/params/record.hpp"
 #include "tuning/store/database.hpp"
 #include "tuning/workers/status.hpp"
@@ -20,6 +22,13 @@ struct Search {
   Record subject;
   bool finished;
 };
+
+// Of a subject. A database knows a device by its name and architecture only, so it is a typical
+// one.
+DeviceInfo device_in(const Record& subject);
+CallSize call_size_in(const Record& subject);
+
+inline bool is_time(double seconds) { return std::isfinite(seconds) && seconds > 0; }
 
 struct Roofs {
   double flops_per_second = 0;
