@@ -23,8 +23,7 @@ class Descent {
         tunables_(start.problem.family->tunables(start.problem, device)),
         best_(start) {
     list_features(start, call_size, device, tunables_, features_);
-    if (!std::ranges::equal(features_.names(), model.features))
-      refuse("it was fitted to other features than this release has; run `smmforge fit` again");
+    if (!model.reads(features_)) refuse("{}", CostModel::kOtherFeatures);
     least_ = model.cost(features_.values());
   }
 
@@ -84,6 +83,14 @@ class Descent {
 
 }  // namespace
 
+bool CostModel::has_seen(std::string_view kind) const {
+  return std::ranges::find(kinds, kind) != kinds.end();
+}
+
+bool CostModel::reads(const Features& listed) const {
+  return std::ranges::equal(listed.names(), features);
+}
+
 double CostModel::cost(std::span<const float> values) const {
   float sum = 0;
   for (const Tree& tree : trees) sum += tree.leaves[tree.leaf_of(values)];
@@ -92,18 +99,19 @@ double CostModel::cost(std::span<const float> values) const {
 
 std::optional<Config> CostModel::choose(const Problem& problem, CallSize call_size,
                                         const DeviceInfo& device) const {
-  if (!has_sizes(problem) || std::ranges::count(kinds, kind_of(problem)) == 0) return std::nullopt;
+  const auto seen = [this](const std::string& kind) { return has_seen(kind); };
+  if (!has_sizes(problem) || !std::ranges::all_of(kinds_of(problem), seen)) return std::nullopt;
   const Variant start{problem, problem.family->heuristic(problem, call_size, device)};
   return Descent(*this, start, call_size, device).run();
 }
 
-std::string kind_of(const Problem& problem) {
+std::vector<std::string> kinds_of(const Problem& problem) {
   std::vector<std::string> labels;
   for (const int* value = problem.values.data(); const Field& field : problem.family->fields()) {
     if (!field.labels.empty()) labels.push_back(field.spell(*value));
     ++value;
   }
-  return joined(labels, "/");
+  return labels;
 }
 
 void list_features(const Variant& variant, CallSize call_size, const DeviceInfo& device,

@@ -27,11 +27,18 @@ struct Tree {
 };
 
 struct CostModel {
+  static constexpr std::string_view kOtherFeatures =
+      "it was fitted to other features than this release has; run `smmforge fit` again";
+
   std::vector<std::string> features;
-  std::vector<std::string> kinds;  // of the problems that it was fitted to; see kind_of
+  std::vector<std::string> kinds;  // of the problems that it was fitted to; see kinds_of
   std::vector<Tree> trees;
 
+  bool has_seen(std::string_view kind) const;
+  bool reads(const Features& listed) const;
+
   // The logarithm of the time, but for a constant that depends on the problem and its workload.
+  // For a route, that of its time over the plain rule's.
   double cost(std::span<const float> values) const;
 
   // Goes downhill from the family's rule, a few coupled tunables at a time. Nothing for a problem
@@ -40,8 +47,8 @@ struct CostModel {
                                const DeviceInfo& device) const;
 };
 
-// The labelled fields, such as "f64/transposed/atomic".
-std::string kind_of(const Problem& problem);
+// The labelled fields, such as "f64", "transposed" and "atomic".
+std::vector<std::string> kinds_of(const Problem& problem);
 
 // The problem's fields, the size of call, the tunables, and what the family adds.
 void list_features(const Variant& variant, CallSize call_size, const DeviceInfo& device,

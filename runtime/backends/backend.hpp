@@ -8,6 +8,8 @@
 
 namespace smmforge {
 
+struct CostModel;
+
 using Stream = void*;  // a CUstream; the CPU back end ignores it
 
 enum class Life {
@@ -82,6 +84,9 @@ class Backend {
 
   // What prepare() will return, if the compile succeeds. It starts none.
   virtual Choice choose(const Problem& problem, Stream stream) = 0;
+
+  // For the times of a product's routes on the stream's device; null if there is none.
+  virtual const CostModel* route_model(Stream /*stream*/) { return nullptr; }
 
   // A stream of the library's own on the same device. It lasts until that is reset.
   virtual Stream own_stream(Stream stream) = 0;

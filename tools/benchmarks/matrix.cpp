@@ -1,5 +1,6 @@
-// smmforge-matrix PART...: operations on matrices, by the wall clock. The parts are liquid, passes,
-// band, purify, and cold=SIZES, which is meant to be first and to have an empty cache.
+// smmforge-matrix PART...: operations on matrices, by the wall clock. The parts are liquid,
+// precisions, passes, band, purify, and cold=SIZES, which is meant to be first and to have an empty
+// cache.
 #include <cmath>
 #include <cstdio>
 #include <utility>
@@ -43,6 +44,20 @@ class MatrixBench {
         }
       }
     }
+  }
+
+  // The liquid of 1,000 with no filter.
+  void precisions() {
+    const Liquid liquid(10, {23}, false);
+    const std::vector<float> floats(liquid.values.begin(), liquid.values.end());
+    square("liquid of 1000, f64", [&] { return matrix_of(liquid.pattern, liquid.values.data()); },
+           {});
+    square("liquid of 1000, f32",
+           [&] {
+             return from_blocks(queue_, Type::kF32, Symmetry::kGeneral, liquid.pattern,
+                                floats.data(), ops::Memory::kHost);
+           },
+           {});
   }
 
   void band() {
@@ -221,7 +236,7 @@ class MatrixBench {
     const Matrix whole =
         multiply(a, a, {.symmetry = options.symmetry, .route = ops::RouteKind::kStacks});
     if (!(norm(ops::sum({{1, whole}, {-1, *c}}), ops::Norm::kLargestElement) <
-          2 * options.filter.threshold))
+          2 * options.filter.threshold + (is_double(a.type()) ? 1e-12 : 1e-4)))
       fail(Code::kInternal, "the square of the {} is wrong", name);
     std::printf("%-44s %-7s %7.2f ms %6.1f GFLOP %5.1f TFLOP/s %8d blocks %6.0f MB in use\n",
                 name.c_str(), kRouteNames.at(static_cast<int>(report.route)), best * 1e3,
@@ -249,6 +264,8 @@ int main(int argc, char** argv) try {
       sizes.push_back(parse_number<int>(words[i]).value_or(-1));
     if (part == "liquid") {
       MatrixBench(Jit::kSync).liquid();
+    } else if (part == "precisions") {
+      MatrixBench(Jit::kSync).precisions();
     } else if (part == "passes") {
       MatrixBench(Jit::kSync).passes();
     } else if (part == "purify") {
@@ -258,7 +275,7 @@ int main(int argc, char** argv) try {
     } else if (part.starts_with("cold=") && !sizes.empty()) {
       MatrixBench(Jit::kAsync).cold(sizes);
     } else {
-      refuse("'{}' is none of liquid, passes, band, purify and cold=SIZES", part);
+      refuse("'{}' is none of liquid, precisions, passes, band, purify and cold=SIZES", part);
     }
   }
   return 0;

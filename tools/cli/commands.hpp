@@ -48,6 +48,7 @@ struct TuneArguments {
   std::string strategy = "guided";
   int trials = 0;
   double deadline = 30;
+  bool routes = false;
 };
 
 struct PruneArguments {
@@ -61,6 +62,7 @@ int run_bench(const Common& common, const std::vector<std::string>& against);
 int run_emit(const Common& common, const std::string& arch, const std::string& form);
 int run_spmv(const Common& common, const std::string& x_file);
 int run_shapes(const Common& common);
+int run_tune_routes(const Common& common, const TuneArguments& arguments);
 int run_tune(const Common& common, const TuneArguments& arguments);
 int run_fit(const Common& common);
 int run_db_show(const Common& common);

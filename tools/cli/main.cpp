@@ -73,7 +73,9 @@ class CommandLine {
     command
         .add_option("--backend", common_.backend, "Default: a GPU if there is one, else the CPU")
         ->transform(one_of(kBackendNames));
-    command.add_option("--threads", common_.threads, "Of the CPU back end")
+    command
+        .add_option("--threads", common_.threads,
+                    "Of the CPU back end, or that compile for a GPU's tuner")
         ->check(CLI::Range(1, kMostThreads))
         ->default_str("");
     add_json(command);
@@ -153,7 +155,9 @@ class CommandLine {
   void add_tune() {
     CLI::App& command =
         add(app_, "tune", "Search for the fastest parameters; run it again to resume",
-            [this](const Common& common) { return run_tune(common, tune_); });
+            [this](const Common& common) {
+              return (tune_.routes ? run_tune_routes : run_tune)(common, tune_);
+            });
     add_inputs(command);
     add_output(command, "The parameter file to write or add to");
     command.add_option("--db", common_.db, "Default: smmforge.db, or one for each shard")
@@ -169,6 +173,8 @@ class CommandLine {
         ->check(CLI::Range(0.01, 1e6));
     add_backend(command);
     add_problem(command);
+    command.add_flag("--routes", tune_.routes, "Time the routes of whole products, for `fit`")
+        ->excludes("--output", "--shard", "--family", "--json");
   }
 
   void add_db() {

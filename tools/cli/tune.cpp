@@ -121,7 +121,7 @@ int run_tune(const Common& common, const TuneArguments& arguments) {
   const TuneOptions options{
       static_cast<StrategyKind>(index_of(arguments.strategy, kStrategyNames).value()),
       in_seconds(seconds_in(arguments.budget)), arguments.trials > 0 ? arguments.trials : SIZE_MAX,
-      arguments.deadline};
+      arguments.deadline, common.threads > 0 ? common.threads : usable_cores()};
   const Shard shard = shard_in(arguments.shard);
   Settings settings = Settings::from_environment();
   if (common.threads > 0) settings.threads = common.threads;

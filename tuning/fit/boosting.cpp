@@ -55,10 +55,11 @@ class Booster {
       for (const Sample& sample : *group) {
         const double behind = std::min(std::log(sample.seconds / best), kSlowest);
         const double weight = 1 / (1 + 6 * behind);
-        samples_.push_back({weight * behind, weight});
+        samples_.push_back(sample.estimate > 0 ? Sums{std::log(sample.seconds / sample.estimate), 1}
+                                               : Sums{weight * behind, weight});
         for (size_t i = 0; i < values.size(); ++i) values[i].push_back(sample.features[i]);
       }
-      ends_.push_back(samples_.size());
+      if (group->front().estimate == 0) ends_.push_back(samples_.size());
     }
     for (const std::vector<float>& each : values) columns_.emplace_back(each);
   }
@@ -128,7 +129,7 @@ class Booster {
   }
 
   std::vector<Sums> samples_;
-  std::vector<size_t> ends_;  // of the groups
+  std::vector<size_t> ends_;  // of the groups that have a constant of their own
   std::vector<Column> columns_;
   std::vector<uint8_t> leaves_;  // of the samples, in the tree that is growing
 };

@@ -6,17 +6,78 @@
 
 #include "generator/core/error.hpp"
 #include "generator/cpu/thread_pool.hpp"
-#include "generator/families.hpp"
 #include "runtime/core/params/model_record.hpp"
+#include "runtime/ops/product/effort.hpp"
 
 namespace smmforge {
 namespace {
 
 constexpr int64_t kFolds = 4;
 
-bool is_current(const Record& subject) {
-  const Family* family = family_named(subject.family);
-  return family != nullptr && subject.templates == template_hash(*family);
+bool is_current(const Record& subject) { return subject.templates == hash_for(subject.family); }
+
+// Calls `take` for each trial that gave a time. It may refuse one that another version made.
+template <class Take>
+void each_timed(const std::vector<Trial>& trials, const Take& take) {
+  for (const Trial& trial : trials) {
+    try {
+      if (trial.status <= Status::kSlow && is_time(trial.seconds)) take(trial);
+    } catch (const Failure&) {
+      continue;
+    }
+  }
+}
+
+Evidence kernel_evidence(const Record& subject, const std::vector<Trial>& trials,
+                         Features& features) {
+  const Problem problem = problem_in(subject);
+  Evidence evidence{subject, kinds_of(problem)};
+  if (!has_sizes(problem)) return evidence;
+  const DeviceInfo device = device_in(subject);
+  const CallSize call_size = call_size_in(subject);
+  const std::vector<Tunable> tunables = problem.family->tunables(problem, device);
+  const Config rule = problem.family->heuristic(problem, call_size, device);
+  each_timed(trials, [&](const Trial& trial) {
+    const Config config = config_in(trial.params, problem, device);
+    list_features({problem, config}, call_size, device, tunables, features);
+    if (config == rule) evidence.rule_seconds = trial.seconds;
+    evidence.samples.push_back(
+        {{features.values().begin(), features.values().end()}, trial.seconds});
+  });
+  if (evidence.samples.size() < 2) evidence.samples.clear();
+  return evidence;
+}
+
+Evidence route_evidence(const Record& subject, const std::vector<Trial>& trials,
+                        Features& features) {
+  using namespace ops::product;
+  Evidence evidence{subject};
+  const DeviceInfo device = device_in(subject);
+  each_timed(trials, [&](const Trial& trial) {
+    const Effort effort = Effort::parse(trial.params);
+    const double estimate = plain_seconds(effort, device);
+    if (!is_time(estimate)) return;
+    list_features(effort, device, features);
+    evidence.kinds.emplace_back(kWayNames.at(static_cast<int>(effort.way)));
+    evidence.samples.push_back(
+        {{features.values().begin(), features.values().end()}, trial.seconds, estimate});
+  });
+  if (!evidence.samples.empty())
+    evidence.rule_seconds = std::ranges::min(evidence.samples, {}, &Sample::estimate).seconds;
+  return evidence;
+}
+
+std::vector<double> predictions(const CostModel& model, const SampleGroup& samples) {
+  double level = 0;
+  for (const Sample& sample : samples)
+    level += std::log(sample.seconds) - model.cost(sample.features);
+  const double scale = std::exp(level / static_cast<double>(samples.size()));
+  std::vector<double> seconds;
+  for (const Sample& sample : samples) {
+    seconds.push_back((sample.estimate > 0 ? sample.estimate : scale) *
+                      std::exp(model.cost(sample.features)));
+  }
+  return seconds;
 }
 
 template <class Choose>
@@ -24,7 +85,7 @@ Regret regret_of(const std::vector<Evidence>& evidence, const Choose& chosen_sec
   Regret regret{.worst = 1};
   for (const Evidence& each : evidence) {
     const double seconds = chosen_seconds(each);
-    if (seconds == 0) continue;
+    if (seconds == 0 || each.samples.size() < 2) continue;
     const double share = std::ranges::min(each.samples, {}, &Sample::seconds).seconds / seconds;
     regret.mean += (share - regret.mean) / ++regret.searches;
     regret.worst = std::min(regret.worst, share);
@@ -50,29 +111,12 @@ std::vector<Fit> Fit::all_in(const Store& store) {
 }
 
 void Fit::add(const Record& subject, const std::vector<Trial>& trials) try {
-  Evidence evidence{subject, problem_in(subject)};
-  const Problem& problem = evidence.problem;
-  if (!has_sizes(problem)) return;
-  const DeviceInfo device = device_in(subject);
-  const CallSize call_size = call_size_in(subject);
-  const std::vector<Tunable> tunables = problem.family->tunables(problem, device);
-  const Config rule = problem.family->heuristic(problem, call_size, device);
   Features features;
-  for (const Trial& trial : trials) {
-    if (trial.status > Status::kSlow || !is_time(trial.seconds)) continue;
-    try {
-      const Config config = config_in(trial.params, problem, device);
-      list_features({problem, config}, call_size, device, tunables, features);
-      if (config == rule) evidence.rule_seconds = trial.seconds;
-    } catch (const Failure&) {
-      continue;  // another version offered it
-    }
-    evidence.samples.push_back(
-        {{features.values().begin(), features.values().end()}, trial.seconds});
-  }
-  if (evidence.samples.size() < 2) return;
+  Evidence evidence =
+      (subject.family == kRoutes ? route_evidence : kernel_evidence)(subject, trials, features);
+  if (evidence.samples.empty()) return;
   features_.assign(features.names().begin(), features.names().end());
-  if (std::ranges::count(problems_, problem) == 0) problems_.push_back(problem);
+  if (std::ranges::count(problems_, subject.problem) == 0) problems_.push_back(subject.problem);
   evidence_.push_back(std::move(evidence));
 } catch (const Failure&) {
   return;  // another version's family or problem
@@ -84,8 +128,9 @@ CostModel Fit::model_of(const std::function<bool(const Evidence&)>& takes) const
   for (const Evidence& each : evidence_) {
     if (!takes(each)) continue;
     groups.push_back(&each.samples);
-    const std::string kind = kind_of(each.problem);
-    if (std::ranges::count(model.kinds, kind) == 0) model.kinds.push_back(kind);
+    for (const std::string& kind : each.kinds) {
+      if (!model.has_seen(kind)) model.kinds.push_back(kind);
+    }
   }
   model.trees = boost_trees(groups);
   return model;
@@ -95,19 +140,13 @@ void Fit::predict_left_out() {
   const int64_t folds = std::min(kFolds, std::ssize(problems_));
   if (folds < 2) return;
   const auto fold_of = [&](const Evidence& each) {
-    return (std::ranges::find(problems_, each.problem) - problems_.begin()) % folds;
+    return (std::ranges::find(problems_, each.subject.problem) - problems_.begin()) % folds;
   };
   ThreadPool(usable_cores()).run_over(folds, folds, [&](int64_t fold, int64_t end) {
     for (; fold < end; ++fold) {
       const CostModel model = model_of([&](const Evidence& each) { return fold_of(each) != fold; });
       for (Evidence& each : evidence_) {
-        if (fold_of(each) != fold) continue;
-        double level = 0;
-        for (const Sample& sample : each.samples)
-          level += std::log(sample.seconds) - model.cost(sample.features);
-        level /= static_cast<double>(each.samples.size());
-        for (const Sample& sample : each.samples)
-          each.predicted_seconds.push_back(std::exp(level + model.cost(sample.features)));
+        if (fold_of(each) == fold) each.predicted_seconds = predictions(model, each.samples);
       }
     }
   });

@@ -11,12 +11,12 @@ namespace smmforge {
 // The trials of one search that gave a time.
 struct Evidence {
   Record subject;
-  Problem problem;
+  std::vector<std::string> kinds;
   SampleGroup samples;
   double rule_seconds = 0;  // of the family's rule, if that was tried
 
-  // For each sample, by a fit without this problem, and scaled to the samples' geometric mean.
-  // Empty if there was no other problem.
+  // For each sample, by a fit without this problem. Unless they have estimates, it is scaled to the
+  // samples' geometric mean. Empty if there was no other problem.
   std::vector<double> predicted_seconds = {};
 };
 
@@ -27,7 +27,7 @@ struct Regret {
   double worst = 0;
 };
 
-// For one family on one device.
+// For one family, or the routes, on one device.
 class Fit {
  public:
   // Where a family has trials of today's templates, its older ones are left out.
@@ -50,7 +50,7 @@ class Fit {
   CostModel model_of(const std::function<bool(const Evidence&)>& takes) const;
 
   std::vector<std::string> features_;
-  std::vector<Problem> problems_;
+  std::vector<Named> problems_;
   std::vector<Evidence> evidence_;
 };
 

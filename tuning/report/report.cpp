@@ -195,7 +195,7 @@ std::string predictions(const Fit& fit) {
   return text(
       "<h3>Predicted against measured time of {}</h3>\n"
       "<p>Each trial is predicted by a model that was fitted without its problem. "
-      "A model only ranks, so a search's predictions are scaled to its mean time. "
+      "A kernel's model only ranks, so its predictions for a search are scaled to its mean time. "
       "The model's choice has {:.1f}% of the best trial's speed on average.</p>\n{}",
       escaped(dots[0].second->family), 100 * fit.model_regret().mean, plot.svg());
 }

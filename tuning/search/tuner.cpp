@@ -5,7 +5,6 @@
 #include <map>
 
 #include "generator/core/error.hpp"
-#include "generator/cpu/thread_pool.hpp"
 
 namespace smmforge {
 namespace {
@@ -60,7 +59,7 @@ class Tuner {
         settings_(for_workers(settings, machine, cache_)),
         timer_(timing_service(settings_, jobs)),
         workers_{&timer_} {
-    for (int i = 0; i < usable_cores() && !machine.device.is_cpu(); ++i) {
+    for (int i = 0; i < options.compilers && !machine.device.is_cpu(); ++i) {
       workers_.push_back(
           &compilers_.emplace_back(compile_service(settings_, machine.device, jobs)));
     }

@@ -12,6 +12,7 @@ struct TuneOptions {
   Clock::time_point end = Clock::time_point::max();
   size_t most_trials = SIZE_MAX;  // for a job
   double patience = 30;           // seconds for one compile or trial
+  int compilers = 1;              // processes, for a GPU
 };
 
 class TuneObserver {

@@ -34,6 +34,12 @@ bool blocks(const Runner& runner, const Repetition& repeat) {
 
 }  // namespace
 
+GpuTurn::GpuTurn(const Device& device) {
+  if (device.info().is_cpu()) return;
+  static const std::string name = "smmforge-turn-" + gpu_address(0);
+  lock_.emplace(name, NodeLock::Job::kOwn);
+}
+
 double median(std::vector<double> values) {
   std::ranges::sort(values);
   return values.at(values.size() / 2);

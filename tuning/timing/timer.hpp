@@ -3,6 +3,7 @@
 
 #include <chrono>
 
+#include "runtime/core/jit/node_lock.hpp"
 #include "tuning/timing/runner.hpp"
 
 namespace smmforge {
@@ -16,6 +17,15 @@ double seconds_of(const Work& work) {
   work();
   return std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
 }
+
+// While this lasts, no other tuner on the node runs kernels on the GPU.
+class GpuTurn {
+ public:
+  explicit GpuTurn(const Device& device);
+
+ private:
+  std::optional<NodeLock> lock_;
+};
 
 double median(std::vector<double> values);
 

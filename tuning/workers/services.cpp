@@ -16,11 +16,12 @@ namespace {
 constexpr double kHopeless = 1.25;
 
 struct Loaded {
-  Loaded(const Runner& memory, const Case& which)
+  Loaded(const OwnRunner& memory, const Case& which)
       : workload(which.make()),
         operands(memory, *workload),
         flops(workload->flops()),
         bytes(workload->bytes()) {
+    const GpuTurn turn(memory.device());
     operands.replicate();
   }
 
@@ -40,6 +41,7 @@ class TimingService {
 
   Reply serve(const Request& request) {
     if (request.kind == Request::Kind::kRoofs) {
+      const GpuTurn turn(*device_);
       Limits limits(settings_, *device_);
       return {.flops = limits.flops_per_second(Type::kF64), .bytes = limits.bytes_per_second()};
     }
@@ -79,7 +81,15 @@ class TimingService {
     return runner;
   }
 
+  static void run_once(OwnRunner& runner, Loaded& loaded) {
+    const GpuTurn turn(runner.device());
+    loaded.operands.reset_outputs();
+    runner.run(*loaded.workload, loaded.operands.at(0));
+    runner.synchronize();
+  }
+
   static double seconds_on(OwnRunner& runner, const Loaded& loaded) {
+    const GpuTurn turn(runner.device());
     return quick_seconds(runner, loaded.workload->works_on_host(), [&](int repetition) {
       runner.run(*loaded.workload, loaded.operands.at(repetition));
     });
@@ -90,9 +100,7 @@ class TimingService {
     Reply reply;
     double logs = 0;
     for (Loaded& each : parts_[request.part]) {
-      each.operands.reset_outputs();
-      runner->run(*each.workload, each.operands.at(0));
-      runner->synchronize();
+      run_once(*runner, each);
       const double error = each.workload->error(each.operands.read_outputs());
       if (!(error <= each.workload->tolerance())) {
         return Reply::of(Status::kWrongAnswer, text("off by {:.1e}", error));

@@ -7,25 +7,39 @@
 
 namespace smmforge {
 
+// Adds `Count` columns of A, each times its factor, to a column of C.
+template <int Count, class T, class Factor>
+void add_multiples(int m, const T* a, const Factor& factor_of, double* __restrict c) {
+  std::array<std::complex<double>, Count> f;
+  for (int l = 0; l < Count; ++l) f[l] = factor_of(l);
+  for (int64_t i = 0; i < m; ++i) {
+    for (int64_t l = 0; l < Count; ++l) {
+      const T x = a[i + l * m];
+      if constexpr (std::is_floating_point_v<T>) {
+        c[i] += x * f[l].real();
+      } else {
+        c[2 * i] += x.real() * f[l].real() + x.imag() * -f[l].imag();
+        c[2 * i + 1] += x.imag() * f[l].real() + x.real() * f[l].imag();
+      }
+    }
+  }
+}
+
 // Adds one entry's product to the columns first, first + step, ... of its block.
 template <class T>
 void add_columns(const StackEntry& e, bool b_transposed, std::complex<double> alpha, const T* a,
                  const T* b, double* c, int first, int step) {
+  constexpr int kAtOnce = 4;
+  using Wide = std::conditional_t<std::is_floating_point_v<T>, double, std::complex<double>>;
   for (int64_t j = first; j < e.n; j += step) {
-    for (int64_t l = 0; l < e.k; ++l) {
-      const T* column = a + l * e.m;
-      const T element = b_transposed ? b[j + l * e.n] : b[l + j * e.k];
-      if constexpr (std::is_floating_point_v<T>) {
-        const double factor = alpha.real() * element;
-        for (int i = 0; i < e.m; ++i) c[i + j * e.m] += column[i] * factor;
-      } else {
-        const std::complex<double> f = alpha * std::complex<double>(element);
-        for (int i = 0; i < e.m; ++i) {
-          c[2 * (i + j * e.m)] += column[i].real() * f.real() - column[i].imag() * f.imag();
-          c[2 * (i + j * e.m) + 1] += column[i].real() * f.imag() + column[i].imag() * f.real();
-        }
-      }
-    }
+    double* const column = c + j * e.m * (std::is_floating_point_v<T> ? 1 : 2);
+    int64_t l = 0;
+    const auto factor_of = [&](int64_t ahead) {
+      return alpha * Wide(b_transposed ? b[j + (l + ahead) * e.n] : b[l + ahead + j * e.k]);
+    };
+    for (; l + kAtOnce <= e.k; l += kAtOnce)
+      add_multiples<kAtOnce>(e.m, a + l * e.m, factor_of, column);
+    for (; l < e.k; ++l) add_multiples<1>(e.m, a + l * e.m, factor_of, column);
   }
 }
 

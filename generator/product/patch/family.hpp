@@ -71,13 +71,21 @@ const char* gpu_conflict(const Shape& shape, const Tuning& tuning, const DeviceI
 Tuning gpu_heuristic(const Shape& shape, const DeviceInfo& device);
 void add_features(const Shape& shape, const Tuning& t, Features& features);
 
-// Roughly what a step with that many pieces costs a multiprocessor.
-double step_cycles(const Shape& shape, const Tuning& tuning, double a_pieces, double b_pieces,
+// Roughly what a multiprocessor does, in cycles. The three overlap, but not perfectly.
+struct StepWork {
+  double arithmetic = 0;
+  double loads = 0;
+  double bookkeeping = 0;
+
+  double cycles() const;
+};
+
+// For a step with that many pieces.
+StepWork step_work(const Shape& shape, const Tuning& tuning, double a_pieces, double b_pieces,
                    double quads);
 
-// The same for one product of two pieces, where that share of a panel's members is present at
-// random.
-double cycles_each(const Shape& shape, const Tuning& tuning, double share);
+// For one product of two pieces, where that share of a panel's members is present at random.
+StepWork work_each(const Shape& shape, const Tuning& tuning, double share);
 
 const FamilyOf<Arguments>& family();
 

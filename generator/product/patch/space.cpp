@@ -37,9 +37,12 @@ double in_bundle(int members, double share) {
 
 }  // namespace
 
-// Fitted to an H100. The tensor cores, the path from L2 and the warps' bookkeeping overlap, but not
-// perfectly.
-double step_cycles(const Shape& s, const Tuning& t, double a_pieces, double b_pieces,
+double StepWork::cycles() const {
+  const auto cube = [](double x) { return x * x * x; };
+  return std::cbrt(cube(arithmetic) + cube(loads) + cube(bookkeeping));
+}
+
+StepWork step_work(const Shape& s, const Tuning& t, double a_pieces, double b_pieces,
                    double quads) {
   // The busiest of the four schedulers sets the pace. Where few pieces are present, chance decides
   // which that is.
@@ -53,13 +56,14 @@ double step_cycles(const Shape& s, const Tuning& t, double a_pieces, double b_pi
   const double loads =
       0.65 * quads * size_of(s.type) * (a_pieces * s.units_m + b_pieces * s.units_n);
   const double bookkeeping = (300.0 + 32 * t.pieces_m * t.pieces_n) / t.occupancy;
-  return std::cbrt(std::pow(arithmetic, 3) + std::pow(loads, 3) + std::pow(bookkeeping, 3));
+  return {arithmetic, loads, bookkeeping};
 }
 
-double cycles_each(const Shape& s, const Tuning& t, double share) {
+StepWork work_each(const Shape& s, const Tuning& t, double share) {
   const double a = in_bundle(t.rows(), share);
   const double b = in_bundle(t.cols(), share);
-  return step_cycles(s, t, a, b, s.quads > 0 ? s.quads : 4) / (a * b);
+  const StepWork step = step_work(s, t, a, b, s.quads > 0 ? s.quads : 4);
+  return {step.arithmetic / (a * b), step.loads / (a * b), step.bookkeeping / (a * b)};
 }
 
 Math usual_math(const DeviceInfo& gpu) { return smm::fastest_math(Type::kF64, gpu); }
@@ -122,7 +126,7 @@ void add_features(const Shape& shape, const Tuning& t, Features& features) {
   const int workers = t.workers() * t.occupancy;
   const double bytes = a * shape.piece_bytes(shape.units_m) + b * shape.piece_bytes(shape.units_n);
   features.add("arithmetic", arithmetic);
-  features.add("estimate", cycles_each(shape, t, share) / arithmetic);
+  features.add("estimate", work_each(shape, t, share).cycles() / arithmetic);
   features.add("bytes", bytes / (a * b * arithmetic));
   features.add("steps", 1 / (a * b * arithmetic * t.occupancy));
   features.add("busy_share", a * b / (t.rows() * t.cols()));
@@ -143,7 +147,7 @@ Tuning gpu_heuristic(const Shape& shape, const DeviceInfo& device) {
     t.ring = ring_for(t.occupancy, device);
     if (gpu_conflict(shape, t, device) != nullptr) return;
     // A ring that holds few steps leaves the workers waiting.
-    const double cycles = cycles_each(shape, t, kShares.at(static_cast<int>(shape.fill))) *
+    const double cycles = work_each(shape, t, kShares.at(static_cast<int>(shape.fill))).cycles() *
                           (1 + 0.38 * largest_step(shape, t) / t.ring_bytes());
     if (cycles < best.first) best = {cycles, t};
   };

@@ -83,6 +83,10 @@ class CudaBackend final : public Backend {
     });
   }
 
+  const CostModel* route_model(Stream stream) override {
+    return catalogue_.route_model(device(stream));
+  }
+
   Stream own_stream(Stream stream) override {
     return own_stream_beside(static_cast<CUstream>(stream));
   }

@@ -5,19 +5,29 @@
 #include <sys/un.h>
 #include <unistd.h>
 
+#include <cerrno>
+#include <chrono>
+
 namespace smmforge {
 
-NodeLock::NodeLock(const std::string& name)
-    : socket_(socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0)) {
-  constexpr int kPatienceMs = 10000;
+NodeLock::NodeLock(const std::string& name, Job job) {
+  using Clock = std::chrono::steady_clock;
+  const Clock::time_point end = Clock::now() + std::chrono::seconds(10);
   sockaddr_un local{.sun_family = AF_UNIX};
   name.copy(local.sun_path + 1, sizeof local.sun_path - 1);
   const auto* const address = reinterpret_cast<const sockaddr*>(&local);
-  if (bind(socket_, address, sizeof local) == 0) {
-    listen(socket_, SOMAXCONN);
-  } else if (connect(socket_, address, sizeof local) == 0) {
+  for (;; close(socket_)) {
+    socket_ = socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0);
+    if (bind(socket_, address, sizeof local) == 0) {
+      listen(socket_, SOMAXCONN);
+      return;
+    }
+    const auto left = std::chrono::ceil<std::chrono::milliseconds>(end - Clock::now()).count();
+    if (errno != EADDRINUSE || left <= 0) return;
     pollfd until_closed{socket_, POLLIN, 0};  // nothing is ever accepted or sent
-    poll(&until_closed, 1, kPatienceMs);
+    if (connect(socket_, address, sizeof local) == 0)
+      poll(&until_closed, 1, static_cast<int>(left));
+    if (job == Job::kShared) return;
   }
 }
 

@@ -1,4 +1,4 @@
-// Lets one process of a node do a job that several want done. The lock is a socket with an abstract
+// Lets one process of a node at a time do a job. The lock is a socket with an abstract
 // name, so it needs no file system and ends with its holder.
 #pragma once
 
@@ -8,13 +8,18 @@ namespace smmforge {
 
 class NodeLock {
  public:
-  // If another has the lock, waits up to ten seconds for it to finish, and goes on without it.
-  explicit NodeLock(const std::string& name);
+  enum class Job {
+    kShared,  // done for all by whoever has the lock, so a process that has waited goes on without
+    kOwn,
+  };
+
+  // If another has the lock, waits up to ten seconds for it to finish.
+  explicit NodeLock(const std::string& name, Job job = Job::kShared);
   NodeLock(const NodeLock&) = delete;
   ~NodeLock();
 
  private:
-  int socket_;
+  int socket_ = -1;
 };
 
 }  // namespace smmforge

@@ -33,7 +33,7 @@ struct Catalogue::Entry {
 };
 
 struct Catalogue::Model {
-  const Family* family;
+  std::string_view family;
   std::string device;
   int arch;
   CostModel costs;
@@ -50,19 +50,21 @@ std::shared_ptr<const Catalogue::Loaded> Catalogue::load(const std::string& name
                                                          const Read& read) {
   const auto loaded = std::make_shared<Loaded>();
   File& file = loaded->file = {name};
-  std::map<const Family*, std::string> hashes;
+  std::map<std::string_view, std::string> hashes;
   const auto add = [&](Record&& record) {
     ++file.records;
     Problem problem;
+    std::string_view family;
     try {
-      problem = is_model(record) ? Problem{&modelled_family(record)} : problem_in(record);
+      family = is_model(record) ? modelled_family(record)
+                                : (problem = problem_in(record)).family->name();
       if (is_model(record))
-        loaded->models.push_back({problem.family, record.device, record.arch, model_in(record)});
+        loaded->models.push_back({family, record.device, record.arch, model_in(record)});
     } catch (const Failure&) {
       return;  // read_records warns of it
     }
-    std::string& hash = hashes[problem.family];
-    if (hash.empty()) hash = template_hash(*problem.family);
+    std::string& hash = hashes[family];
+    if (hash.empty()) hash = hash_for(family);
     const bool current = record.templates.empty() || record.templates == hash;
     file.stale += current ? 0 : 1;
     file.models = loaded->models.size();
@@ -152,22 +154,34 @@ Choice Catalogue::choose(const Problem& problem, CallSize call_size,
   return {{problem, untuned(problem, call_size, device)}, Source::kHeuristic};
 }
 
-Config Catalogue::untuned(const Problem& problem, CallSize call_size,
-                          const DeviceInfo& device) const {
+std::vector<Catalogue::NamedModel> Catalogue::models(std::string_view family,
+                                                     const DeviceInfo& device) const {
+  std::vector<NamedModel> found;
   for (const auto& loaded : files_) {
     for (const bool same_device : {true, false}) {
       for (const Model& model : loaded->models) {
-        if (model.family != problem.family || model.arch != device.arch ||
-            (model.device == device.name) != same_device) {
-          continue;
-        }
-        try {
-          if (const auto config = model.costs.choose(problem, call_size, device)) return *config;
-        } catch (const Failure& failure) {
-          const std::string& name = loaded->file.name;
-          warn_once(name, text("{}: ignoring a model: {}", name, failure.what()));
+        if (model.family == family && model.arch == device.arch &&
+            (model.device == device.name) == same_device) {
+          found.push_back({loaded->file.name, model.costs});
         }
       }
+    }
+  }
+  return found;
+}
+
+const CostModel* Catalogue::route_model(const DeviceInfo& device) const {
+  const std::vector<NamedModel> found = models(kRoutes, device);
+  return found.empty() ? nullptr : &found.front().costs;
+}
+
+Config Catalogue::untuned(const Problem& problem, CallSize call_size,
+                          const DeviceInfo& device) const {
+  for (const auto& [file, costs] : models(problem.family->name(), device)) {
+    try {
+      if (const auto config = costs.choose(problem, call_size, device)) return *config;
+    } catch (const Failure& failure) {
+      warn_once(file, text("{}: ignoring a model: {}", file, failure.what()));
     }
   }
   return problem.family->heuristic(problem, call_size, device);

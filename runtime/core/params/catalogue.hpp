@@ -3,6 +3,7 @@
 
 #include <memory>
 
+#include "generator/core/cost_model.hpp"
 #include "runtime/core/params/choice.hpp"
 #include "runtime/core/params/record.hpp"
 
@@ -29,6 +30,9 @@ class Catalogue {
   // rule's.
   Config untuned(const Problem& problem, CallSize call_size, const DeviceInfo& device) const;
 
+  // Null if there is none.
+  const CostModel* route_model(const DeviceInfo& device) const;
+
   // Legal configurations from records for like problems on like devices, the most alike first.
   std::vector<Choice> alike(const Problem& problem, CallSize call_size, const DeviceInfo& device,
                             size_t most) const;
@@ -41,6 +45,14 @@ class Catalogue {
   struct Model;
   struct Loaded;
   using Files = std::vector<std::shared_ptr<const Loaded>>;
+
+  struct NamedModel {
+    const std::string& file;
+    const CostModel& costs;
+  };
+
+  // In the order of the files, and in each the device's own first.
+  std::vector<NamedModel> models(std::string_view family, const DeviceInfo& device) const;
 
   template <class Read>
   static std::shared_ptr<const Loaded> load(const std::string& name, const Read& read);

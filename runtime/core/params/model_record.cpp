@@ -6,6 +6,7 @@
 #include "generator/core/error.hpp"
 #include "generator/core/words.hpp"
 #include "generator/families.hpp"
+#include "runtime/core/cache/disk_cache.hpp"
 
 namespace smmforge {
 namespace {
@@ -20,7 +21,7 @@ std::string_view value_in(const Named& values, std::string_view name) {
 }
 
 std::vector<std::string> words_in(const Named& values, std::string_view name) {
-  const auto words = split(value_in(values, name), " ");
+  const auto words = split(value_in(values, name), " /");
   return {words.begin(), words.end()};
 }
 
@@ -75,11 +76,19 @@ Record record_of(const CostModel& model, const Record& subject) {
           .templates = subject.templates};
 }
 
-const Family& modelled_family(const Record& record) {
+std::string_view modelled_family(const Record& record) {
   const std::string_view name = value_in(record.problem, "of");
+  if (name == kRoutes) return kRoutes;
   const Family* family = family_named(name);
   if (family == nullptr) refuse("there is no family '{}'", name);
-  return *family;
+  return family->name();
+}
+
+std::string hash_for(std::string_view family) {
+  if (family == kRoutes)
+    return digest(hash_for("smm") + hash_for("patch") + hash_for("blockwise")).substr(0, 12);
+  const Family* known = family_named(family);
+  return known == nullptr ? "" : template_hash(*known);
 }
 
 CostModel model_in(const Record& record) {

@@ -111,6 +111,14 @@ bool Engine::must_be_waited_for() const {
          std::chrono::steady_clock::now() - made_ > std::chrono::seconds(5);
 }
 
+double Engine::seconds_for(const ops::product::Effort& effort) const {
+  if (settings_.deterministic) start_.wait();
+  if (is_starting() || !queue_ || !context_->on_gpu())
+    return plain_seconds(effort, gpu_of_arch(90));
+  device_->bind();
+  return estimated_seconds(effort, device_->info(), queue_->backend().route_model(queue_->stream));
+}
+
 const std::string& Engine::place() const {
   require_device();
   return place_;

@@ -8,6 +8,7 @@
 #include "runtime/backends/device.hpp"
 #include "runtime/distributed/blocks.hpp"
 #include "runtime/dropin/cp2k/outbox.hpp"
+#include "runtime/ops/product/effort.hpp"
 
 namespace smmforge::cp2k {
 
@@ -30,6 +31,9 @@ class Engine {
   bool is_starting() const;
   // Where results must not depend on its pace, or CP2K's threads leave it no core to start on.
   bool must_be_waited_for() const;
+  // By the model of this rank's GPU if that is open, and otherwise by the plain rule.
+  double seconds_for(const ops::product::Effort& effort) const;
+
   // Those below wait for that, and fail if there is no usable device.
   void require_device() const { start_.get(); }
 

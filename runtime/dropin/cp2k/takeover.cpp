@@ -13,12 +13,15 @@
 namespace smmforge::cp2k {
 namespace {
 
-// With fewer flops, the host is done in the millisecond that a crossing takes.
-constexpr double kFlopsThatPay = 2e7;
-// With fewer, it is done before the GPU has started.
-constexpr double kFlopsWorthWaiting = 1e11;
-// What it costs the host to find and list a product of two blocks, counted in flops.
-constexpr double kFlopsToListAProduct = 500;
+// The host's nominal rates: of its arithmetic, of listing products of two blocks, and of the copies
+// that it makes of its own.
+constexpr double kHostFlopsASecond = 2e10;
+constexpr double kHostProductsASecond = 4e7;
+constexpr double kHostBytesASecond = 5e9;
+// A crossing's estimate leaves out the reading and rebuilding of the host's matrices.
+constexpr double kLeastGain = 2;
+// In less time, the host is done before the GPU has started.
+constexpr double kSecondsWorthWaiting = 5;
 
 // While the host repeats a call for SMMFORGE_VERIFY, the calls that it makes are its own too.
 bool host_is_repeating = false;
@@ -91,18 +94,25 @@ class Takeover {
                                  engine_.settings().take == Take::kAll ? 1.0 : 0.0};
     all.sum(totals);
     const auto [a_share, b_share, starters, takers] = totals;
-    double flops = 2;
-    double listing = kFlopsToListAProduct;
-    for (const std::vector<int>* sizes :
-         {&a.shape().row_sizes, &a.shape().col_sizes,
-          job_.second_is_transposed ? &b.shape().row_sizes : &b.shape().col_sizes}) {
-      flops *= side_of(*sizes);
-      listing *= static_cast<double>(sizes->size());
-    }
-    flops = (flops + listing) * job_.products * a_share * b_share;
     if (takers > 0) return nullptr;
-    if (flops < kFlopsThatPay) return "too small to gain";
-    return starters > 0 && flops < kFlopsWorthWaiting ? "the GPU was still starting" : nullptr;
+    const std::array sides{&a.shape().row_sizes, &a.shape().col_sizes,
+                           job_.second_is_transposed ? &b.shape().row_sizes : &b.shape().col_sizes};
+    const auto [m, k, n] = std::array{side_of(*sides[0]), side_of(*sides[1]), side_of(*sides[2])};
+    double products = job_.products * a_share * b_share;
+    const double flops = products * 2 * m * n * k;
+    for (const std::vector<int>* sizes : sides) products *= static_cast<double>(sizes->size());
+    const double c_share = std::min(1.0, a_share * b_share * static_cast<double>(sides[1]->size()));
+    const double bytes = sizeof(double) * (m * k * a_share + k * n * b_share + m * n * c_share);
+    const double host_seconds =
+        flops / kHostFlopsASecond + products / kHostProductsASecond + bytes / kHostBytesASecond;
+    // The first rank's device speaks for all.
+    std::array ours{all.rank() == 0
+                        ? engine_.seconds_for(ops::product::crossing_effort(flops, products, bytes))
+                        : 0};
+    all.sum(ours);
+    if (host_seconds < kLeastGain * ours[0]) return "too small to gain";
+    return starters > 0 && host_seconds < kSecondsWorthWaiting ? "the GPU was still starting"
+                                                               : nullptr;
   }
 
   void work(const Communicator& all, Team& team, const std::function<void()>& forward) {

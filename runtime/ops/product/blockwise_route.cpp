@@ -111,32 +111,30 @@ class CpuRoute final : public Route {
   std::optional<size_t> b_copy_;
 };
 
-// Fitted to an H100.
-double gpu_seconds(const Request& request) {
+Effort gpu_effort(const Request& request) {
   const Pattern& a = *request.factors.a.pattern;
   const Pattern& b = *request.factors.b_cols.pattern;
   const Pattern& c = *request.c;
   const double down = mean_tiles_along(*c.rows, request.type);
   const double across = mean_tiles_along(*c.cols, request.type);
-  const double units = (blockwise::tile_side(c.rows->largest, request.type) +
-                        blockwise::tile_side(c.cols->largest, request.type)) /
-                       8.0;
+  const double tile_m = blockwise::tile_side(c.rows->largest, request.type);
+  const double tile_n = blockwise::tile_side(c.cols->largest, request.type);
+  const double tiles = c.count * down * across;
+  const double products = request.work.products * down * across;
   const double steps = std::ceil(a.cols->mean() / 4);
-  const double issuing = down * across * (12 + 5 * steps * units);
-  const double loading = (c.rows->mean() * across + c.cols->mean() * down) * a.cols->mean() *
-                         size_of(request.type) / (units > 4 ? 18 : 36);
   const double candidates = std::min(1.0 * a.count / std::max(1, a.rows->count()),
                                      1.0 * b.count / std::max(1, b.rows->count()));
-  const double cycles =
-      request.work.products * std::max(issuing, loading) +
-      c.count * down * across * (50 + 30 * std::ceil(candidates / kernel::kWarpSize)) +
-      static_cast<double>(c.length) * size_of(request.type) / 12;
   // A tile belongs to one warp, and a multiprocessor needs many to be busy.
   constexpr double kWarpsToBeBusy = 16;
-  const double busy =
-      std::min<double>(request.queue.backend().device(request.queue.stream).multiprocessors,
-                       std::max(1.0, c.count * down * across) / kWarpsToBeBusy);
-  return cycles / busy / kCyclesASecond;
+  return {.way = Way::kBlockwise,
+          .flops = products * multiply_add_flops(request.type) * tile_m * tile_n * 4 * steps,
+          .l2_bytes = request.work.products * (c.rows->mean() * across + c.cols->mean() * down) *
+                      a.cols->mean() * size_of(request.type),
+          .issue_cycles = products * (12 + 5 * steps * (tile_m + tile_n) / 8) +
+                          tiles * (50 + 30 * std::ceil(candidates / kernel::kWarpSize)),
+          .memory_bytes = static_cast<double>(c.length) * size_of(request.type),
+          .launches = 1,
+          .parallel = tiles / kWarpsToBeBusy};
 }
 
 }  // namespace
@@ -144,7 +142,8 @@ double gpu_seconds(const Request& request) {
 Offer blockwise_offer(const Request& request) {
   if (!request.queue.context->on_gpu())
     return {0, [=] { return std::make_unique<CpuRoute>(request); }};
-  return {gpu_seconds(request), [=] { return std::make_unique<GpuRoute>(request); }};
+  return offer_of(request, gpu_effort(request),
+                  [=] { return std::make_unique<GpuRoute>(request); });
 }
 
 }  // namespace smmforge::ops::product

@@ -91,13 +91,19 @@ class MergedRoute : public Route {
   std::unique_ptr<Route> sparse_;
 };
 
-double copying_seconds(const Request& request, const Three& merged) {
-  constexpr double kSecondsToLaunch = 2e-5;
+// Of spreading the operands and collecting the result.
+Effort copying_effort(const Request& request, const Three& merged) {
   const Factors& f = request.factors;
   const int64_t elements = 2 * (f.a.pattern->length + f.b.pattern->length + request.c->length) +
                            (merged[0].has_gaps ? merged[0].length : 0) +
                            (merged[1].has_gaps ? merged[1].length : 0);
-  return static_cast<double>(elements) * size_of(request.type) / kBytesASecond + kSecondsToLaunch;
+  return {.way = Way::kDense,
+          .memory_bytes = static_cast<double>(elements) * size_of(request.type),
+          .launches = 7};
+}
+
+double by_the_rule(const Request& request, const Effort& effort) {
+  return plain_seconds(effort, request.queue.backend().device(request.queue.stream));
 }
 
 Merged dense_array(const Pattern& pattern) {
@@ -274,34 +280,34 @@ class TileRoute final : public MergedRoute {
 
 Offer dense_offer(const Request& request) {
   if (!request.queue.context->on_gpu()) return {};
-  constexpr double kFlopsASecond = 59e12;
   constexpr double kTileSide = 64;
   const Factors& f = request.factors;
   const Three merged{dense_array(*f.a.pattern), dense_array(*f.b.pattern), dense_array(*request.c)};
   const auto padded = [](const Partition& side) {
     return std::ceil(static_cast<double>(side.side) / kTileSide) * kTileSide;
   };
-  const double seconds = multiply_add_flops(request.type) * padded(*f.a.rows()) *
-                             padded(*f.b.cols()) * static_cast<double>(f.a.cols()->side) /
-                             kFlopsASecond +
-                         copying_seconds(request, merged);
+  const double area = padded(*f.a.rows()) * padded(*f.b.cols());
+  Effort effort = copying_effort(request, merged);
+  effort.flops = multiply_add_flops(request.type) * area * static_cast<double>(f.a.cols()->side);
+  Offer offer = offer_of(request, effort, [=]() -> std::unique_ptr<Route> {
+    return open_cublas(request.queue.stream) ? std::make_unique<DenseRoute>(request, merged)
+                                             : nullptr;
+  });
   // A small gain would never repay the opening.
-  return {seconds + planning_seconds(request) / 4, [=]() -> std::unique_ptr<Route> {
-            return open_cublas(request.queue.stream) ? std::make_unique<DenseRoute>(request, merged)
-                                                     : nullptr;
-          }};
+  offer.seconds += planning_seconds(request) / 4;
+  return offer;
 }
 
 Offer tile_offer(const Request& request, double bound) {
   const auto tiled = std::make_shared<Tiled>(request);
-  const double copying = copying_seconds(request, tiled->merged);
+  const double copying = by_the_rule(request, copying_effort(request, tiled->merged));
   const Offer inner = sparse_offer(*tiled->inner, bound - copying);
   return {inner.seconds + copying,
           [=] { return std::make_unique<TileRoute>(request, *tiled, inner.make()); }};
 }
 
 double least_tile_seconds(const Request& request) {
-  constexpr double kFlopsASecond = 45e12;
+  constexpr double kShareOfPeak = 0.75;
   const Factors& f = request.factors;
   const auto blocks_each = [&](const Partition& side) {
     return side.count() / static_cast<double>(tile_starts(side, request.type).size() - 1);
@@ -314,9 +320,11 @@ double least_tile_seconds(const Request& request) {
     const double growth = std::pow(1 + (std::cbrt(merged) - 1) * (1 - p.neighbour_share), 1.5);
     return std::min(1.0, growth * p.count / p.rows->count() / p.cols->count());
   };
-  return multiply_add_flops(request.type) * static_cast<double>(f.a.rows()->side) *
-             static_cast<double>(f.a.cols()->side) * static_cast<double>(f.b.cols()->side) *
-             fill(*f.a.pattern) * fill(*f.b.pattern) / kFlopsASecond +
+  const double flops = multiply_add_flops(request.type) * static_cast<double>(f.a.rows()->side) *
+                       static_cast<double>(f.a.cols()->side) *
+                       static_cast<double>(f.b.cols()->side) * fill(*f.a.pattern) *
+                       fill(*f.b.pattern);
+  return by_the_rule(request, {.type = request.type, .flops = flops / kShareOfPeak}) +
          2 * planning_seconds(request);
 }
 

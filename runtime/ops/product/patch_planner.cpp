@@ -12,14 +12,19 @@ namespace {
 using kernel::ceil_div;
 using planning::kBand;
 
-// Measured on an H100, in cycles of one multiprocessor.
+// In cycles of one multiprocessor: a few trips to memory each.
 constexpr double kCyclesToStartAJob = 4000;
 constexpr double kCyclesToAddParts = 8000;
 
-// What the model of a step leaves out: a filter saves less time than it saves products, and steps
-// of varying depth are not unrolled.
-double correction(const Work& work, const patch::Shape& shape) {
-  return std::sqrt(work.products / (work.products + work.skipped)) * (shape.quads == 0 ? 1.35 : 1);
+// A filter saves less time than it saves products.
+double share_left(const Work& work) {
+  return std::sqrt(work.products / (work.products + work.skipped));
+}
+
+void add_steps(Effort& effort, double steps, const patch::StepWork& each) {
+  effort.flops += steps * each.arithmetic * kFlopsACycle;
+  effort.l2_bytes += steps * each.loads * kL2BytesACycle;
+  effort.issue_cycles += steps * each.bookkeeping;
 }
 
 patch::Tuning tuning_of(const Queue& queue, const patch::Shape& shape) {
@@ -54,16 +59,22 @@ class PatchPlanner {
     for (const patch::Shape& shape : patch_shapes(request)) add_kernel(shape);
   }
 
-  double seconds() const {
-    double cycles = 0;
+  // Nothing if there are too many steps to list.
+  std::optional<Effort> effort() const {
+    Effort effort{.way = Way::kPatches, .parallel = 0};
     for (const Kernel& kernel : kernels_) {
-      if (kernel.steps > kMostEntries) return HUGE_VAL;
-      const double rounds = 1.5 * kernel.patches.count / kernel.tuning.occupancy;
-      cycles += kernel.cycles() + (rounds + 4 * device_.multiprocessors) * kCyclesToStartAJob;
+      if (kernel.steps > kMostEntries) return std::nullopt;
+      add_steps(effort, kernel.paid_steps, kernel.step);
+      effort.issue_cycles += kCyclesToStartAJob * kernel.patches.count / kernel.tuning.occupancy;
+      effort.launches += 4;
+      effort.parallel += static_cast<double>(kernel.steps) / 4;
     }
-    double packed = 0;
-    for (const auto& [key, panels] : operands_) packed += static_cast<double>(panels.packed_bytes);
-    return cycles / device_.multiprocessors / kCyclesASecond + 2 * packed / kBytesASecond;
+    for (const auto& [key, panels] : operands_) {
+      effort.memory_bytes += 2 * static_cast<double>(panels.packed_bytes);
+      ++effort.launches;
+    }
+    effort.memory_bytes += static_cast<double>(request_.c->length) * size_of(request_.type);
+    return effort;
   }
 
   std::unique_ptr<Route> finish() {
@@ -103,16 +114,10 @@ class PatchPlanner {
     Lists patches;
     int* starts = nullptr;  // of each patch's steps
     int64_t steps = 0;
-    double correction = 1;
+    double paid_steps = 0;
+    patch::StepWork step = {};
 
-    double cycles() const {
-      if (steps == 0) return 0;
-      const double quads = static_cast<double>(a->packed_bytes) / a->pieces /
-                           kernel::patch::piece_bytes(shape.units_m, 1, size_of(shape.type), 0);
-      return correction * static_cast<double>(steps) *
-             patch::step_cycles(shape, tuning, 1.0 * a->pieces / a->bundles(),
-                                1.0 * b->pieces / b->bundles(), quads);
-    }
+    double cycles() const { return paid_steps * step.cycles(); }
 
     planning::ListSteps listing() const {
       return {.a = a->view(),
@@ -161,7 +166,13 @@ class PatchPlanner {
     kernel.starts = scratch_.room_for<int>(kernel.patches.count + 1);
     queue_.each(planning::family(), kernel.listing(), kernel.patches.count, kernel::kWarpSize);
     kernel.steps = queue_.accumulate(kernel.starts, kernel.patches.count);
-    kernel.correction = correction(request_.work, shape);
+    if (kernel.steps > 0) {
+      const double quads = static_cast<double>(a.packed_bytes) / a.pieces /
+                           kernel::patch::piece_bytes(shape.units_m, 1, size_of(shape.type), 0);
+      kernel.paid_steps = static_cast<double>(kernel.steps) * share_left(request_.work);
+      kernel.step = patch::step_work(shape, tuning, 1.0 * a.pieces / a.bundles(),
+                                     1.0 * b.pieces / b.bundles(), quads);
+    }
     kernels_.push_back(std::move(kernel));
   }
 
@@ -217,7 +228,7 @@ kernel::patch::Jobs jobs_for(int patches, int thread_blocks, double cycles_each)
 }
 
 double least_patch_seconds(const Request& request) {
-  constexpr double kHope = 0.75;
+  constexpr double kHope = 0.85;
   const Factors& f = request.factors;
   const auto rows = patch::cut_side(f.a.rows()->sizes, request.type);
   const auto cols = patch::cut_side(f.b.cols()->sizes, request.type);
@@ -227,25 +238,27 @@ double least_patch_seconds(const Request& request) {
   };
   const double share =
       std::max(0.01, (f.a.pattern->neighbour_share + f.b.pattern->neighbour_share) / 2);
-  double cycles = 0;
+  const double products =
+      (request.work.products + request.work.skipped) * share_left(request.work) * each(depth);
+  Effort effort{.way = Way::kPatches, .type = request.type};
   double seconds = 0;
   for (patch::Shape shape : patch_shapes(request)) {
     const patch::Tuning tuning = tuning_of(request.queue, shape);
-    const double factor = correction(request.work, shape) * each(rows.at(shape.units_m)) *
-                          each(cols.at(shape.units_n));
     shape.quads = std::max(shape.quads, static_cast<int>(f.a.cols()->mean() / each(depth) / 4) +
                                             (shape.quads == 0 ? 1 : 0));
-    cycles += factor * patch::cycles_each(shape, tuning, share);
+    add_steps(effort, products * each(rows.at(shape.units_m)) * each(cols.at(shape.units_n)),
+              patch::work_each(shape, tuning, share));
     seconds += planning_seconds(request);
   }
-  return seconds + kHope * (request.work.products + request.work.skipped) * each(depth) * cycles /
-                       request.queue.backend().device(request.queue.stream).multiprocessors /
-                       kCyclesASecond;
+  return seconds +
+         kHope * plain_seconds(effort, request.queue.backend().device(request.queue.stream));
 }
 
 Offer patch_offer(const Request& request, int part, int parts) {
   const auto planner = std::make_shared<PatchPlanner>(request, part, parts);
-  return {planner->seconds(), [planner] { return planner->finish(); }};
+  const auto make = [planner] { return planner->finish(); };
+  const std::optional<Effort> effort = planner->effort();
+  return effort ? offer_of(request, *effort, make) : Offer{.make = make};
 }
 
 }  // namespace smmforge::ops::product

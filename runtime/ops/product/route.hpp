@@ -3,6 +3,7 @@
 
 #include "runtime/ops/blocks/unions.hpp"
 #include "runtime/ops/blocks/values.hpp"
+#include "runtime/ops/product/effort.hpp"
 
 namespace smmforge::ops {
 
@@ -94,15 +95,16 @@ class Route {
   bool stands_in_for_cublas = false;  // which would be faster, once it has opened
 };
 
-// A route that is not yet made. Times are estimates for an H100.
+// A route that is not yet made.
 struct Offer {
   double seconds = HUGE_VAL;
   std::function<std::unique_ptr<Route>()> make = {};
+  Effort effort = {};
 };
 
-// In the estimates.
-inline constexpr double kCyclesASecond = 1.755e9;
-inline constexpr double kBytesASecond = 2.5e12;
+// Completes the effort with what the request says of its blocks, and estimates its time.
+Offer offer_of(const Request& request, Effort effort,
+               std::function<std::unique_ptr<Route>()> make = {});
 
 // A graph would keep the generic kernel for good, so a run that is being captured waits for the
 // problem's own.

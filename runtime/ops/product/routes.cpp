@@ -37,6 +37,24 @@ size_t bytes_of(const Request& request) {
          f.b.bytes() + f.b_cols.bytes() + request.c->bytes();
 }
 
+Offer offer_of(const Request& request, Effort effort,
+               std::function<std::unique_ptr<Route>()> make) {
+  const Factors& f = request.factors;
+  effort.type = request.type;
+  effort.m = f.a.rows()->mean();
+  effort.n = f.b.cols()->mean();
+  effort.k = f.a.cols()->mean();
+  effort.evenness =
+      effort.m * effort.n * effort.k /
+      std::max(1.0, 1.0 * f.a.rows()->largest * f.b.cols()->largest * f.a.cols()->largest);
+  effort.run = request.work.products / std::max(1, request.c->count);
+  effort.neighbours = (f.a.pattern->neighbour_share + f.b.pattern->neighbour_share) / 2;
+  Backend& backend = request.queue.backend();
+  return {estimated_seconds(effort, backend.device(request.queue.stream),
+                            backend.route_model(request.queue.stream)),
+          std::move(make), effort};
+}
+
 Offer sparse_offer(const Request& request, double bound) {
   Offer blockwise = blockwise_offer(request);
   const DeviceInfo device = request.queue.backend().device(request.queue.stream);

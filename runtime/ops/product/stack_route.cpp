@@ -126,31 +126,29 @@ std::vector<smm::Shape> stack_shapes(const std::vector<int>& row_sizes,
   return shapes;
 }
 
-// Fitted to an H100. Many shapes take too long to list and to compile to be worth it unasked.
+// Many shapes take too long to list and to compile to be worth it unasked.
 Offer listed_stacks_offer(const Request& request) {
   constexpr size_t kFewShapes = 8;
   const Factors& f = request.factors;
   const std::vector<smm::Shape> shapes =
       stack_shapes(f.a.rows()->sizes, f.b.cols()->sizes, f.a.cols()->sizes, request.type);
-  Offer offer{.make = [=] { return std::make_unique<StackRoute>(request); }};
+  const auto make = [=] { return std::make_unique<StackRoute>(request); };
   if (shapes.size() > kFewShapes || shapes[0].m == 0 || request.work.products > kMostEntries)
-    return offer;
+    return {.make = make};
   const auto mean_bytes = [&](const Pattern& pattern) {
     return pattern.rows->mean() * pattern.cols->mean() * size_of(request.type);
   };
-  const double multiprocessors =
-      request.queue.backend().device(request.queue.stream).multiprocessors;
-  const double cycles_each =
-      std::max(10.0, (mean_bytes(*f.a.pattern) + mean_bytes(*f.b.pattern)) / 27);
-  const double multiplying =
-      std::max(request.work.products * cycles_each, flops_of(request.work, request.type) / 160);
-  // A block of C belongs to one thread block.
-  const double busy = std::min<double>(multiprocessors, request.c->count);
-  offer.seconds =
-      (multiplying / busy + 0.5 * static_cast<double>(request.c->length) / multiprocessors +
-       4000 * static_cast<double>(shapes.size())) /
-      kCyclesASecond;
-  return offer;
+  constexpr double kCyclesAnEntry = 10;
+  return offer_of(
+      request,
+      {.way = Way::kListed,
+       .flops = flops_of(request.work, request.type),
+       .l2_bytes = request.work.products * (mean_bytes(*f.a.pattern) + mean_bytes(*f.b.pattern)),
+       .issue_cycles = request.work.products * kCyclesAnEntry,
+       .memory_bytes = static_cast<double>(request.c->length) * size_of(request.type),
+       .launches = static_cast<double>(shapes.size()),
+       .parallel = 1.0 * request.c->count},  // a block of C belongs to one thread block
+      make);
 }
 
 }  // namespace smmforge::ops::product

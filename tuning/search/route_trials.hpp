@@ -1,0 +1,19 @@
+// Times whole products by each of their routes, for the cost model that chooses among those.
+#pragma once
+
+#include "runtime/ops/product/effort.hpp"
+#include "tuning/data/product_recipe.hpp"
+#include "tuning/store/store.hpp"
+#include "tuning/timing/runner.hpp"
+
+namespace smmforge {
+
+// A product with blocks of these sizes, of random sides and fills. The same arguments give the same
+// one.
+ProductRecipe drawn_recipe(const std::vector<int>& sizes, Type type, int number);
+
+// Stores a trial for each route that has a chance, and one of a crossing if the product is small.
+// Returns them; none if the store had them already.
+std::vector<Trial> try_routes(OwnRunner& runner, const ProductRecipe& recipe, Store& store);
+
+}  // namespace smmforge
