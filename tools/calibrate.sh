@@ -18,15 +18,15 @@ lanes=$(((cores + 3) / 4))
 seconds_a_problem=6
 export SMMFORGE_BACKEND=cuda SMMFORGE_PARAMS=${SMMFORGE_PARAMS:-}
 
-# Sets `drawn` to COUNT words, each of three sizes up to MOST. Half the words favour small sizes.
+# Sets `drawn` to COUNT words, each of three sizes up to MOST. Small sizes are the common ones,
+# so a third of the words have none over 32.
 draw() {
-  local count=$1 most=$2 separator=$3 word small size
+  local count=$1 most=$2 separator=$3 word limit
   drawn=()
   while ((count-- > 0)); do
-    word='' small=$((RANDOM % 2))
+    word='' limit=$((most > 32 && RANDOM % 3 == 0 ? 32 : most))
     for _ in m n k; do
-      size=$((RANDOM % most))
-      word+=$separator$((1 + (small ? size * (RANDOM % most) / most / 2 : size)))
+      word+=$separator$((1 + RANDOM % limit))
     done
     drawn+=("${word:1}")
   done
@@ -61,7 +61,7 @@ kernels() {
 routes() {
   local type
   for type in f64 f64 f64 f64 f32 c64 c128 c128; do
-    draw 3 36 ,
+    draw 3 24 ,
     echo "$((round_seconds * lanes / 8 + 1)) smmforge tune --routes --trials 10 --type $type" \
       "$((2 + RANDOM % 10)) ${drawn[0]} $((12 + RANDOM % 24)) ${drawn[1]%,*}" \
       "$((1 + RANDOM % 80)) ${drawn[2]} $((2 + RANDOM % 30))"
