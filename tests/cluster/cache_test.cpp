@@ -1,13 +1,34 @@
 // Whole processes on a kernel cache that fails them.
+#include <unistd.h>
+
+#include <atomic>
 #include <fstream>
+#include <thread>
 
 #include "runtime/core/cache/disk_cache.hpp"
+#include "runtime/core/jit/node_lock.hpp"
 #include "tests/support/helpers.hpp"
 
 namespace smmforge::test {
 namespace {
 
 using testing::HasSubstr;
+
+TEST(NodeLock, LetsEachDoItsOwnJobAlone) {
+  const std::string name = "smmforge-test-" + std::to_string(getpid());
+  std::atomic<int> inside = 0;
+  std::vector<std::jthread> threads(6);
+  for (std::jthread& thread : threads) {
+    thread = std::jthread([&] {
+      for (int turn = 0; turn < 10; ++turn) {
+        const NodeLock lock(name, NodeLock::Job::kOwn);
+        EXPECT_EQ(++inside, 1);
+        std::this_thread::sleep_for(std::chrono::milliseconds(1));
+        --inside;
+      }
+    });
+  }
+}
 
 struct StandInSharedCache : testing::Test {
   void SetUp() override { setenv("SMMFORGE_JIT", "sync", 1); }

@@ -1,0 +1,120 @@
+// The times of a product's routes: the rule, the trials, and the model that is fitted to those.
+#include <cmath>
+
+#include "generator/core/error.hpp"
+#include "runtime/core/cache/files.hpp"
+#include "runtime/core/params/model_record.hpp"
+#include "tests/support/helpers.hpp"
+#include "tests/support/on_device.hpp"
+#include "tuning/fit/fit.hpp"
+#include "tuning/search/route_trials.hpp"
+#include "tuning/workloads/product_workload.hpp"
+
+namespace smmforge::test {
+namespace {
+
+using ops::product::Effort;
+using ops::product::plain_seconds;
+using ops::product::Way;
+using testing::HasSubstr;
+
+TEST(Effort, IsReadAsItWasWritten) {
+  const Effort effort{Way::kDense, Type::kC64, 1, 2, 3, 4, 5, 6, 7, 8, 9, 0.5, 11, 0.25};
+  EXPECT_EQ(Effort::parse(effort.spelt()).spelt(), effort.spelt());
+  EXPECT_EQ(Effort::parse(effort.spelt()).neighbours, 0.25);
+  for (const char* words : {"", "way", "way=dense,type=f64,flops=many"})
+    EXPECT_THAT([&] { Effort::parse(words); }, fails_with("is no trial of a route"));
+}
+
+TEST(Effort, TheRuleKnowsWhereDoublesAreSlow) {
+  const auto slowness = [](int arch) {
+    return plain_seconds({.type = Type::kF64, .flops = 1e12}, gpu_of_arch(arch)) /
+           plain_seconds({.type = Type::kF32, .flops = 1e12}, gpu_of_arch(arch));
+  };
+  EXPECT_EQ(slowness(90), 1);
+  EXPECT_NEAR(slowness(89), 64, 1e-6);
+}
+
+// On the imagined GPU, patches take three times as long as the rule thinks.
+TEST(RouteModel, CorrectsTheRuleOnProductsThatItHasNotSeen) {
+  const DeviceInfo gpu = gpu_of_arch(90);
+  Store store(scratch_folder() / "routes.db", Store::Mode::kWrite);
+  for (int size = 1; size <= 40; ++size) {
+    const Record subject{.family = std::string(kRoutes),
+                         .problem = {{"product", std::to_string(size)}},
+                         .arch = 90};
+    const int64_t search = store.open_search(subject).id;
+    const Effort patches{.way = Way::kPatches, .flops = 1e9 * size};
+    const Effort dense{.way = Way::kDense, .flops = 2e9 * size};
+    store.add(search, {patches.spelt(), Status::kOk, 3 * plain_seconds(patches, gpu)});
+    store.add(search, {dense.spelt(), Status::kOk, plain_seconds(dense, gpu)});
+    store.add(search, {"way=by sea", Status::kOk, 1e-9});
+  }
+  const Fit fit = Fit::all_in(store).at(0);
+  EXPECT_EQ(fit.model_regret().worst, 1);
+  EXPECT_NEAR(fit.rule_regret().mean, 2.0 / 3, 1e-6);
+  const CostModel model = model_in(fit.record());
+  const auto correction = [&](Way way) {
+    const Effort effort{.way = way, .flops = 1e12};
+    return estimated_seconds(effort, gpu, &model) / plain_seconds(effort, gpu);
+  };
+  EXPECT_NEAR(correction(Way::kPatches), 3, 0.1);
+  EXPECT_NEAR(correction(Way::kDense), 1, 0.03);
+  EXPECT_EQ(correction(Way::kListed), 1);
+}
+
+TEST(RouteTrials, DrawProductsThatFitAndDiffer) {
+  std::set<std::string> names;
+  for (int number = 0; number < 200; ++number) {
+    const ProductRecipe recipe = drawn_recipe({1 + number % 90}, kTypes.at(number % 4), number);
+    names.insert(recipe.name);
+    EXPECT_LE(side_of(recipe.row_sizes), 11300) << recipe.name;
+    EXPECT_LE(recipe.band > 0 ? 0 : recipe.flops(), 3.5e11) << recipe.name;
+  }
+  EXPECT_EQ(names.size(), 200);
+}
+
+TEST(RouteTrials, AreRefusedOnTheCpu) {
+  const Outcome outcome = run("smmforge tune --routes 5 --backend cpu");
+  EXPECT_EQ(outcome.status, 2);
+  EXPECT_THAT(outcome.err, HasSubstr("needs a GPU"));
+}
+
+TEST(StandInRouteTrials, AreMadeOnceAndFitted) {
+  const std::filesystem::path folder = scratch_folder();
+  const std::string tune = "smmforge tune --routes 5 --pattern 4:60,6:50";
+  const Outcome first = run(tune, folder);
+  EXPECT_EQ(first.status, 0) << first.out << first.err;
+  EXPECT_THAT(first.out, AllOf(HasSubstr(" blockwise "), HasSubstr(" crossing ")));
+  EXPECT_THAT(run(tune, folder).out, Not(HasSubstr(" ms")));
+  EXPECT_THAT(run("smmforge fit -o m.json", folder).out,
+              AllOf(HasSubstr("routes on "), HasSubstr("of 2 problems")));
+  EXPECT_THAT(run("SMMFORGE_PARAMS=m.json smmforge info", folder).out,
+              HasSubstr("m.json, 1 records, 1 of them models\n"));
+  EXPECT_THAT(run("smmforge report", folder).out, HasSubstr("measured time of routes"));
+}
+
+using StandInRoutes = OnDevice;
+
+TEST_F(StandInRoutes, FollowAUsersModel) {
+  const auto route_where_patches_cost = [&](float logarithm) {
+    Features features;
+    list_features(Effort{}, device->info(), features);
+    const CostModel model{{features.names().begin(), features.names().end()},
+                          {"patches"},
+                          {{.leaves = {logarithm}}}};
+    const Record record = record_of(model, {.family = std::string(kRoutes), .arch = 90});
+    Settings own = settings;
+    own.params = {file_with("model.json", format_records({&record, 1}))};
+    OwnRunner runner(own, *device);
+    const std::vector<int> sizes = repeated({23}, 60);
+    return ProductWorkload({"", sizes, sizes, sizes, {0.4, 0.4, 1}})
+        .plan(runner.context(), ops::RouteKind::kBest, nullptr)
+        .route();
+  };
+  EXPECT_EQ(route_where_patches_cost(-1), ops::RouteKind::kPatches);
+  EXPECT_EQ(route_where_patches_cost(2), ops::RouteKind::kStacks);
+}
+
+}  // namespace
+}  // namespace smmforge::test
