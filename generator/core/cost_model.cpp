@@ -9,9 +9,50 @@ namespace smmforge {
 namespace {
 
 // A first call waits for the choice.
-constexpr int kMostSweeps = 3;
+constexpr int kMostCandidates = 600;
 // A smaller gain is noise.
 constexpr double kLeastGain = 0.002;
+
+// Candidates that go through the trees side by side, which the compiler vectorises.
+class Batch {
+ public:
+  static constexpr size_t kMost = 16;
+
+  size_t size() const { return size_; }
+  const Config& config(size_t i) const { return configs_[i]; }
+
+  void add(const Config& config, std::span<const float> features) {
+    for (size_t i = 0; i < features.size(); ++i) columns_[i][size_ / 4][size_ % 4] = features[i];
+    configs_[size_++] = config;
+  }
+
+  // It is then empty again.
+  std::array<float, kMost> costs(const CostModel& model) {
+    std::array<float, kMost> sums{};
+    for (const Tree& tree : model.trees) {
+      Lanes<int32_t> leaves{};
+      for (const auto [feature, above] : tree.levels) {
+        for (size_t i = 0; i < kMost / 4; ++i)
+          leaves[i] = 2 * leaves[i] - (columns_[feature][i] > above);
+      }
+      for (size_t i = 0; i < kMost; ++i) sums[i] += tree.leaves[leaves[i / 4][i % 4]];
+    }
+    size_ = 0;
+    return sums;
+  }
+
+ private:
+  template <class T>
+  struct Four {
+    using Type [[gnu::vector_size(4 * sizeof(T))]] = T;
+  };
+  template <class T>
+  using Lanes = std::array<typename Four<T>::Type, kMost / 4>;
+
+  std::array<Lanes<float>, Features::kMost> columns_{};
+  std::array<Config, kMost> configs_{};
+  size_t size_ = 0;
+};
 
 class Descent {
  public:
@@ -30,10 +71,11 @@ class Descent {
   Config run() {
     const std::vector<Group> groups = coupled();
     size_t in_vain = 0;
-    for (size_t turn = 0; turn < kMostSweeps * groups.size() && in_vain < groups.size(); ++turn) {
+    for (size_t turn = 0; judged_ < kMostCandidates && in_vain < groups.size(); ++turn) {
       Variant variant = best_;
       const Config before = variant.config;
       vary(variant, groups[turn % groups.size()]);
+      judge();
       in_vain = best_.config == before ? in_vain + 1 : 1;
     }
     return best_.config;
@@ -56,20 +98,28 @@ class Descent {
   }
 
   void vary(Variant& variant, std::span<const size_t> group) {
-    if (group.empty()) return judge(variant);
+    if (group.empty()) return consider(variant);
     for (const int value : tunables_[group.front()].values) {
       variant.config[group.front()] = value;
       vary(variant, group.subspan(1));
     }
   }
 
-  void judge(const Variant& variant) {
+  void consider(const Variant& variant) {
     if (variant.problem.family->conflict(variant, device_)) return;
     list_features(variant, call_size_, device_, tunables_, features_);
-    const double cost = model_.cost(features_.values());
-    if (cost > least_ - kLeastGain) return;
-    least_ = cost;
-    best_ = variant;
+    batch_.add(variant.config, features_.values());
+    if (batch_.size() == Batch::kMost) judge();
+  }
+
+  void judge() {
+    const size_t count = batch_.size();
+    const auto costs = batch_.costs(model_);
+    for (size_t i = 0; i < count; ++i, ++judged_) {
+      if (costs[i] > least_ - kLeastGain) continue;
+      least_ = costs[i];
+      best_.config = batch_.config(i);
+    }
   }
 
   const CostModel& model_;
@@ -77,6 +127,8 @@ class Descent {
   const DeviceInfo& device_;
   std::vector<Tunable> tunables_;
   Features features_;
+  Batch batch_;
+  int judged_ = 0;
   Variant best_;
   double least_ = 0;
 };

@@ -18,6 +18,7 @@ constexpr double kL2BytesACycle = 24;
 constexpr double kL1BytesACycle = 128;
 constexpr double kAddedBytesACycle = 8;
 constexpr double kCyclesATrip = 900;
+constexpr double kLeastL1 = 24 << 10;  // what shared memory leaves of it
 
 int typical_entries(const Shape& shape, CallSize call_size) {
   constexpr double kMostFlops = 2e10;
@@ -31,74 +32,168 @@ int tiles_paid_for(const Tuning& t) {
   return t.tile_m / 2 * 2 * t.tile_n + t.tile_m % 2 * kernel::round_up(t.tile_n, 2);
 }
 
+// The cycles that L1 takes over a step's fragments of A and B.
+double l1_cycles(const Shape& shape, const Tuning& t, const kernel::smm::Layout& layout) {
+  const int bytes = size_of(shape.type);
+  const double passes = std::max(1.0, 8 * layout.k_lanes * bytes / kL1BytesACycle);
+  if (t.math == Math::kFma) {
+    const bool strided = t.load == Load::kDirect && !shape.b_transposed;
+    return t.tile_m + t.tile_n * (strided ? 8 : 2);
+  }
+  if (t.load != Load::kDirect) return (t.tile_m + t.tile_n) * passes;
+  const auto [spread, twist_a, twist_b] = layout.banking;
+  const auto cycles = [&](int rows, int down, int across, int twist) {
+    return std::max(1, kernel::smm::bank_cycles(bytes, rows, down, spread * across) / twist);
+  };
+  return passes * (t.tile_m * cycles(shape.m, 1, shape.m, twist_a) +
+                   t.tile_n * (shape.b_transposed ? cycles(shape.n, 1, shape.n, twist_b)
+                                                  : cycles(shape.n, shape.k, 1, 1)));
+}
+
+// The bytes of the sectors that pieces of `piece` elements touch, over their own.
+double overfetch(int piece, int whole, int bytes) {
+  constexpr int kSector = 32;
+  if (piece >= whole) return 1;
+  return 1 + (kSector - std::gcd(std::gcd(piece, whole) * bytes, kSector)) / (1.0 * piece * bytes);
+}
+
+// Whether a warp must test at run time where the block ends.
+bool is_ragged(int size, int tile) { return size > tile && size % tile != 0; }
+
+class Analysis {
+ public:
+  Analysis(const Shape& shape, const Tuning& tuning, CallSize call_size, const DeviceInfo& device)
+      : shape_(shape),
+        device_(device),
+        t_(specialisation_of(shape, tuning)),
+        count_(typical_entries(shape, call_size)),
+        grid_(gpu_grid(t_, {device.multiprocessors, t_.occupancy},
+                       {.count = count_, .m = shape.m, .n = shape.n})) {}
+
+  void add_work(Features& features) const {
+    const double flops_a_cycle = t_.math != Math::kFma
+                                     ? kTensorFlopsACycle
+                                     : kFmaBytesACycle / (is_double(shape_.type) ? 8 : 4);
+    const double entries = 1.0 * count_ / device_.multiprocessors;
+    const double operand_bytes = 1.0 * bytes_ * shape_.k * (shape_.m + shape_.n);
+    const double least =
+        entries * std::max(shape_.flops() / flops_a_cycle, operand_bytes / kL2BytesACycle);
+    const double warp_entries = entries * parts_ * team_warps_;
+    const double warp_steps = warp_entries * (chunks_ * t_.depth + t_.tail() / 4.0);
+    const double real_products = is_complex(shape_.type) ? 4 : 1;
+    const double multiplies = tiles_paid_for(t_) * (t_.math == Math::kFma ? 2 : 0.5);
+
+    const double arithmetic =
+        warp_steps * tiles_paid_for(t_) * 128 * layout_.k_lanes * real_products / flops_a_cycle;
+    const double issuing = (warp_steps * (fragments_ + multiplies * real_products) +
+                            warp_entries * (30 + chunks_ * (staged_ ? 4 * copies() + 40 : 10))) /
+                           4;
+    const double from_l1 = warp_steps * l1_cycles(shape_, t_, layout_) +
+                           warp_entries * chunks_ * copies() * bytes_ / 2;
+    const double a_cycles = entries * bytes_ * shape_.k * shape_.m * grid_.z / kL2BytesACycle;
+    const double b_cycles = entries * bytes_ * shape_.k * shape_.n * grid_.y / kL2BytesACycle;
+    const double sectors =
+        a_cycles * overfetch(layout_.team_rows, shape_.m, bytes_) +
+        b_cycles * (shape_.b_transposed ? overfetch(layout_.team_cols, shape_.n, bytes_)
+                                        : overfetch(chunk_, shape_.k, bytes_));
+    const double flushing = waves_ * t_.occupancy * (t_.merge != 0 ? 1 : t_.teams) * bytes_ *
+                            layout_.team_rows * layout_.team_cols / kAddedBytesACycle;
+    const double waiting =
+        std::ceil(waves_) * std::ceil(entries_each_ / t_.batch) * chunks_ * kCyclesATrip;
+    const double uneven = 1.0 * kernel::round_up(warps_, 4) / warps_ * std::ceil(waves_) / waves_;
+    const double busy =
+        std::hypot(uneven * std::hypot(arithmetic, issuing), from_l1, 0.7 * sectors);
+
+    features.add("least_cycles", least);
+    features.add("intensity", shape_.flops() / operand_bytes);
+    features.add("arithmetic", arithmetic / least);
+    features.add("issuing", issuing / least);
+    features.add("from_l1", from_l1 / least);
+    features.add("from_l2", (a_cycles + b_cycles) / least);
+    features.add("sectors", sectors / least);
+    features.add("flushing", flushing / least);
+    features.add("waiting", waiting / least);
+    features.add("paced", std::max(arithmetic, issuing) * uneven / least);
+    features.add("busy", busy / least);
+    features.add("all_work", (arithmetic + a_cycles + b_cycles + from_l1 + flushing) / least);
+    features.add("estimate",
+                 (std::hypot(busy, waiting / std::max(1, t_.stages - 1)) + flushing) / least);
+  }
+
+  void add_division(Features& features) const {
+    features.add("warps", warps_);
+    features.add("uneven_schedulers", 1.0 * kernel::round_up(warps_, 4) / warps_);
+    features.add("all_teams", t_.teams * t_.occupancy);
+    features.add("team_warps", team_warps_);
+    features.add("parts", parts_);
+    features.add("tile", t_.tile_m * t_.tile_n);
+    features.add("padding",
+                 64.0 * t_.tile_m * t_.tile_n * team_warps_ * parts_ / shape_.m / shape_.n);
+    features.add("ragged", (is_ragged(shape_.m, 8 * t_.tile_m) ? 1 : 0) +
+                               (is_ragged(shape_.n, 8 * t_.tile_n) ? 1 : 0));
+    features.add("chunks", chunks_);
+    features.add("idle_depth", 1.0 * chunks_ * t_.depth / body_);
+    features.add("ragged_depth", is_ragged(shape_.k, chunk_) ? 1 : 0);
+    features.add("unrolled", !staged_ && shape_.k <= 8 * layout_.k_lanes ? 1 : 0);
+    features.add("waves", waves_);
+    features.add("entries_each", entries_each_);
+    features.add("uneven_shares", std::ceil(entries_each_) / entries_each_);
+  }
+
+  void add_resources(Features& features) const {
+    const double team_bytes = 1.0 * t_.teams * t_.occupancy * bytes_ *
+                              (layout_.team_rows + layout_.team_cols);  // for each value of k
+    const double shared = 1.0 * layout_.shared_bytes * t_.occupancy;
+    const int spare = registers_with(warps_) - data_registers(shape_, t_);
+    features.add("bytes_in_flight",
+                 chunk_ * (staged_ ? team_bytes * (t_.stages - 1)
+                                   : warps_ * t_.batch * fragments_ * 8 * bytes_));
+    features.add("copies", copies());
+    features.add("spare_registers", spare);
+    features.add("free_registers", spare - 2 * copies());
+    features.add("sums_share", 0.5 * t_.tile_m * t_.tile_n * bytes_ / registers_with(warps_));
+    features.add("shared_memory", shared / device_.shared_bytes);
+    features.add("l1_pressure", team_bytes * shape_.k / (device_.shared_bytes + kLeastL1 - shared));
+    features.add("column_alignment", std::gcd(shape_.m * bytes_, 128));
+    features.add("b_alignment",
+                 std::gcd((shape_.b_transposed ? shape_.n : shape_.k) * bytes_, 128));
+  }
+
+ private:
+  // That a thread issues to stage a chunk.
+  int copies() const {
+    return staged_ ? ceil_div(layout_.team_rows * chunk_, layout_.team_threads) +
+                         ceil_div(layout_.team_cols * chunk_, layout_.team_threads)
+                   : 0;
+  }
+
+  const Shape& shape_;
+  const DeviceInfo& device_;
+  const Tuning t_;
+  const int count_;
+  const Grid grid_;
+  const kernel::smm::Layout layout_ = layout_of(t_);
+  const int bytes_ = size_of(shape_.type);
+  const bool staged_ = t_.load != Load::kDirect;
+  const int parts_ = grid_.y * grid_.z;
+  const int team_warps_ = t_.warps_m * t_.warps_n;
+  const int warps_ = t_.warps() * t_.occupancy;
+  const int fragments_ = t_.tile_m + t_.tile_n * (t_.math == Math::kFma ? 2 : 1);
+  const int body_ = steps_over(shape_.k - t_.tail(), t_.math);
+  const int chunk_ = t_.depth * layout_.k_lanes;
+  const int chunks_ = ceil_div(body_, t_.depth);
+  const double waves_ = 1.0 * grid_.x * parts_ / (device_.multiprocessors * t_.occupancy);
+  const double entries_each_ = 1.0 * count_ / (grid_.x * t_.teams);
+};
+
 }  // namespace
 
 void add_features(const Shape& shape, const Tuning& tuning, CallSize call_size,
                   const DeviceInfo& device, Features& features) {
-  const Tuning t = specialisation_of(shape, tuning);
-  const auto layout = layout_of(t);
-  const double bytes = size_of(shape.type);
-  const double flops_a_cycle =
-      t.math != Math::kFma ? kTensorFlopsACycle : kFmaBytesACycle / (is_double(shape.type) ? 8 : 4);
-  const Arguments stack{.count = typical_entries(shape, call_size), .m = shape.m, .n = shape.n};
-  const Grid grid = gpu_grid(t, {device.multiprocessors, t.occupancy}, stack);
-  const int parts = grid.y * grid.z;
-  const int team_warps = t.warps_m * t.warps_n;
-  const int warps = t.warps() * t.occupancy;
-  const double waves = 1.0 * grid.x * parts / (device.multiprocessors * t.occupancy);
-  const double entries_each = 1.0 * stack.count / (grid.x * t.teams);
-  const double entries = 1.0 * stack.count / device.multiprocessors;
-
-  const int body = steps_over(shape.k - t.tail(), t.math);
-  const int chunks = ceil_div(body, t.depth);
-  const double steps = chunks * t.depth + t.tail() / 4.0;
-  const double fragments = t.tile_m + t.tile_n * (t.math == Math::kFma ? 2 : 1);
-  const double operand_bytes = bytes * shape.k * (shape.m + shape.n);
-  const double least =
-      entries * std::max(shape.flops() / flops_a_cycle, operand_bytes / kL2BytesACycle);
-  const double warp_steps = entries * parts * team_warps * steps;
-  const double arithmetic = warp_steps * tiles_paid_for(t) * 64 * layout.k_lanes *
-                            multiply_add_flops(shape.type) / flops_a_cycle;
-  const double from_l2 = entries * bytes * shape.k *
-                         (1.0 * shape.m * grid.z + 1.0 * shape.n * grid.y) / kL2BytesACycle;
-  const double from_l1 =
-      warp_steps * fragments * std::max(1.0, 8 * layout.k_lanes * bytes / kL1BytesACycle);
-  const double flushes = waves * t.occupancy * (t.merge != 0 ? 1 : t.teams);
-  const double flushing = flushes * bytes * layout.team_rows * layout.team_cols / kAddedBytesACycle;
-  const double trips = std::ceil(waves) * std::ceil(entries_each / t.batch) * chunks;
-  const double in_flight = (t.load == Load::kDirect ? warps * t.batch * fragments * 8
-                                                    : 1.0 * t.teams * t.occupancy * (t.stages - 1) *
-                                                          (layout.team_rows + layout.team_cols)) *
-                           t.depth * layout.k_lanes * bytes;
-
-  features.add("least_cycles", least);
-  features.add("intensity", shape.flops() / operand_bytes);
-  features.add("arithmetic", arithmetic / least);
-  features.add("from_l2", from_l2 / least);
-  features.add("from_l1", from_l1 / least);
-  features.add("flushing", flushing / least);
-  features.add("waiting", trips * kCyclesATrip / least);
-  features.add("busiest", std::max({arithmetic, from_l2, from_l1}) / least);
-  features.add("all_work", (arithmetic + from_l2 + from_l1 + flushing) / least);
-  features.add("idle_depth", 1.0 * chunks * t.depth / body);
-  features.add("chunks", chunks);
-  features.add("bytes_in_flight", in_flight);
-  features.add("warps", warps);
-  features.add("uneven_schedulers", 1.0 * kernel::round_up(warps, 4) / warps);
-  features.add("team_warps", team_warps);
-  features.add("parts", parts);
-  features.add("tile", t.tile_m * t.tile_n);
-  features.add("waves", waves);
-  features.add("uneven_waves", std::ceil(waves) / waves);
-  features.add("entries_each", entries_each);
-  features.add("uneven_shares", std::ceil(entries_each) / entries_each);
-  features.add("spare_registers", registers_with(warps) - data_registers(shape, t));
-  features.add("shared_memory", 1.0 * layout.shared_bytes * t.occupancy / device.shared_bytes);
-  features.add("column_alignment", std::gcd(shape.m * size_of(shape.type), 128));
-  features.add("b_alignment",
-               std::gcd((shape.b_transposed ? shape.n : shape.k) * size_of(shape.type), 128));
-  features.add("twist", layout.banking.twist_a * layout.banking.twist_b);
-  features.add("spread", layout.banking.spread);
+  const Analysis analysis(shape, tuning, call_size, device);
+  analysis.add_work(features);
+  analysis.add_division(features);
+  analysis.add_resources(features);
 }
 
 }  // namespace smmforge::smm

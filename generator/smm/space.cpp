@@ -167,11 +167,11 @@ std::optional<std::string> gpu_conflict(const Shape& shape, const Tuning& t,
     return "beside fast tensor cores, fma is offered with direct loads and 4 blocks of 4 teams "
            "only";
   }
-  for (const char* reason : {tiling_conflict(shape, t), loading_conflict(shape, t),
-                             skew_conflict(shape, t), resource_conflict(shape, t, device)}) {
-    if (reason != nullptr) return reason;
-  }
-  return std::nullopt;
+  const char* reason = tiling_conflict(shape, t);
+  if (reason == nullptr) reason = loading_conflict(shape, t);
+  if (reason == nullptr) reason = skew_conflict(shape, t);
+  if (reason == nullptr) reason = resource_conflict(shape, t, device);
+  return reason == nullptr ? std::nullopt : std::optional(reason);
 }
 
 }  // namespace smmforge::smm
