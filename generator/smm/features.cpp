@@ -22,7 +22,8 @@ constexpr double kLeastL1 = 24 << 10;  // what shared memory leaves of it
 
 int typical_entries(const Shape& shape, CallSize call_size) {
   constexpr double kMostFlops = 2e10;
-  const double entries = call_size == CallSize::kShort ? 1600 : 30000;
+  const double longest = shape.sum == Sum::kRuns ? 800000 : 30000;
+  const double entries = call_size == CallSize::kShort ? 1600 : longest;
   return static_cast<int>(std::clamp(kMostFlops / shape.flops(), 1.0, entries));
 }
 

@@ -12,6 +12,7 @@ using kernel::ceil_div;
 
 constexpr int kWarps = 16;  // on a multiprocessor: four for each scheduler
 constexpr int kUsualTile = 4;
+constexpr int kBytesInAShare = 192 << 10;
 
 // A warp's tile and the warps of a team, along one side.
 std::pair<int, int> cut_side(int size, bool share) {
@@ -64,6 +65,13 @@ Tuning gpu_heuristic(const Shape& shape, CallSize call_size, const DeviceInfo& d
     attempt([](Tuning& t) { t.merge = 1; });
   } else if (tuning.tile_m * tuning.tile_n > 1) {
     attempt([](Tuning& t) { t.flush = Flush::kBulk; });
+  }
+  // Whole runs make the teams' shares uneven, and longer shares less so. Large blocks would then
+  // no longer meet in L2.
+  if (shape.sum == Sum::kRuns) {
+    const int64_t bytes = int64_t{shape.k} * (shape.m + shape.n) * size_of(shape.type);
+    for (tuning.group = 128; tuning.group > 32 && tuning.group * bytes > kBytesInAShare;)
+      tuning.group /= 2;
   }
   return tuning;
 }

@@ -14,11 +14,12 @@ constexpr int kShortLength = 1600;
 
 class Recipe {
  public:
-  Recipe(int m, int n, int k, Pattern pattern, double most_flops)
+  Recipe(int m, int n, int k, Pattern pattern, double most_flops, int stretch)
       : m_(m),
         n_(n),
         k_(k),
         pattern_(pattern),
+        longest_side_((pattern == Pattern::kSparse ? 110 : 36) * stretch),
         most_blocks_(std::max(1.0, kMostElements / std::max({m * k, k * n, m * n}))),
         most_entries_(std::max(1.0, most_flops / (2.0 * m * n * k))),
         fill_(pattern == Pattern::kSparse ? 0.15 : 0.8) {}
@@ -27,7 +28,7 @@ class Recipe {
   int side() const {
     const double fits =
         std::min(std::cbrt(most_entries_ / (fill_ * fill_)), std::sqrt(most_blocks_));
-    return std::clamp(static_cast<int>(fits), 1, pattern_ == Pattern::kSparse ? 110 : 36);
+    return std::clamp(static_cast<int>(fits), 1, longest_side_);
   }
 
   int length() const {
@@ -88,6 +89,7 @@ class Recipe {
   int n_;
   int k_;
   Pattern pattern_;
+  int longest_side_;
   double most_blocks_;
   double most_entries_;
   double fill_;
@@ -109,13 +111,13 @@ class Packer {
 
 }  // namespace
 
-Stack synthetic_stack(int m, int n, int k, Pattern pattern, double most_flops) {
-  const Recipe recipe(m, n, k, pattern, most_flops);
+Stack synthetic_stack(int m, int n, int k, Pattern pattern, double most_flops, int stretch) {
+  const Recipe recipe(m, n, k, pattern, most_flops, stretch);
   return pattern == Pattern::kScattered ? recipe.scattered() : recipe.matrix_product();
 }
 
 int synthetic_length(int m, int n, int k, Pattern pattern, double most_flops) {
-  return Recipe(m, n, k, pattern, most_flops).length();
+  return Recipe(m, n, k, pattern, most_flops, 1).length();
 }
 
 Stack mixed_stack(const std::vector<int>& sizes, double most_flops) {

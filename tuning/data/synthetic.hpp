@@ -13,7 +13,9 @@ inline constexpr std::array<std::string_view, 4> kPatternNames{"scattered", "den
 inline constexpr double kMostFlops = 1.6e11;
 
 // Sorted by C. Large blocks get fewer entries, to stay within `most_flops` and within memory.
-Stack synthetic_stack(int m, int n, int k, Pattern pattern, double most_flops = kMostFlops);
+// `stretch` multiplies the sides of the block matrices, as far as the flops allow.
+Stack synthetic_stack(int m, int n, int k, Pattern pattern, double most_flops = kMostFlops,
+                      int stretch = 1);
 
 // About how many entries that has.
 int synthetic_length(int m, int n, int k, Pattern pattern, double most_flops);

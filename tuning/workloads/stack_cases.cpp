@@ -81,9 +81,11 @@ Case case_of(const ShapeUse& use, Pattern pattern, const CaseOptions& options) {
     return with_options(std::move(stack), options);
   };
   const double most_flops = flops_for(use, pattern, options);
+  // A plan lists a whole product at once.
+  const int stretch = options.sum == smm::Sum::kRuns ? 3 : 1;
   const auto make = [=] {
     return std::make_unique<StackWorkload>(
-        dressed(synthetic_stack(use.m, use.n, use.k, pattern, most_flops)));
+        dressed(synthetic_stack(use.m, use.n, use.k, pattern, most_flops, stretch)));
   };
   const int length = synthetic_length(use.m, use.n, use.k, pattern, most_flops);
   const bool cut = options.first > 0 && options.first < length;

@@ -323,7 +323,7 @@ double least_tile_seconds(const Request& request) {
   const double flops = multiply_add_flops(request.type) * static_cast<double>(f.a.rows()->side) *
                        static_cast<double>(f.a.cols()->side) *
                        static_cast<double>(f.b.cols()->side) * fill(*f.a.pattern) *
-                       fill(*f.b.pattern);
+                       fill(*f.b.pattern) * (request.c->is_general() ? 1 : 0.5);
   return by_the_rule(request, {.type = request.type, .flops = flops / kShareOfPeak}) +
          2 * planning_seconds(request);
 }

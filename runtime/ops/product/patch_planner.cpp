@@ -240,7 +240,9 @@ double least_patch_seconds(const Request& request) {
       std::max(0.01, (f.a.pattern->neighbour_share + f.b.pattern->neighbour_share) / 2);
   const double products =
       (request.work.products + request.work.skipped) * share_left(request.work) * each(depth);
-  Effort effort{.way = Way::kPatches, .type = request.type};
+  const int64_t elements = 2 * (f.a.pattern->length + f.b.pattern->length) + request.c->length;
+  Effort effort{.way = Way::kPatches,
+                .memory_bytes = static_cast<double>(elements) * size_of(request.type)};
   double seconds = 0;
   for (patch::Shape shape : patch_shapes(request)) {
     const patch::Tuning tuning = tuning_of(request.queue, shape);
@@ -248,10 +250,10 @@ double least_patch_seconds(const Request& request) {
                                             (shape.quads == 0 ? 1 : 0));
     add_steps(effort, products * each(rows.at(shape.units_m)) * each(cols.at(shape.units_n)),
               patch::work_each(shape, tuning, share));
+    effort.launches += 6;
     seconds += planning_seconds(request);
   }
-  return seconds +
-         kHope * plain_seconds(effort, request.queue.backend().device(request.queue.stream));
+  return seconds + kHope * offer_of(request, effort).seconds;
 }
 
 Offer patch_offer(const Request& request, int part, int parts) {
