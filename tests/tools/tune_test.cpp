@@ -140,7 +140,7 @@ TEST(Tune, RefusesBadArgumentsBeforeItMakesAFile) {
 TEST(StandInTune, StoresCompileErrorsAndGoesOn) {
   const Outcome outcome =
       run("STANDIN_NVRTC_PLANT=\"grep -q kMma16 kernel.cu || echo '#error no' >>kernel.cu\" "
-          "smmforge tune "
+          "SMMFORGE_SHIPPED_PARAMS=0 smmforge tune "
           "3x3x3 --pattern short --first 20 --strategy exhaustive --trials 3 --budget 19s >&2 && "
           "smmforge db show --db smmforge.db --json");
   EXPECT_EQ(json::parse(outcome.out)["trials"], json({{"ok", 1}, {"compile error", 2}}))

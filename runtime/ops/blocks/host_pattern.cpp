@@ -48,10 +48,17 @@ std::vector<To> rebased(const From* given, int count, int base, int64_t most,
   return all;
 }
 
+int64_t packed_length(const HostPattern& pattern) {
+  int64_t length = 0;
+  pattern.each_block([&](int row, int at) { length += pattern.block_length(row, at); });
+  return length;
+}
+
 void sort_row(HostPattern& pattern, int row, int base, const char* name) {
   const int begin = pattern.starts[row];
   const auto keys = std::span(pattern.columns).subspan(begin, pattern.starts[row + 1] - begin);
   if (std::ranges::adjacent_find(keys, std::greater_equal{}) == keys.end()) return;
+  if (pattern.offsets.empty()) pattern.pack();
   std::vector<std::pair<int, int64_t>> blocks;
   for (const int key : keys) blocks.emplace_back(key, pattern.offsets[begin + blocks.size()]);
   std::ranges::sort(blocks);
@@ -84,7 +91,7 @@ HostPattern HostPattern::checked(const Arrays& given, const char* name) {
   pattern.columns = rebased<int>(given.columns, count, given.base, pattern.cols() - 1 + given.base,
                                  text("a column of {}", name));
   if (given.offsets == nullptr && given.wide_offsets == nullptr) {
-    pattern.pack();
+    pattern.length = packed_length(pattern);
   } else {
     const std::string offset = text("an offset of {}", name);
     if (given.offsets != nullptr) check_indices(given.offsets, text("{}.offsets", name).c_str());
@@ -112,6 +119,7 @@ void HostPattern::pack() {
 }
 
 bool HostPattern::is_packed() const {
+  if (offsets.empty()) return true;
   int64_t end = 0;
   bool packed = true;
   each_block([&](int row, int at) {

@@ -13,10 +13,10 @@ struct HostPattern {
   std::vector<int> col_sizes;
   std::vector<int> starts = {0};
   std::vector<int> columns = {};
-  std::vector<int64_t> offsets = {};  // in elements
+  std::vector<int64_t> offsets = {};  // in elements; without them the blocks lie side by side
   int64_t length = 0;                 // the elements that a buffer of its values needs
 
-  // A caller's arrays, which count from `base`. Without offsets the blocks lie side by side.
+  // A caller's arrays, which count from `base`.
   struct Arrays {
     int64_t rows;
     int64_t cols;
@@ -47,7 +47,7 @@ struct HostPattern {
     }
   }
 
-  // Lays the blocks side by side in their order.
+  // Gives the blocks offsets, side by side in their order.
   void pack();
   bool is_packed() const;
 };
