@@ -4,6 +4,7 @@
 #include "generator/core/error.hpp"
 #include "runtime/core/cache/files.hpp"
 #include "runtime/core/params/model_record.hpp"
+#include "runtime/ops/product/routes.hpp"
 #include "tests/support/helpers.hpp"
 #include "tests/support/on_device.hpp"
 #include "tuning/fit/fit.hpp"
@@ -40,9 +41,8 @@ TEST(RouteModel, CorrectsTheRuleOnProductsThatItHasNotSeen) {
   const DeviceInfo gpu = gpu_of_arch(90);
   Store store(scratch_folder() / "routes.db", Store::Mode::kWrite);
   for (int size = 1; size <= 40; ++size) {
-    const Record subject{.family = std::string(kRoutes),
-                         .problem = {{"product", std::to_string(size)}},
-                         .arch = 90};
+    const Record subject{
+        .family = std::string(kRoutes), .problem = {{"product", std::to_string(size)}}, .arch = 90};
     const int64_t search = store.open_search(subject).id;
     const Effort patches{.way = Way::kPatches, .flops = 1e9 * size};
     const Effort dense{.way = Way::kDense, .flops = 2e9 * size};
@@ -100,9 +100,8 @@ TEST_F(StandInRoutes, FollowAUsersModel) {
   const auto route_where_patches_cost = [&](float logarithm) {
     Features features;
     list_features(Effort{}, device->info(), features);
-    const CostModel model{{features.names().begin(), features.names().end()},
-                          {"patches"},
-                          {{.leaves = {logarithm}}}};
+    const CostModel model{
+        {features.names().begin(), features.names().end()}, {"patches"}, {{.leaves = {logarithm}}}};
     const Record record = record_of(model, {.family = std::string(kRoutes), .arch = 90});
     Settings own = settings;
     own.params = {file_with("model.json", format_records({&record, 1}))};
@@ -114,6 +113,20 @@ TEST_F(StandInRoutes, FollowAUsersModel) {
   };
   EXPECT_EQ(route_where_patches_cost(-1), ops::RouteKind::kPatches);
   EXPECT_EQ(route_where_patches_cost(2), ops::RouteKind::kStacks);
+}
+
+TEST_F(StandInRoutes, ExpectALooseFilterToSkipTilesToo) {
+  settings.shipped_params = false;
+  OwnRunner runner(settings, *device);
+  const std::vector<int> sizes = repeated({13, 5, 5}, 30);
+  const ops::PlannedProduct plan = ProductWorkload({"", sizes, sizes, sizes, {0.9, 0.9, 1}})
+                                       .plan(runner.context(), ops::RouteKind::kStacks, nullptr);
+  ops::product::Request filtered = plan.request();
+  filtered.filtered = filtered.may_merge = true;
+  filtered.work.products /= 4;
+  filtered.work.skipped = 3 * filtered.work.products;
+  EXPECT_LT(least_tile_seconds(filtered), least_tile_seconds(plan.request()));
+  EXPECT_LT(tile_offer(filtered).seconds, tile_offer(plan.request()).seconds);
 }
 
 }  // namespace

@@ -209,11 +209,14 @@ struct Tiled {
                           {merge(1, *f.b.pattern, depth, cols, Symmetry::kGeneral)});
     const SharedPattern c =
         merge(2, *Listing(queue, {request.c}).pattern, rows, cols, request.c->symmetry);
+    Work work = SymbolicProduct(queue, factors, Symmetry::kGeneral, c).work();
+    work.skipped = work.products * (1 - share_left(request.work));
+    work.products -= work.skipped;
     inner.emplace(Request{.queue = queue,
                           .type = request.type,
                           .factors = factors,
                           .c = c,
-                          .work = SymbolicProduct(queue, factors, Symmetry::kGeneral, c).work(),
+                          .work = work,
                           .filtered = request.filtered,
                           .reused = request.reused});
     first_blocks = {rows.members.starts, depth.members.starts, cols.members.starts};
@@ -323,7 +326,8 @@ double least_tile_seconds(const Request& request) {
   const double flops = multiply_add_flops(request.type) * static_cast<double>(f.a.rows()->side) *
                        static_cast<double>(f.a.cols()->side) *
                        static_cast<double>(f.b.cols()->side) * fill(*f.a.pattern) *
-                       fill(*f.b.pattern) * (request.c->is_general() ? 1 : 0.5);
+                       fill(*f.b.pattern) * (request.c->is_general() ? 1 : 0.5) *
+                       share_left(request.work);
   return by_the_rule(request, {.type = request.type, .flops = flops / kShareOfPeak}) +
          2 * planning_seconds(request);
 }

@@ -16,11 +16,6 @@ using planning::kBand;
 constexpr double kCyclesToStartAJob = 4000;
 constexpr double kCyclesToAddParts = 8000;
 
-// A filter saves less time than it saves products.
-double share_left(const Work& work) {
-  return std::sqrt(work.products / (work.products + work.skipped));
-}
-
 void add_steps(Effort& effort, double steps, const patch::StepWork& each) {
   effort.flops += steps * each.arithmetic * kFlopsACycle;
   effort.l2_bytes += steps * each.loads * kL2BytesACycle;

@@ -1,6 +1,8 @@
 // A way to do a product whose patterns are known, and what the makers of all ways share.
 #pragma once
 
+#include <cmath>
+
 #include "runtime/ops/blocks/unions.hpp"
 #include "runtime/ops/blocks/values.hpp"
 #include "runtime/ops/product/effort.hpp"
@@ -16,6 +18,12 @@ using Work = kernel::unite::Totals;
 
 inline double flops_of(const Work& work, Type type) {
   return multiply_add_flops(type) * work.multiply_adds;
+}
+
+// Of the steps that each hold several products. A filter saves fewer of those than it saves
+// products.
+inline double share_left(const Work& work) {
+  return work.skipped == 0 ? 1 : std::sqrt(work.products / (work.products + work.skipped));
 }
 
 // The two operands, listed in the ways that a product reads them.
