@@ -108,8 +108,12 @@ class RouteTrials {
     route.run(run);  // which compiles
     queue_.wait();
     const GpuTurn turn(runner_.device());
-    const double seconds = graph_seconds(
-        queue_.stream, [&](int /*repetition*/) { route.run(run); }, 1, 3);
+    // Other tuners plan and upload outside their turns, which can only make a time longer.
+    const auto time = [&] {
+      return graph_seconds(
+          queue_.stream, [&](int /*repetition*/) { route.run(run); }, 1, 1);
+    };
+    const double seconds = std::min({time(), time(), time()});
     const Matrix c(queue_, type_, request_.c, std::move(values));
     if (!first_) first_ = c;
     const double error = norm(ops::sum({{1, *first_}, {-1, c}}), ops::Norm::kLargestElement) /
