@@ -1,0 +1,111 @@
+// The way from a GPU to its cost models: the script, and the trials that are kept in params/.
+#include <cmath>
+#include <sstream>
+
+#include "generator/core/words.hpp"
+#include "generator/product/patch/family.hpp"
+#include "generator/smm/family.hpp"
+#include "runtime/core/params/catalogue.hpp"
+#include "runtime/core/params/model_record.hpp"
+#include "tests/support/helpers.hpp"
+#include "tuning/fit/fit.hpp"
+
+namespace smmforge::test {
+namespace {
+
+using testing::HasSubstr;
+
+TEST(ShippedTrials, GiveModelsThatBeatTheRuleAndTheBuiltInOneOfRoutes) {
+  const std::filesystem::path folder = scratch_folder();
+  ASSERT_EQ(
+      run("gzip -d <'" SMMFORGE_SOURCE_DIR "/params/sm_90-trials.db.gz' >t.db", folder).status, 0);
+  const std::vector<Fit> fits = Fit::all_in(Store(folder / "t.db", Store::Mode::kRead));
+  for (const Fit& fit : fits) {
+    EXPECT_GT(fit.model_regret().mean, 0.95) << fit.record().workload;
+    EXPECT_GT(fit.model_regret().mean, fit.rule_regret().mean + 0.05) << fit.record().workload;
+  }
+  const auto routes = std::ranges::find(
+      fits, kRoutes, [](const Fit& fit) { return fit.evidence().front().subject.family; });
+  ASSERT_NE(routes, fits.end());
+  const CostModel refitted = model_in(routes->record());
+  const Catalogue catalogue(Settings{});
+  const CostModel* const built_in = catalogue.route_model(gpu_of_arch(90));
+  ASSERT_NE(built_in, nullptr);
+  ASSERT_EQ(built_in->features, refitted.features);
+  // Another processor's rounding may choose other splits.
+  double apart = 0;
+  for (const Evidence& each : routes->evidence()) {
+    for (const Sample& sample : each.samples)
+      apart += std::abs(built_in->cost(sample.features) - refitted.cost(sample.features));
+  }
+  EXPECT_LT(apart / static_cast<double>(routes->trials()), 0.02);
+}
+
+TEST(ShippedModels, ChooseForTheKernelsInEveryType) {
+  const Catalogue catalogue(Settings{});
+  const DeviceInfo gpu = gpu_of_arch(90);
+  const auto leaves_the_rule = [&](const Problem& problem) {
+    return catalogue.untuned(problem, CallSize::kLong, gpu) !=
+           problem.family->heuristic(problem, CallSize::kLong, gpu);
+  };
+  for (const Type type : kTypes) {
+    bool stacks = false;
+    bool patches = false;
+    for (int size = 1; size <= 3; ++size) {
+      stacks |= leaves_the_rule(smm::Shape{23 * size, 12, 99, type}.problem());
+      patches |= leaves_the_rule(patch::Shape{size, 1, size, type}.problem());
+    }
+    EXPECT_TRUE(stacks) << name_of(type);
+    EXPECT_TRUE(patches) << name_of(type);
+  }
+}
+
+// The command is replaced by one that notes its arguments and the models that it was given.
+struct Calibrate : testing::Test {
+  Outcome calibrate(const std::string& arguments) const {
+    return run(text("printf '#!/bin/sh\\necho 8' >{0}/nproc; chmod +x {0}/*; "
+                    "PATH={0}:$PATH '" SMMFORGE_SOURCE_DIR "/tools/calibrate.sh' {1}",
+                    command.parent_path().string(), arguments),
+               folder);
+  }
+
+  const std::filesystem::path folder = scratch_folder();
+  const std::filesystem::path command = file_with("smmforge", R"(#!/bin/bash
+echo "$* given=$SMMFORGE_PARAMS" >>calls
+[[ $1 == db ]] || touch "${!#}"
+)");
+};
+
+TEST_F(Calibrate, CoversEveryTypeAndModelWithinItsTime) {
+  const Outcome outcome = calibrate("'my gpu' 500");
+  ASSERT_EQ(outcome.status, 0) << outcome.err;
+  const std::string calls = contents_of(folder / "my gpu" / "calls");
+  for (const char* words : {"--type f32", "--type c64", "--type c128", "--family patch",
+                            "--family runs", "--b-layout normal", "--routes"})
+    EXPECT_THAT(calls, HasSubstr(words));
+  int seconds = 0;
+  int fits = 0;
+  std::istringstream lines(calls);
+  for (std::string line; std::getline(lines, line);) {
+    const auto words = split(line);
+    fits += words[0] == "fit" ? 1 : 0;
+    if (words[0] != "tune") continue;
+    seconds += parse_number<int>(std::ranges::find(words, "--budget")[1]).value_or(1000);
+    EXPECT_EQ(line.ends_with("models.json"), fits > 0) << line;
+  }
+  EXPECT_EQ(fits, 3);
+  constexpr int kLanes = 2;
+  EXPECT_THAT(seconds / kLanes, testing::AllOf(testing::Ge(400), testing::Le(500)));
+}
+
+TEST_F(Calibrate, RefusesATimeThatIsNoNumber) {
+  for (const char* arguments : {"", "out 5", "out 9m", "out 60 60"}) {
+    const Outcome outcome = calibrate(arguments);
+    EXPECT_EQ(outcome.status, 2) << arguments;
+    EXPECT_THAT(outcome.err, HasSubstr("usage"));
+  }
+  EXPECT_TRUE(std::filesystem::is_empty(folder));
+}
+
+}  // namespace
+}  // namespace smmforge::test
