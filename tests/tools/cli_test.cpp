@@ -65,6 +65,12 @@ TEST(Emit, WritesEachForm) {
   EXPECT_EQ(run("smmforge emit 5x5x5 -o missing/k").status, 1);
 }
 
+TEST(Emit, UsesTheGpusParametersWhateverTheBackEnd) {
+  const std::string kernel = run("SMMFORGE_BACKEND=cpu smmforge emit 71x12x99").out;
+  EXPECT_TRUE(kernel == run("SMMFORGE_BACKEND=cuda smmforge emit 71x12x99").out);
+  EXPECT_TRUE(kernel != run("SMMFORGE_SHIPPED_PARAMS=0 smmforge emit 71x12x99").out);
+}
+
 TEST(Info, SaysWhatIsWrongAndHowToMendIt) {
   const Outcome outcome =
       run("SMMFORGE_NVRTC=/no/nvrtc.so SMMFORGE_CACHE_DIR=/dev/null/c smmforge info");

@@ -23,7 +23,8 @@ std::string compiled(const std::string& source, Target target) {
 }  // namespace
 
 int run_emit(const Common& common, const std::string& arch, const std::string& form) {
-  const Settings settings = Settings::from_environment();
+  Settings settings = Settings::from_environment();
+  settings.backend = BackendKind::kCuda;
   for (const auto& path : settings.params) {
     for (const auto& file : files_at(path, ".json")) common.check_output_spares(file, "parameters");
   }
