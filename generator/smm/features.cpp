@@ -42,12 +42,13 @@ double l1_cycles(const Shape& shape, const Tuning& t, const kernel::smm::Layout&
     return t.tile_m + t.tile_n * (strided ? 8 : 2);
   }
   if (t.load != Load::kDirect) return (t.tile_m + t.tile_n) * passes;
-  const auto [spread, twist_a, twist_b] = layout.banking;
+  const auto& banking = layout.banking;
   const auto cycles = [&](int rows, int down, int across, int twist) {
-    return std::max(1, kernel::smm::bank_cycles(bytes, rows, down, spread * across) / twist);
+    return std::max(1,
+                    kernel::smm::bank_cycles(bytes, rows, down, banking.spread * across) / twist);
   };
-  return passes * (t.tile_m * cycles(shape.m, 1, shape.m, twist_a) +
-                   t.tile_n * (shape.b_transposed ? cycles(shape.n, 1, shape.n, twist_b)
+  return passes * (t.tile_m * cycles(shape.m, 1, shape.m, banking.twist_a) +
+                   t.tile_n * (shape.b_transposed ? cycles(shape.n, 1, shape.n, banking.twist_b)
                                                   : cycles(shape.n, shape.k, 1, 1)));
 }
 
