@@ -8,15 +8,13 @@ if (($# < 1 || $# > 2)) || [[ ! ${2:-540} =~ ^[1-9][0-9]{1,5}$ ]]; then
   exit 2
 fi
 seconds=${2:-540}
-PATH=$PATH:$(realpath "$(dirname "$0")/..")/build/bin
+# shellcheck source=tools/lanes.sh
+source "$(dirname "$0")/lanes.sh"
 mkdir -p -- "$1"
 cd -- "$1"
 
-# Tuners take turns on the GPU. While one times, the others compile and check.
-cores=$(env -u OMP_NUM_THREADS nproc)
-lanes=$(((cores + 3) / 4))
-seconds_a_problem=6
-export SMMFORGE_BACKEND=cuda SMMFORGE_PARAMS=${SMMFORGE_PARAMS:-}
+seconds_a_problem=8
+export SMMFORGE_PARAMS=${SMMFORGE_PARAMS:-}
 
 # Sets `drawn` to COUNT words, each of three sizes up to MOST. Small sizes are the common ones,
 # so a third of the words have none over 32.
@@ -68,14 +66,8 @@ routes() {
   done
 }
 
-# Runs the lines of "BUDGET COMMAND..." in the file `round`, and fits all trials so far.
 run_and_fit() {
-  # shellcheck disable=SC2016
-  sort -rn round | xargs -L 1 -P "$lanes" --process-slot-var=LANE \
-    bash -c '"$@" --budget "$0" --threads 4 --db "lane$LANE.db"' >>tune.log 2>&1 ||
-    echo "some trials failed; see $PWD/tune.log" >&2
-  smmforge db merge --db trials.db lane*.db
-  rm lane*.db round
+  run_round
   smmforge fit --db trials.db -o models.json
   SMMFORGE_PARAMS=$SMMFORGE_PARAMS:models.json
 }

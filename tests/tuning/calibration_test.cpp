@@ -94,7 +94,7 @@ TEST_F(Calibrate, CoversEveryTypeAndModelWithinItsTime) {
     EXPECT_EQ(line.ends_with("models.json"), fits > 0) << line;
   }
   EXPECT_EQ(fits, 3);
-  constexpr int kLanes = 2;
+  constexpr int kLanes = 3;
   EXPECT_THAT(seconds / kLanes, testing::AllOf(testing::Ge(400), testing::Le(500)));
 }
 

@@ -1,5 +1,7 @@
 #include "tuning/workers/services.hpp"
 
+#include <sys/resource.h>
+
 #include <cmath>
 #include <deque>
 
@@ -171,6 +173,9 @@ Machine describe_machine(const std::function<Settings()>& pick) {
 Worker::Serve compile_service(const Settings& settings, const DeviceInfo& device,
                               const std::vector<Job>& jobs) {
   return [&](const Request& request) {
+    // A timing worker that waits for a core leaves gaps between its launches.
+    constexpr int kNiceness = 5;
+    setpriority(PRIO_PROCESS, 0, kNiceness);
     Build::of({jobs[request.job].problem, request.configs[0]}, Nvrtc::get().target_for(device.arch),
               DiskCache(settings))
         .image();
