@@ -1,6 +1,7 @@
 #include "generator/core/cost_model.hpp"
 
 #include <algorithm>
+#include <numeric>
 
 #include "generator/core/error.hpp"
 #include "generator/core/words.hpp"
@@ -8,8 +9,11 @@
 namespace smmforge {
 namespace {
 
-// A first call waits for the choice.
-constexpr int kMostCandidates = 600;
+// A first call waits for the choice, and further rounds over the tunables gain 0.1%.
+constexpr size_t kRounds = 2;
+// Networks are slow to run, so they see only the trees' favourites of a turn, within this margin.
+constexpr size_t kFavourites = 6;
+constexpr float kMargin = 0.1F;
 // A smaller gain is noise.
 constexpr double kLeastGain = 0.002;
 
@@ -71,11 +75,12 @@ class Descent {
   Config run() {
     const std::vector<Group> groups = coupled();
     size_t in_vain = 0;
-    for (size_t turn = 0; judged_ < kMostCandidates && in_vain < groups.size(); ++turn) {
+    for (size_t turn = 0; turn < kRounds * groups.size() && in_vain < groups.size(); ++turn) {
       Variant variant = best_;
       const Config before = variant.config;
       vary(variant, groups[turn % groups.size()]);
       judge();
+      move_to_best();
       in_vain = best_.config == before ? in_vain + 1 : 1;
     }
     return best_.config;
@@ -115,11 +120,23 @@ class Descent {
   void judge() {
     const size_t count = batch_.size();
     const auto costs = batch_.costs(model_);
-    for (size_t i = 0; i < count; ++i, ++judged_) {
-      if (costs[i] > least_ - kLeastGain) continue;
-      least_ = costs[i];
-      best_.config = batch_.config(i);
+    for (size_t i = 0; i < count; ++i) candidates_.emplace_back(costs[i], batch_.config(i));
+  }
+
+  void move_to_best() {
+    const size_t count = std::min(kFavourites, candidates_.size());
+    std::ranges::partial_sort(candidates_, candidates_.begin() + static_cast<int>(count));
+    for (const auto& [of_trees, config] : std::span(candidates_).first(count)) {
+      if (of_trees > least_of_trees_ + kMargin || std::ranges::count(seen_, config) > 0) continue;
+      seen_.push_back(config);
+      list_features({best_.problem, config}, call_size_, device_, tunables_, features_);
+      const double cost = model_.cost(features_.values(), of_trees);
+      least_of_trees_ = std::min(least_of_trees_, of_trees);
+      if (cost > least_ - kLeastGain) continue;
+      least_ = cost;
+      best_.config = config;
     }
+    candidates_.clear();
   }
 
   const CostModel& model_;
@@ -128,7 +145,9 @@ class Descent {
   std::vector<Tunable> tunables_;
   Features features_;
   Batch batch_;
-  int judged_ = 0;
+  std::vector<std::pair<float, Config>> candidates_;  // of this turn, with the trees' costs
+  std::vector<Config> seen_;                          // by the networks
+  float least_of_trees_ = HUGE_VALF;
   Variant best_;
   double least_ = 0;
 };
@@ -146,7 +165,16 @@ bool CostModel::reads(const Features& listed) const {
 double CostModel::cost(std::span<const float> values) const {
   float sum = 0;
   for (const Tree& tree : trees) sum += tree.leaves[tree.leaf_of(values)];
-  return sum;
+  return cost(values, sum);
+}
+
+double CostModel::cost(std::span<const float> values, double of_trees) const {
+  if (networks.empty()) return of_trees;
+  std::array<float, Features::kMost> inputs{};
+  std::ranges::transform(values, inputs.begin(), Network::input_for);
+  double sum = 0;
+  for (const Network& network : networks) sum += network.run({inputs.data(), values.size()}).cost;
+  return std::midpoint(of_trees, sum / static_cast<double>(networks.size()));
 }
 
 std::optional<Config> CostModel::choose(const Problem& problem, CallSize call_size,

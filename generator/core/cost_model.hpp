@@ -3,6 +3,7 @@
 #pragma once
 
 #include "generator/core/family.hpp"
+#include "generator/core/network.hpp"
 
 namespace smmforge {
 
@@ -33,6 +34,7 @@ struct CostModel {
   std::vector<std::string> features;
   std::vector<std::string> kinds;  // of the problems that it was fitted to; see kinds_of
   std::vector<Tree> trees;
+  std::vector<Network> networks;  // they err elsewhere than trees do. There may be none
 
   bool has_seen(std::string_view kind) const;
   bool reads(const Features& listed) const;
@@ -40,6 +42,9 @@ struct CostModel {
   // The logarithm of the time, but for a constant that depends on the problem and its workload.
   // For a route, that of its time over the plain rule's.
   double cost(std::span<const float> values) const;
+
+  // The same, where the trees' sum is known.
+  double cost(std::span<const float> values, double of_trees) const;
 
   // Goes downhill from the family's rule, a few coupled tunables at a time. Nothing for a problem
   // of another kind. Fails if the family's features are no longer those of the fit.

@@ -1,4 +1,4 @@
-// The way from a GPU to its cost models: the script, and the trials that are kept in params/.
+// The way from a GPU to its parameters: the scripts, and the trials that are kept in params/.
 #include <cmath>
 #include <sstream>
 
@@ -62,10 +62,10 @@ TEST(ShippedModels, ChooseForTheKernelsInEveryType) {
 
 // The command is replaced by one that notes its arguments and the models that it was given.
 struct Calibrate : testing::Test {
-  Outcome calibrate(const std::string& arguments) const {
+  Outcome calibrate(const std::string& arguments, const char* script = "calibrate.sh") const {
     return run(text("printf '#!/bin/sh\\necho 8' >{0}/nproc; chmod +x {0}/*; "
-                    "PATH={0}:$PATH '" SMMFORGE_SOURCE_DIR "/tools/calibrate.sh' {1}",
-                    command.parent_path().string(), arguments),
+                    "PATH={0}:$PATH '" SMMFORGE_SOURCE_DIR "/tools/{1}' {2}",
+                    command.parent_path().string(), script, arguments),
                folder);
   }
 
@@ -96,6 +96,18 @@ TEST_F(Calibrate, CoversEveryTypeAndModelWithinItsTime) {
   EXPECT_EQ(fits, 3);
   constexpr int kLanes = 3;
   EXPECT_THAT(seconds / kLanes, testing::AllOf(testing::Ge(400), testing::Le(500)));
+}
+
+TEST_F(Calibrate, TheBuiltInRecordsAreTunedOnStackFilesOfAnyName) {
+  const std::filesystem::path stack = file_with("it's $HOME; a.stack", "");
+  std::filesystem::create_symlink(stack, folder / "link");
+  const Outcome outcome = calibrate("out link", "tune_built_in.sh");
+  ASSERT_EQ(outcome.status, 0) << outcome.err;
+  EXPECT_THAT(contents_of(folder / "out" / "calls"),
+              AllOf(HasSubstr(" " + canonical(stack).string() + " 23x23x23 "),
+                    HasSubstr("--type c64"), HasSubstr("db export")));
+  EXPECT_THAT(calibrate("other absent.stack", "tune_built_in.sh").err, HasSubstr("absent.stack"));
+  EXPECT_FALSE(exists(folder / "other"));
 }
 
 TEST_F(Calibrate, RefusesATimeThatIsNoNumber) {

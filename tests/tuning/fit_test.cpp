@@ -5,6 +5,7 @@
 #include <cmath>
 
 #include "generator/core/error.hpp"
+#include "generator/core/words.hpp"
 #include "generator/product/patch/family.hpp"
 #include "generator/smm/gpu.hpp"
 #include "runtime/core/cache/files.hpp"
@@ -79,6 +80,28 @@ TEST_F(Fitting, FindsTheBestForShapesThatItHasNotSeen) {
   EXPECT_THAT(run("smmforge report", folder).out, HasSubstr("Predicted against measured"));
 }
 
+TEST_F(Fitting, ManyTrialsGiveNetworksThatRankUnseenShapesByThemselves) {
+  for (int k = 3; k < 43; ++k) try_at_random({5 + k % 9, 13, k}, 30);
+  ASSERT_EQ(run("smmforge fit -o model.json", folder).status, 0);
+  CostModel model = model_in(read_records(folder / "model.json").at(0));
+  ASSERT_FALSE(model.networks.empty());
+  model.trees.clear();
+  for (const int k : {9, 35}) {
+    const Problem problem = smm::Shape{9, 14, k}.problem();
+    const std::vector<Tunable> tunables = smm::family().tunables(problem, gpu);
+    const auto seconds = [&](const Config& config) { return imagined_seconds({problem, config}); };
+    const auto cost = [&](const Config& config) {
+      Features features;
+      list_features({problem, config}, CallSize::kLong, gpu, tunables, features);
+      return model.cost(features.values());
+    };
+    const std::vector<Config> configs = legal_configs(problem, gpu);
+    const double best = seconds(std::ranges::min(configs, {}, seconds));
+    EXPECT_LT(seconds(std::ranges::min(configs, {}, cost)), 1.05 * best) << k;
+    EXPECT_LT(seconds(choice_for(problem, gpu).variant.config), 1.02 * best) << k;
+  }
+}
+
 TEST_F(Fitting, LeavesOtherTypesFamiliesAndArchitecturesToTheRule) {
   fit_eight_shapes();
   EXPECT_TRUE(follows_the_rule(smm::Shape{9, 14, 9, Type::kC128}.problem(), gpu));
@@ -151,6 +174,15 @@ TEST_F(Fitting, ADamagedModelIsNamedAndTheRuleServes) {
   EXPECT_THAT([&] { model_in(with(2, "999 1.5 : 1 2")); }, fails_with("asks for feature 999"));
   EXPECT_THAT([&] { model_in(with(2, "-1 1.5 : 1 2")); }, fails_with("asks for feature -1"));
   EXPECT_THAT([&] { model_in(with(2, "0 x : 1 2")); }, fails_with("'x' for a number"));
+  const auto with_networks = [&](const std::vector<std::string>& networks) {
+    Record record = whole;
+    record.params.emplace_back("networks", joined(networks, ";"));
+    return model_in(record);
+  };
+  EXPECT_THAT([&] { with_networks({"1 2 3"}); }, fails_with("has 3 weights, but needs"));
+  EXPECT_THAT([&] { with_networks({"1 nan"}); }, fails_with("'nan' for a number"));
+  EXPECT_THAT([&] { with_networks(std::vector<std::string>(17, "1")); },
+              fails_with("more than 16 networks"));
   Record older = with(1, "m n");
   older.params.at(2).second = "0 1.5 : 1 2";
   for (const Record& record : {older, with(2, ":")}) {

@@ -13,7 +13,6 @@ constexpr int kMostTrees = 300;
 constexpr int kMostLevels = 6;
 constexpr double kStep = 0.15;
 constexpr double kShrinkage = 2;  // the weight of an imagined sample at 0 in each leaf
-constexpr double kSlowest = 0.8;  // how much slower than the best matters little beyond this
 
 // A feature's values, as ranks among the thresholds that a tree may ask about.
 struct Column {
@@ -51,12 +50,8 @@ class Booster {
   explicit Booster(std::span<const SampleGroup* const> groups) {
     std::vector<std::vector<float>> values(groups.front()->front().features.size());
     for (const SampleGroup* group : groups) {
-      const double best = std::ranges::min(*group, {}, &Sample::seconds).seconds;
+      for (const auto [cost, weight] : aims_of(*group)) samples_.push_back({weight * cost, weight});
       for (const Sample& sample : *group) {
-        const double behind = std::min(std::log(sample.seconds / best), kSlowest);
-        const double weight = 1 / (1 + 6 * behind);
-        samples_.push_back(sample.estimate > 0 ? Sums{std::log(sample.seconds / sample.estimate), 1}
-                                               : Sums{weight * behind, weight});
         for (size_t i = 0; i < values.size(); ++i) values[i].push_back(sample.features[i]);
       }
       if (group->front().estimate == 0) ends_.push_back(samples_.size());

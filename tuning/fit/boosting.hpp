@@ -2,20 +2,12 @@
 #pragma once
 
 #include "generator/core/cost_model.hpp"
+#include "tuning/fit/samples.hpp"
 
 namespace smmforge {
 
-struct Sample {
-  std::vector<float> features;
-  double seconds;
-  double estimate = 0;  // a rule's. Without one, times can be compared only within a group
-};
-
-using SampleGroup = std::vector<Sample>;
-
-// Their sum is the logarithm of the time over its estimate. With no estimates it is that of the
-// time, up to a constant for each group, and most exact near each group's best. The same groups
-// give the same trees.
+// Their sum is a sample's aim, up to a constant for each group that has no estimates. The same
+// groups give the same trees.
 std::vector<Tree> boost_trees(std::span<const SampleGroup* const> groups);
 
 }  // namespace smmforge

@@ -8,11 +8,15 @@
 #include "generator/cpu/thread_pool.hpp"
 #include "runtime/core/params/model_record.hpp"
 #include "runtime/ops/product/effort.hpp"
+#include "tuning/fit/boosting.hpp"
+#include "tuning/fit/training.hpp"
 
 namespace smmforge {
 namespace {
 
 constexpr int64_t kFolds = 4;
+constexpr size_t kNetworks = 3;
+constexpr size_t kTrialsForNetworks = 1000;
 
 bool is_current(const Record& subject) { return subject.templates == hash_for(subject.family); }
 
@@ -125,14 +129,29 @@ void Fit::add(const Record& subject, const std::vector<Trial>& trials) try {
 CostModel Fit::model_of(const std::function<bool(const Evidence&)>& takes) const {
   CostModel model{features_};
   std::vector<const SampleGroup*> groups;
+  size_t trials = 0;
   for (const Evidence& each : evidence_) {
     if (!takes(each)) continue;
     groups.push_back(&each.samples);
+    trials += each.samples.size();
     for (const std::string& kind : each.kinds) {
       if (!model.has_seen(kind)) model.kinds.push_back(kind);
     }
   }
-  model.trees = boost_trees(groups);
+  // Unlike trees, networks run wild beyond what they have seen. A route's cost must hold for any
+  // size of product, while a kernel's networks only choose among the trees' favourites.
+  if (trials >= kTrialsForNetworks && evidence_.front().subject.family != kRoutes)
+    model.networks.resize(kNetworks);
+  const int64_t learners = std::ssize(model.networks) + 1;
+  ThreadPool(usable_cores()).run_over(learners, learners, [&](int64_t learner, int64_t end) {
+    for (; learner < end; ++learner) {
+      if (learner == 0) {
+        model.trees = boost_trees(groups);
+      } else {
+        model.networks[learner - 1] = train_network(groups, learner);
+      }
+    }
+  });
   return model;
 }
 

@@ -3,7 +3,8 @@
 
 #include <functional>
 
-#include "tuning/fit/boosting.hpp"
+#include "generator/core/cost_model.hpp"
+#include "tuning/fit/samples.hpp"
 #include "tuning/store/store.hpp"
 
 namespace smmforge {

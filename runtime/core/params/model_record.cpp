@@ -12,7 +12,8 @@ namespace smmforge {
 namespace {
 
 constexpr size_t kMostTrees = 10'000;
-constexpr double kLeafUnit = 1e-5;
+constexpr size_t kMostNetworks = 16;
+constexpr double kUnit = 1e-5;  // of leaves and weights
 
 std::string_view value_in(const Named& values, std::string_view name) {
   const auto found = std::ranges::find(values, name, &Named::value_type::first);
@@ -25,19 +26,31 @@ std::vector<std::string> words_in(const Named& values, std::string_view name) {
   return {words.begin(), words.end()};
 }
 
+std::string in_units(const std::vector<float>& values) {
+  std::string words;
+  for (const float value : values) words += text(" {}", std::lround(value / kUnit));
+  return words;
+}
+
 std::string words_of(const Tree& tree) {
   std::string words;
   for (const auto& [feature, above] : tree.levels) words += text("{} {} ", feature, above);
-  words += ':';
-  for (const float leaf : tree.leaves) words += text(" {}", std::lround(leaf / kLeafUnit));
-  return words;
+  return words + ':' + in_units(tree.leaves);
 }
 
 template <class Number>
 Number number_in(std::string_view word) {
   const auto number = parse_number<Number>(word);
-  if (!number) refuse("a tree of the model has '{:.20}' for a number", word);
+  if (!number) refuse("the model has '{:.20}' for a number", word);
   return *number;
+}
+
+std::vector<float> from_units(const std::vector<std::string_view>& words) {
+  std::vector<float> values(words.size());
+  std::ranges::transform(words, values.begin(), [](std::string_view word) {
+    return static_cast<float>(number_in<int>(word) * kUnit);
+  });
+  return values;
 }
 
 Tree tree_in(std::string_view words, size_t features) {
@@ -54,9 +67,17 @@ Tree tree_in(std::string_view words, size_t features) {
     if (static_cast<size_t>(tree.levels.back().feature) >= features)
       refuse("a tree of the model asks for feature {} of {}", levels[i], features);
   }
-  for (const std::string_view leaf : leaves)
-    tree.leaves.push_back(static_cast<float>(number_in<int>(leaf) * kLeafUnit));
+  tree.leaves = from_units(leaves);
   return tree;
+}
+
+Network network_in(std::string_view words, size_t features) {
+  Network network{from_units(split(words, " "))};
+  if (network.weights.size() != Network::size_for(features)) {
+    refuse("a network of the model has {} weights, but needs {}", network.weights.size(),
+           Network::size_for(features));
+  }
+  return network;
 }
 
 }  // namespace
@@ -65,15 +86,20 @@ Record record_of(const CostModel& model, const Record& subject) {
   std::vector<std::string> trees(model.trees.size());
   std::ranges::transform(model.trees, trees.begin(),
                          [](const Tree& tree) { return words_of(tree); });
-  return {.family = "model",
-          .problem = {{"of", subject.family}},
-          .device = subject.device,
-          .arch = subject.arch,
-          .params = {{"kinds", joined(model.kinds, " ")},
-                     {"features", joined(model.features, " ")},
-                     {"trees", joined(trees, ";")}},
-          .compiler = subject.compiler,
-          .templates = subject.templates};
+  std::vector<std::string> networks(model.networks.size());
+  std::ranges::transform(model.networks, networks.begin(),
+                         [](const Network& network) { return in_units(network.weights); });
+  Record record{.family = "model",
+                .problem = {{"of", subject.family}},
+                .device = subject.device,
+                .arch = subject.arch,
+                .params = {{"kinds", joined(model.kinds, " ")},
+                           {"features", joined(model.features, " ")},
+                           {"trees", joined(trees, ";")}},
+                .compiler = subject.compiler,
+                .templates = subject.templates};
+  if (!networks.empty()) record.params.emplace_back("networks", joined(networks, ";"));
+  return record;
 }
 
 std::string_view modelled_family(const Record& record) {
@@ -97,6 +123,11 @@ CostModel model_in(const Record& record) {
   if (trees.size() > kMostTrees) refuse("the model has more than {} trees", kMostTrees);
   for (const std::string_view tree : trees)
     model.trees.push_back(tree_in(tree, model.features.size()));
+  if (std::ranges::count(record.params, "networks", &Named::value_type::first) == 0) return model;
+  const auto networks = split(value_in(record.params, "networks"), ";");
+  if (networks.size() > kMostNetworks) refuse("the model has more than {} networks", kMostNetworks);
+  for (const std::string_view network : networks)
+    model.networks.push_back(network_in(network, model.features.size()));
   return model;
 }
 

@@ -1,0 +1,15 @@
+// Training of a network by Adam with decoupled weight decay (Loshchilov and Hutter, ICLR 2019).
+#pragma once
+
+#include <cstdint>
+
+#include "generator/core/network.hpp"
+#include "tuning/fit/samples.hpp"
+
+namespace smmforge {
+
+// Its cost is a sample's aim, up to a constant for each group. There is at least one group. The
+// same groups and seed give the same network.
+Network train_network(std::span<const SampleGroup* const> groups, uint64_t seed);
+
+}  // namespace smmforge
