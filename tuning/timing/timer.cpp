@@ -95,7 +95,13 @@ double quick_seconds(const Runner& runner, bool works_on_host, const Repetition&
     runner.synchronize();
   });
   const int calls = one < kRoundSeconds / 4 ? 12 : (one < kRoundSeconds ? 4 : 1);
-  return graph_seconds(runner.cuda_stream(), repeat, calls, 3);
+  const double rough = graph_seconds(runner.cuda_stream(), repeat, calls, 3);
+  // A replay of a few dozen microseconds may end before the host has queued the next.
+  constexpr double kShortestRound = kRoundSeconds / 2;
+  constexpr double kMostCalls = 120;
+  if (rough * calls > kShortestRound / 2) return rough;
+  return graph_seconds(runner.cuda_stream(), repeat,
+                       static_cast<int>(std::min(kShortestRound / rough, kMostCalls)), 3);
 }
 
 Timing time_calls(const Runner& runner, bool works_on_host, const Repetition& repeat) {

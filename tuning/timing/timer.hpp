@@ -18,7 +18,8 @@ double seconds_of(const Work& work) {
   return std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
 }
 
-// While this lasts, no other tuner on the node runs kernels on the GPU.
+// While this lasts, no other tuner on the node runs kernels on the GPU, or copies to or from it.
+// Traffic on the bus delays launches, by up to a quarter of a short kernel's time.
 class GpuTurn {
  public:
   explicit GpuTurn(const Device& device);

@@ -17,15 +17,19 @@ namespace {
 // A candidate this much behind the best on the first workload does not get the others.
 constexpr double kHopeless = 1.25;
 
+Operands uploaded(const OwnRunner& memory, const Workload& workload) {
+  const GpuTurn turn(memory.device());
+  Operands operands(memory, workload);
+  operands.replicate();
+  return operands;
+}
+
 struct Loaded {
   Loaded(const OwnRunner& memory, const Case& which)
       : workload(which.make()),
-        operands(memory, *workload),
+        operands(uploaded(memory, *workload)),
         flops(workload->flops()),
-        bytes(workload->bytes()) {
-    const GpuTurn turn(memory.device());
-    operands.replicate();
-  }
+        bytes(workload->bytes()) {}
 
   std::unique_ptr<Workload> workload;
   Operands operands;
@@ -83,11 +87,12 @@ class TimingService {
     return runner;
   }
 
-  static void run_once(OwnRunner& runner, Loaded& loaded) {
+  static std::span<const Array> outputs_of(OwnRunner& runner, Loaded& loaded) {
     const GpuTurn turn(runner.device());
     loaded.operands.reset_outputs();
     runner.run(*loaded.workload, loaded.operands.at(0));
     runner.synchronize();
+    return loaded.operands.read_outputs();
   }
 
   static double seconds_on(OwnRunner& runner, const Loaded& loaded) {
@@ -102,8 +107,7 @@ class TimingService {
     Reply reply;
     double logs = 0;
     for (Loaded& each : parts_[request.part]) {
-      run_once(*runner, each);
-      const double error = each.workload->error(each.operands.read_outputs());
+      const double error = each.workload->error(outputs_of(*runner, each));
       if (!(error <= each.workload->tolerance())) {
         return Reply::of(Status::kWrongAnswer, text("off by {:.1e}", error));
       }
