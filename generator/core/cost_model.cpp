@@ -9,8 +9,8 @@
 namespace smmforge {
 namespace {
 
-// A first call waits for the choice, and further rounds over the tunables gain 0.1%.
-constexpr size_t kRounds = 2;
+// A first call waits for the choice, and further turns gain little.
+constexpr size_t kMostTurns = 9;
 // Networks are slow to run, so they see only the trees' favourites of a turn, within this margin.
 constexpr size_t kFavourites = 6;
 constexpr float kMargin = 0.1F;
@@ -75,7 +75,7 @@ class Descent {
   Config run() {
     const std::vector<Group> groups = coupled();
     size_t in_vain = 0;
-    for (size_t turn = 0; turn < kRounds * groups.size() && in_vain < groups.size(); ++turn) {
+    for (size_t turn = 0; turn < kMostTurns && in_vain < groups.size(); ++turn) {
       Variant variant = best_;
       const Config before = variant.config;
       vary(variant, groups[turn % groups.size()]);
@@ -104,6 +104,7 @@ class Descent {
 
   void vary(Variant& variant, std::span<const size_t> group) {
     if (group.empty()) return consider(variant);
+    if (!variant.problem.family->may_be_legal(variant, group.front(), device_)) return;
     for (const int value : tunables_[group.front()].values) {
       variant.config[group.front()] = value;
       vary(variant, group.subspan(1));
@@ -158,6 +159,11 @@ bool CostModel::has_seen(std::string_view kind) const {
   return std::ranges::find(kinds, kind) != kinds.end();
 }
 
+bool CostModel::covers(const Problem& problem) const {
+  const auto seen = [this](const std::string& kind) { return has_seen(kind); };
+  return has_sizes(problem) && std::ranges::all_of(kinds_of(problem), seen);
+}
+
 bool CostModel::reads(const Features& listed) const {
   return std::ranges::equal(listed.names(), features);
 }
@@ -177,10 +183,22 @@ double CostModel::cost(std::span<const float> values, double of_trees) const {
   return std::midpoint(of_trees, sum / static_cast<double>(networks.size()));
 }
 
+Estimate CostModel::estimate(const Problem& problem, CallSize call_size,
+                             const DeviceInfo& device) const {
+  if (!covers(problem)) return nullptr;
+  const auto features_of =
+      [=, tunables = problem.family->tunables(problem, device)](const Config& config) {
+        Features listed;
+        list_features({problem, config}, call_size, device, tunables, listed);
+        return listed;
+      };
+  if (!reads(features_of(problem.family->heuristic(problem, call_size, device)))) return nullptr;
+  return [this, features_of](const Config& config) { return cost(features_of(config).values()); };
+}
+
 std::optional<Config> CostModel::choose(const Problem& problem, CallSize call_size,
                                         const DeviceInfo& device) const {
-  const auto seen = [this](const std::string& kind) { return has_seen(kind); };
-  if (!has_sizes(problem) || !std::ranges::all_of(kinds_of(problem), seen)) return std::nullopt;
+  if (!covers(problem)) return std::nullopt;
   const Variant start{problem, problem.family->heuristic(problem, call_size, device)};
   return Descent(*this, start, call_size, device).run();
 }

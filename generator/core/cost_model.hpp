@@ -2,6 +2,8 @@
 // trials.
 #pragma once
 
+#include <functional>
+
 #include "generator/core/family.hpp"
 #include "generator/core/network.hpp"
 
@@ -27,6 +29,9 @@ struct Tree {
   }
 };
 
+// The logarithm of the time of a configuration of one problem, up to a constant.
+using Estimate = std::function<double(const Config&)>;
+
 struct CostModel {
   static constexpr std::string_view kOtherFeatures =
       "it was fitted to other features than this release has; run `smmforge fit` again";
@@ -37,6 +42,7 @@ struct CostModel {
   std::vector<Network> networks;  // they err elsewhere than trees do. There may be none
 
   bool has_seen(std::string_view kind) const;
+  bool covers(const Problem& problem) const;
   bool reads(const Features& listed) const;
 
   // The logarithm of the time, but for a constant that depends on the problem and its workload.
@@ -45,6 +51,9 @@ struct CostModel {
 
   // The same, where the trees' sum is known.
   double cost(std::span<const float> values, double of_trees) const;
+
+  // It refers to this model, and is empty unless that can choose for the problem.
+  Estimate estimate(const Problem& problem, CallSize call_size, const DeviceInfo& device) const;
 
   // Goes downhill from the family's rule, a few coupled tunables at a time. Nothing for a problem
   // of another kind. Fails if the family's features are no longer those of the fit.

@@ -10,7 +10,7 @@ namespace smmforge {
 
 class Features {
  public:
-  static constexpr size_t kMost = 80;
+  static constexpr size_t kMost = 96;
 
   void add(std::string_view name, double value) {
     names_.at(count_) = name;

@@ -45,8 +45,12 @@ class SmmFamily final : public FamilyOf<Arguments> {
   }
 
   std::vector<std::string_view> coupled_tunables() const override {
-    return {"tile_m warps_m teams", "tile_n warps_n teams", "pack depth batch load stages skew",
-            "teams occupancy group", "flush merge"};
+    return {"teams depth occupancy",
+            "tile_m warps_m teams occupancy",
+            "tile_n warps_n teams occupancy",
+            "depth load stages skew",
+            "pack depth batch",
+            "flush merge group"};
   }
 
   Variant generic(const Problem& problem, const DeviceInfo& device) const override {

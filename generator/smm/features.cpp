@@ -108,6 +108,7 @@ class Analysis {
 
     features.add("least_cycles", least);
     features.add("intensity", shape_.flops() / operand_bytes);
+    features.add("c_share", 1.0 * bytes_ * shape_.m * shape_.n / operand_bytes);
     features.add("arithmetic", arithmetic / least);
     features.add("issuing", issuing / least);
     features.add("from_l1", from_l1 / least);
@@ -133,29 +134,54 @@ class Analysis {
                  64.0 * t_.tile_m * t_.tile_n * team_warps_ * parts_ / shape_.m / shape_.n);
     features.add("ragged", (is_ragged(shape_.m, 8 * t_.tile_m) ? 1 : 0) +
                                (is_ragged(shape_.n, 8 * t_.tile_n) ? 1 : 0));
+    features.add("ragged_parts", (is_ragged(shape_.m, layout_.team_rows) ? 1 : 0) +
+                                     (is_ragged(shape_.n, layout_.team_cols) ? 1 : 0));
     features.add("chunks", chunks_);
     features.add("idle_depth", 1.0 * chunks_ * t_.depth / body_);
     features.add("ragged_depth", is_ragged(shape_.k, chunk_) ? 1 : 0);
-    features.add("unrolled", !staged_ && shape_.k <= 8 * layout_.k_lanes ? 1 : 0);
+    features.add("unrolled", unrolled_ ? 1 : 0);
     features.add("waves", waves_);
+    features.add("wave_fill", waves_ / std::ceil(waves_));
     features.add("entries_each", entries_each_);
     features.add("uneven_shares", std::ceil(entries_each_) / entries_each_);
+  }
+
+  // A warp's work on one chunk of k, between two waits.
+  void add_loop(Features& features) const {
+    const int tile = t_.tile_m * t_.tile_n;
+    const double products = tile * t_.depth;
+    features.add("products", products);
+    features.add("products_in_flight", products * warps_);
+    features.add("loads_a_product", 1.0 * fragments_ / tile);
+    features.add("copies_a_product", copies() / products);
+    features.add("adds_a_load", t_.flush == Flush::kBulk ? 0 : 1.0 * tile / (body_ * fragments_));
+    features.add("code", products * (unrolled_ ? chunks_ : 1) + 6 * copies());
+    features.add("repeated_loads",
+                 staged_ ? 1
+                         : 1.0 * (t_.warps_n * layout_.team_rows + t_.warps_m * layout_.team_cols) /
+                               (layout_.team_rows + layout_.team_cols));
   }
 
   void add_resources(Features& features) const {
     const double team_bytes = 1.0 * t_.teams * t_.occupancy * bytes_ *
                               (layout_.team_rows + layout_.team_cols);  // for each value of k
     const double shared = 1.0 * layout_.shared_bytes * t_.occupancy;
-    const int spare = registers_with(warps_) - data_registers(shape_, t_);
-    features.add("bytes_in_flight",
-                 chunk_ * (staged_ ? team_bytes * (t_.stages - 1)
-                                   : warps_ * t_.batch * fragments_ * 8 * bytes_));
+    const double l1 = device_.shared_bytes + kLeastL1 - shared;
+    const double in_flight = chunk_ * (staged_ ? team_bytes * (t_.stages - 1)
+                                               : warps_ * t_.batch * fragments_ * 8 * bytes_);
+    const int registers = registers_with(warps_);
+    features.add("bytes_in_flight", in_flight);
+    features.add("l1_in_flight", in_flight / l1);
+    features.add("l1_chunks", team_bytes * chunk_ / l1);
     features.add("copies", copies());
-    features.add("spare_registers", spare);
-    features.add("free_registers", spare - 2 * copies());
-    features.add("sums_share", 0.5 * t_.tile_m * t_.tile_n * bytes_ / registers_with(warps_));
+    features.add("registers", registers);
+    features.add("spare_registers", registers - data_registers(shape_, t_));
+    features.add("register_pressure", wanted_registers() / registers);
+    features.add("spilt",
+                 std::log1p(std::exp(std::min(30.0, (wanted_registers() - registers) / 8))));
+    features.add("sums_share", 0.5 * t_.tile_m * t_.tile_n * bytes_ / registers);
     features.add("shared_memory", shared / device_.shared_bytes);
-    features.add("l1_pressure", team_bytes * shape_.k / (device_.shared_bytes + kLeastL1 - shared));
+    features.add("l1_pressure", team_bytes * shape_.k / l1);
     features.add("column_alignment", std::gcd(shape_.m * bytes_, 128));
     features.add("b_alignment",
                  std::gcd((shape_.b_transposed ? shape_.n : shape_.k) * bytes_, 128));
@@ -169,6 +195,16 @@ class Analysis {
                    : 0;
   }
 
+  // With fewer, the compiler spills. The factors are fitted to its output for 3,700 kernels in f64:
+  // it keeps the places of copies between chunks, and loads ahead in an unrolled loop.
+  double wanted_registers() const {
+    const int sums = t_.tile_m * t_.tile_n * bytes_ / 2;
+    const double for_a_copy = 0.85 + (team_warps_ > 1 ? 1.65 : 0) + (chunks_ > 1 ? 1.7 : 0);
+    if (staged_) return 14 + 1.13 * sums + for_a_copy * copies();
+    return 6 + 1.17 * sums + 1.09 * (data_registers(shape_, t_) - sums) +
+           (unrolled_ && chunks_ > 1 ? 36 : 0);
+  }
+
   const Shape& shape_;
   const DeviceInfo& device_;
   const Tuning t_;
@@ -177,6 +213,7 @@ class Analysis {
   const kernel::smm::Layout layout_ = layout_of(t_);
   const int bytes_ = size_of(shape_.type);
   const bool staged_ = t_.load != Load::kDirect;
+  const bool unrolled_ = !staged_ && shape_.k <= 8 * layout_.k_lanes;
   const int parts_ = grid_.y * grid_.z;
   const int team_warps_ = t_.warps_m * t_.warps_n;
   const int warps_ = t_.warps() * t_.occupancy;
@@ -195,6 +232,7 @@ void add_features(const Shape& shape, const Tuning& tuning, CallSize call_size,
   const Analysis analysis(shape, tuning, call_size, device);
   analysis.add_work(features);
   analysis.add_division(features);
+  analysis.add_loop(features);
   analysis.add_resources(features);
 }
 

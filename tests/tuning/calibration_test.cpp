@@ -60,6 +60,18 @@ TEST(ShippedModels, ChooseForTheKernelsInEveryType) {
   }
 }
 
+TEST(ShippedModels, EstimateForTheTunerOnlyWhatTheyCover) {
+  const Catalogue catalogue(Settings{});
+  const DeviceInfo gpu = gpu_of_arch(90);
+  const Problem problem = smm::Shape{69, 12, 99}.problem();
+  const Estimate estimate = catalogue.estimate(problem, CallSize::kLong, gpu);
+  ASSERT_TRUE(estimate);
+  EXPECT_LT(estimate(catalogue.untuned(problem, CallSize::kLong, gpu)),
+            estimate(problem.family->heuristic(problem, CallSize::kLong, gpu)));
+  EXPECT_FALSE(catalogue.estimate(problem, CallSize::kLong, gpu_of_arch(80)));
+  EXPECT_FALSE(catalogue.estimate(smm::Shape{}.problem(), CallSize::kLong, gpu));
+}
+
 // The command is replaced by one that notes its arguments and the models that it was given.
 struct Calibrate : testing::Test {
   Outcome calibrate(const std::string& arguments, const char* script = "calibrate.sh") const {

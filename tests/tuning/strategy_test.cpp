@@ -28,6 +28,20 @@ TEST(Strategy, GuidedFindsInAFewTrialsWhatRandomDoesNot) {
   EXPECT_EQ(replay(sweep, StrategyKind::kExhaustive, INT32_MAX, 8, 1), 1);
 }
 
+TEST(Strategy, GuidedTriesFirstWhatAnEstimateFavoursFarFromItsStart) {
+  std::vector<Config> space(400);
+  for (int i = 0; i < 400; ++i) space[i] = {i % 20, i / 20};
+  const Config favourite = space[333];
+  const auto second_with = [&](const Estimate& estimate) {
+    const auto strategy = make_strategy(StrategyKind::kGuided, space, {space[21]}, estimate);
+    strategy->hear(strategy->propose().value(), 1);
+    return strategy->propose();
+  };
+  EXPECT_EQ(second_with([&](const Config& config) { return config == favourite ? 6.7 : 7; }),
+            favourite);
+  EXPECT_NE(second_with(nullptr), favourite);
+}
+
 TEST(Strategy, EachStartsAsToldAndProposesWhatItHasNotHeardOnce) {
   std::vector<Config> space(20);
   for (int i = 0; i < 20; ++i) space[i] = {i % 4, i / 4};

@@ -5,6 +5,8 @@
 #include <numeric>
 #include <tuple>
 
+#include "tuning/data/array.hpp"
+
 namespace smmforge {
 namespace {
 
@@ -13,6 +15,10 @@ constexpr int kMostTrees = 300;
 constexpr int kMostLevels = 6;
 constexpr double kStep = 0.15;
 constexpr double kShrinkage = 2;  // the weight of an imagined sample at 0 in each leaf
+// With plenty of samples, each level chooses from a random share of the features. The fit is then
+// faster, and no worse.
+constexpr size_t kPlenty = 10'000;
+constexpr double kAsked = 0.3;
 
 // A feature's values, as ranks among the thresholds that a tree may ask about.
 struct Column {
@@ -98,13 +104,13 @@ class Booster {
   }
 
   // The feature, and the last bin on the lower side.
-  std::optional<std::pair<size_t, size_t>> best_split(size_t leaves) const {
+  std::optional<std::pair<size_t, size_t>> best_split(size_t leaves) {
     std::optional<std::pair<size_t, size_t>> best;
     double most = 0;
     for (size_t feature = 0; feature < columns_.size(); ++feature) {
       const Column& column = columns_[feature];
       const size_t bins = column.thresholds.size() + 1;
-      if (bins == 1) continue;
+      if (bins == 1 || (samples_.size() >= kPlenty && !random_.chance(kAsked))) continue;
       std::vector<Sums> up_to(leaves * bins);
       for (size_t i = 0; i < samples_.size(); ++i)
         up_to[column.bins[i] * leaves + leaves_[i]] += samples_[i];
@@ -123,6 +129,7 @@ class Booster {
     return best;
   }
 
+  Random random_{1};
   std::vector<Sums> samples_;
   std::vector<size_t> ends_;  // of the groups that have a constant of their own
   std::vector<Column> columns_;

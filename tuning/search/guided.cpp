@@ -1,9 +1,10 @@
 // Proposes the candidate with the largest expected improvement under a Gaussian process model of
 // the logarithm of the time.
 //
-// Two configurations are alike to the degree that their tunables are. The prior says that the
-// further from the first start, the slower. A candidate that is still out counts as measured at
-// its predicted value, which lowers the uncertainty near it and so spreads a batch out.
+// Two configurations are alike to the degree that their tunables are. The prior is a cost model's
+// estimate, or else says that the further from the first start, the slower. A candidate that is
+// still out counts as measured at its predicted value, which lowers the uncertainty near it and so
+// spreads a batch out.
 #include <algorithm>
 #include <cmath>
 #include <numbers>
@@ -33,13 +34,16 @@ double difference(const Config& x, const Config& y) {
 
 class Guided final : public Strategy {
  public:
-  Guided(std::vector<Config> space, const std::vector<Config>& starts)
+  Guided(std::vector<Config> space, const std::vector<Config>& starts, const Estimate& estimate)
       : space_(std::move(space)),
         starts_(starts),
         variances_(space_.size(), kSpread * kSpread),
         taken_(space_.size()) {
-    for (const Config& config : space_)
-      priors_.push_back(kPriorSlope * difference(config, starts[0]));
+    const double at_start = estimate ? estimate(starts[0]) : 0;
+    for (const Config& config : space_) {
+      priors_.push_back(estimate ? std::min(estimate(config) - at_start, kWorst)
+                                 : kPriorSlope * difference(config, starts[0]));
+    }
   }
 
   std::optional<Config> propose() override {
@@ -128,9 +132,9 @@ class Guided final : public Strategy {
 
 }  // namespace
 
-std::unique_ptr<Strategy> make_guided(std::vector<Config> space,
-                                      const std::vector<Config>& starts) {
-  return std::make_unique<Guided>(std::move(space), starts);
+std::unique_ptr<Strategy> make_guided(std::vector<Config> space, const std::vector<Config>& starts,
+                                      const Estimate& estimate) {
+  return std::make_unique<Guided>(std::move(space), starts, estimate);
 }
 
 }  // namespace smmforge

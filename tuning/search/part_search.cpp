@@ -40,7 +40,8 @@ PartSearch::PartSearch(Store& store, const Catalogue& catalogue, const Machine& 
   }
   std::vector<Config> space = legal_configs(problem, machine.device);
   space_ = space.size();
-  strategy_ = make_strategy(kind, std::move(space), starts);
+  strategy_ = make_strategy(kind, std::move(space), starts,
+                            catalogue.estimate(problem, part.call_size, machine.device));
   for (const Trial& trial : store.trials(search_.id)) {
     try {
       const Config config = parse_config(trial.params, {problem, heuristic_}, machine.device);

@@ -29,9 +29,10 @@ class InOrder final : public Strategy {
 }  // namespace
 
 std::unique_ptr<Strategy> make_strategy(StrategyKind kind, std::vector<Config> space,
-                                        const std::vector<Config>& starts, uint64_t seed) {
+                                        const std::vector<Config>& starts, const Estimate& estimate,
+                                        uint64_t seed) {
   if (kind != StrategyKind::kExhaustive) Random(seed).shuffle(space);
-  if (kind == StrategyKind::kGuided) return make_guided(std::move(space), starts);
+  if (kind == StrategyKind::kGuided) return make_guided(std::move(space), starts, estimate);
   space.insert(space.begin(), starts.begin(), starts.end());
   return std::make_unique<InOrder>(std::move(space));
 }

@@ -3,7 +3,7 @@
 
 #include <memory>
 
-#include "generator/core/family.hpp"
+#include "generator/core/cost_model.hpp"
 
 namespace smmforge {
 
@@ -22,10 +22,13 @@ class Strategy {
   virtual void hear(const Config& config, double seconds) = 0;
 };
 
-// The `starts`, which are in the space, come first. There is at least one.
+// The `starts`, which are in the space, come first. There is at least one. A guided search begins
+// with the beliefs of the `estimate`, if there is one.
 std::unique_ptr<Strategy> make_strategy(StrategyKind kind, std::vector<Config> space,
-                                        const std::vector<Config>& starts, uint64_t seed = 1);
+                                        const std::vector<Config>& starts,
+                                        const Estimate& estimate = nullptr, uint64_t seed = 1);
 
-std::unique_ptr<Strategy> make_guided(std::vector<Config> space, const std::vector<Config>& starts);
+std::unique_ptr<Strategy> make_guided(std::vector<Config> space, const std::vector<Config>& starts,
+                                      const Estimate& estimate);
 
 }  // namespace smmforge

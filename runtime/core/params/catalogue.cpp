@@ -187,6 +187,14 @@ Config Catalogue::untuned(const Problem& problem, CallSize call_size,
   return problem.family->heuristic(problem, call_size, device);
 }
 
+Estimate Catalogue::estimate(const Problem& problem, CallSize call_size,
+                             const DeviceInfo& device) const {
+  for (const NamedModel& model : models(problem.family->name(), device)) {
+    if (Estimate found = model.costs.estimate(problem, call_size, device)) return found;
+  }
+  return nullptr;
+}
+
 std::optional<DeviceInfo> Catalogue::device_called(std::string_view word) const {
   for (const auto& loaded : files_) {
     for (const Entry& entry : loaded->entries) {

@@ -30,6 +30,9 @@ class Catalogue {
   // rule's.
   Config untuned(const Problem& problem, CallSize call_size, const DeviceInfo& device) const;
 
+  // By that model. Empty if there is none.
+  Estimate estimate(const Problem& problem, CallSize call_size, const DeviceInfo& device) const;
+
   // Null if there is none.
   const CostModel* route_model(const DeviceInfo& device) const;
 
