@@ -88,13 +88,8 @@ TEST_F(Fitting, ManyTrialsGiveNetworksThatRankUnseenShapesByThemselves) {
   model.trees.clear();
   for (const int k : {9, 35}) {
     const Problem problem = smm::Shape{9, 14, k}.problem();
-    const std::vector<Tunable> tunables = smm::family().tunables(problem, gpu);
     const auto seconds = [&](const Config& config) { return imagined_seconds({problem, config}); };
-    const auto cost = [&](const Config& config) {
-      Features features;
-      list_features({problem, config}, CallSize::kLong, gpu, tunables, features);
-      return model.cost(features.values());
-    };
+    const Estimate cost = model.estimate(problem, CallSize::kLong, gpu);
     const std::vector<Config> configs = legal_configs(problem, gpu);
     const double best = seconds(std::ranges::min(configs, {}, seconds));
     EXPECT_LT(seconds(std::ranges::min(configs, {}, cost)), 1.05 * best) << k;

@@ -73,15 +73,24 @@ Evidence route_evidence(const Record& subject, const std::vector<Trial>& trials,
 
 std::vector<double> predictions(const CostModel& model, const SampleGroup& samples) {
   double level = 0;
-  for (const Sample& sample : samples)
-    level += std::log(sample.seconds) - model.cost(sample.features);
-  const double scale = std::exp(level / static_cast<double>(samples.size()));
   std::vector<double> seconds;
   for (const Sample& sample : samples) {
-    seconds.push_back((sample.estimate > 0 ? sample.estimate : scale) *
-                      std::exp(model.cost(sample.features)));
+    const double cost = model.cost(sample.features);
+    level += std::log(sample.seconds) - cost;
+    seconds.push_back(std::exp(cost));
   }
+  const double scale = std::exp(level / static_cast<double>(samples.size()));
+  for (size_t i = 0; i < samples.size(); ++i)
+    seconds[i] *= samples[i].estimate > 0 ? samples[i].estimate : scale;
   return seconds;
+}
+
+// Calls work(i) for each i below `count`, on threads of its own, so that calls may nest.
+template <class Work>
+void side_by_side(int64_t count, const Work& work) {
+  ThreadPool(usable_cores()).run_over(count, count, [&](int64_t i, int64_t end) {
+    for (; i < end; ++i) work(i);
+  });
 }
 
 template <class Choose>
@@ -142,14 +151,11 @@ CostModel Fit::model_of(const std::function<bool(const Evidence&)>& takes) const
   // size of product, while a kernel's networks only choose among the trees' favourites.
   if (trials >= kTrialsForNetworks && evidence_.front().subject.family != kRoutes)
     model.networks.resize(kNetworks);
-  const int64_t learners = std::ssize(model.networks) + 1;
-  ThreadPool(usable_cores()).run_over(learners, learners, [&](int64_t learner, int64_t end) {
-    for (; learner < end; ++learner) {
-      if (learner == 0) {
-        model.trees = boost_trees(groups);
-      } else {
-        model.networks[learner - 1] = train_network(groups, learner);
-      }
+  side_by_side(std::ssize(model.networks) + 1, [&](int64_t learner) {
+    if (learner == 0) {
+      model.trees = boost_trees(groups);
+    } else {
+      model.networks[learner - 1] = train_network(groups, learner);
     }
   });
   return model;
@@ -161,12 +167,10 @@ void Fit::predict_left_out() {
   const auto fold_of = [&](const Evidence& each) {
     return (std::ranges::find(problems_, each.subject.problem) - problems_.begin()) % folds;
   };
-  ThreadPool(usable_cores()).run_over(folds, folds, [&](int64_t fold, int64_t end) {
-    for (; fold < end; ++fold) {
-      const CostModel model = model_of([&](const Evidence& each) { return fold_of(each) != fold; });
-      for (Evidence& each : evidence_) {
-        if (fold_of(each) == fold) each.predicted_seconds = predictions(model, each.samples);
-      }
+  side_by_side(folds, [&](int64_t fold) {
+    const CostModel model = model_of([&](const Evidence& each) { return fold_of(each) != fold; });
+    for (Evidence& each : evidence_) {
+      if (fold_of(each) == fold) each.predicted_seconds = predictions(model, each.samples);
     }
   });
 }
