@@ -139,7 +139,7 @@ class RouteTrials {
 ProductRecipe drawn_recipe(const std::vector<int>& sizes, Type type, int number) {
   constexpr double kMostBytes = 5e8;  // of a dense operand
   constexpr double kMostProducts = 5e7;
-  constexpr double kFlopsATrial = 3e11;
+  constexpr double kMostFlops = 3e11;
   uint64_t seed = number * kTypes.size() + static_cast<int>(type);
   for (const int size : sizes) seed = random_at(seed, size);
   Random random(seed);
@@ -156,7 +156,7 @@ ProductRecipe drawn_recipe(const std::vector<int>& sizes, Type type, int number)
   const double products = counts[0] * counts[1] * counts[2] * fill * fill;
   const double excess =
       std::max({1.0, products / kMostProducts,
-                products * std::pow(mean, 3) * multiply_add_flops(type) / kFlopsATrial});
+                products * std::pow(mean, 3) * multiply_add_flops(type) / kMostFlops});
   const auto blocks = [&](int axis) {
     return repeated(sizes, static_cast<size_t>(std::ceil(counts.at(axis) / std::cbrt(excess))));
   };

@@ -13,15 +13,15 @@ namespace smmforge {
 namespace {
 
 ProductRecipe synthetic_recipe(const Input& input, const std::string& pattern) {
-  constexpr int kMostASide = 1 << 20;
+  constexpr int kMostBlocks = 1 << 20;
   const auto words = split(pattern, ":");
   const int blocks =
       words.size() == 2 || words.size() == 3 ? parse_number<int>(words[0]).value_or(0) : 0;
   const double fill = blocks > 0 ? parse_number<double>(words[1]).value_or(0) / 100 : 0;
   const int band = words.size() == 3 ? parse_number<int>(words[2]).value_or(-1) : 0;
-  if (blocks > kMostASide || !(fill > 0 && fill <= 1) || band < 0) {
+  if (blocks > kMostBlocks || !(fill > 0 && fill <= 1) || band < 0) {
     refuse("the pattern '{}' is not BLOCKS:PERCENT, such as 96:80, with at most {} blocks a side",
-           pattern, kMostASide);
+           pattern, kMostBlocks);
   }
   if (fill * blocks * (band > 0 ? 2.0 * band : blocks) > 1e8)
     refuse("the pattern '{}' has more than 10^8 blocks", pattern);
