@@ -184,6 +184,16 @@ TEST_P(ConformancePlan, LongSumsGiveTheSameBitsOnEveryRunAndInAGraph) {
   EXPECT_EQ(results[0], results[1]);
 }
 
+TEST_P(ConformancePlan, FullMatricesOfOddSidesIgnoreWhatTheWorkspaceHeld) {
+  const ProductWorkload workload(recipe({7}, 3, 5, 1), route());
+  OwnRunner runner(settings, *device);
+  const auto plan = workload.plan(runner.context(), route(), runner.cuda_stream());
+  const Operands operands(runner, workload);
+  const DeviceVector workspace(*device, std::vector<double>(plan.workspace_bytes() / 8 + 1, NAN));
+  workload.run(runner.context(), plan, operands.at(0), workspace.get(), runner.cuda_stream());
+  EXPECT_LE(workload.error(operands.read_outputs()), workload.tolerance());
+}
+
 // Row 0 of A has two blocks, so its limit is a half of the threshold. Row 1 has one.
 TEST_P(ConformancePlan, FilterSkipsSmallProductsOfEachRunsValues) {
   const Context context;

@@ -17,6 +17,9 @@ struct Merged {
   elementwise::Tiling tiling;  // without its values
   int64_t length;
   bool has_gaps = true;
+  bool has_margin = false;  // past the last blocks. Its zeros meet only zeros
+
+  int64_t zeroed() const { return has_gaps || has_margin ? length : 0; }
 };
 
 using Three = std::array<Merged, 3>;
@@ -74,9 +77,8 @@ class MergedRoute : public Route {
   const void* spread(const Run& run, int which, const Listing& listing, const void* values,
                      int* not_finite) const {
     const elementwise::Tiling to = tiling(run, which);
-    if (merged_.at(which).has_gaps)
-      run.queue.backend().clear(to.values, merged_.at(which).length * size_of(request.type),
-                                run.queue.stream);
+    if (const int64_t zeroed = merged_.at(which).zeroed(); zeroed > 0)
+      run.queue.backend().clear(to.values, zeroed * size_of(request.type), run.queue.stream);
     each_block(run.queue, request.type, *listing.pattern,
                elementwise::Spread{.blocks = listing.pattern->blocks,
                                    .source = listing.source(values),
@@ -95,8 +97,7 @@ class MergedRoute : public Route {
 Effort copying_effort(const Request& request, const Three& merged) {
   const Factors& f = request.factors;
   const int64_t elements = 2 * (f.a.pattern->length + f.b.pattern->length + request.c->length) +
-                           (merged[0].has_gaps ? merged[0].length : 0) +
-                           (merged[1].has_gaps ? merged[1].length : 0);
+                           merged[0].zeroed() + merged[1].zeroed();
   return {.way = Way::kDense,
           .memory_bytes = static_cast<double>(elements) * size_of(request.type),
           .launches = 7};
@@ -106,14 +107,19 @@ double by_the_rule(const Request& request, const Effort& effort) {
   return plain_seconds(effort, request.queue.backend().device(request.queue.stream));
 }
 
+// With an odd side cuBLAS takes up to 1.4 times as long, whatever the stride.
+int64_t dense_side(const Partition& side) { return kernel::round_up<int64_t>(side.side, 8); }
+
 Merged dense_array(const Pattern& pattern) {
-  const int64_t stride = kernel::round_up<int64_t>(pattern.rows->side, 4);
+  const int64_t stride = dense_side(*pattern.rows);
+  const int64_t length = stride * dense_side(*pattern.cols);
   return {{.row_firsts = pattern.rows->firsts,
            .col_firsts = pattern.cols->firsts,
            .down = 1,
            .across = stride},
-          stride * pattern.cols->side,
-          !pattern.is_full()};
+          length,
+          !pattern.is_full(),
+          length != pattern.rows->side * pattern.cols->side};
 }
 
 class DenseRoute final : public MergedRoute {
@@ -124,9 +130,9 @@ class DenseRoute final : public MergedRoute {
  private:
   Source multiply(const Run& run, const void* a, const void* b, void* c) const override {
     cublas_product({.type = request.type,
-                    .m = request.c->rows->side,
-                    .n = request.c->cols->side,
-                    .k = request.factors.a.cols()->side,
+                    .m = dense_side(*request.c->rows),
+                    .n = dense_side(*request.c->cols),
+                    .k = dense_side(*request.factors.a.cols()),
                     .a = {a, merged_[0].tiling.across},
                     .b = {b, merged_[1].tiling.across},
                     .c = {c, merged_[2].tiling.across},
