@@ -85,7 +85,8 @@ TEST(StandInRouteTrials, AreMadeOnceAndFitted) {
   const std::string tune = "smmforge tune --routes 5 --pattern 4:60,6:50";
   const Outcome first = run(tune, folder);
   EXPECT_EQ(first.status, 0) << first.out << first.err;
-  EXPECT_THAT(first.out, AllOf(HasSubstr(" blockwise "), HasSubstr(" crossing ")));
+  EXPECT_THAT(first.out,
+              AllOf(HasSubstr(" blockwise "), HasSubstr(" crossing "), HasSubstr(" chosen ")));
   EXPECT_THAT(run(tune, folder).out, Not(HasSubstr(" ms")));
   EXPECT_THAT(run("smmforge fit -o m.json", folder).out,
               AllOf(HasSubstr("routes on "), HasSubstr("of 2 problems")));

@@ -47,14 +47,19 @@ int run_tune_routes(const Common& common, const TuneArguments& arguments) {
       break;
     }
     std::string line = text("{:<32} {:<4}", recipe.name, name_of(recipe.type));
+    const auto add = [&](std::string_view name, const Trial& trial) {
+      failed |= trial.status != Status::kOk;
+      line +=
+          text(" {} {}", name,
+               trial.status == Status::kOk ? text("{:.4f} ms", trial.seconds * 1e3) : trial.detail);
+    };
     try {
-      for (const Trial& trial : try_routes(runner, recipe, store)) {
-        failed |= trial.status != Status::kOk;
+      const RouteTimes times = try_routes(runner, recipe, store);
+      for (const Trial& trial : times.trials) {
         const auto way = static_cast<int>(ops::product::Effort::parse(trial.params).way);
-        line += text(
-            " {} {}", ops::product::kWayNames.at(way),
-            trial.status == Status::kOk ? text("{:.3f} ms", trial.seconds * 1e3) : trial.detail);
+        add(ops::product::kWayNames.at(way), trial);
       }
+      if (times.chosen) add("chosen", *times.chosen);
     } catch (const Failure& failure) {
       if (failure.code() != Code::kOutOfMemory) throw;
       line += " does not fit in the GPU's memory";

@@ -57,6 +57,12 @@ class RouteTrials {
     return trials;
   }
 
+  // Of the route that a plan takes by itself, which may also be by tiles.
+  std::optional<Trial> chosen() {
+    if (!first_) return std::nullopt;
+    return trial_of(*choose_route(request_, ops::RouteKind::kBest), {});
+  }
+
   std::vector<Trial> crossing() const {
     const int64_t elements = a_.length() + b_.length() + request_.c->length;
     const double bytes = static_cast<double>(elements) * size_of(type_);
@@ -105,14 +111,12 @@ class RouteTrials {
                            .c = values.as(),
                            .scaling = ops::scaling_of(1, 0),
                            .workspace = workspace.as<char>()};
-    route.run(run);  // which compiles
+    const Repetition repeat = [&](int /*repetition*/) { route.run(run); };
+    rehearse(queue_.stream, repeat);
     queue_.wait();
     const GpuTurn turn(runner_.device());
     // Other tuners plan and upload outside their turns, which can only make a time longer.
-    const auto time = [&] {
-      return graph_seconds(
-          queue_.stream, [&](int /*repetition*/) { route.run(run); }, 1, 1);
-    };
+    const auto time = [&] { return graph_seconds(queue_.stream, repeat, 1, 1); };
     const double seconds = std::min({time(), time(), time()});
     const Matrix c(queue_, type_, request_.c, std::move(values));
     if (!first_) first_ = c;
@@ -172,7 +176,7 @@ ProductRecipe drawn_recipe(const std::vector<int>& sizes, Type type, int number)
   return recipe;
 }
 
-std::vector<Trial> try_routes(OwnRunner& runner, const ProductRecipe& recipe, Store& store) {
+RouteTimes try_routes(OwnRunner& runner, const ProductRecipe& recipe, Store& store) {
   const DeviceInfo gpu = runner.context().backend->device(runner.cuda_stream());
   const auto search_for = [&](const char* part) {
     return store.open_search(
@@ -184,14 +188,15 @@ std::vector<Trial> try_routes(OwnRunner& runner, const ProductRecipe& recipe, St
          .templates = hash_for(kRoutes)});
   };
   const std::array searches{search_for("runs"), search_for("crossing")};
-  std::vector<Trial> all;
+  RouteTimes all;
   if (searches.back().finished) return all;
   RouteTrials trials(runner, recipe);
   for (const Search& search : searches) {
     for (const Trial& trial : &search == &searches.front() ? trials.routes() : trials.crossing())
-      store.add(search.id, all.emplace_back(trial));
+      store.add(search.id, all.trials.emplace_back(trial));
     store.mark_finished(search.id);
   }
+  all.chosen = trials.chosen();
   return all;
 }
 

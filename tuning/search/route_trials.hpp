@@ -12,8 +12,13 @@ namespace smmforge {
 // one.
 ProductRecipe drawn_recipe(const std::vector<int>& sizes, Type type, int number);
 
+struct RouteTimes {
+  std::vector<Trial> trials;
+  std::optional<Trial> chosen;  // of a plan's own choice, which is not stored
+};
+
 // Stores a trial for each route that has a chance, and one of a crossing if the product is small.
 // Returns them; none if the store had them already.
-std::vector<Trial> try_routes(OwnRunner& runner, const ProductRecipe& recipe, Store& store);
+RouteTimes try_routes(OwnRunner& runner, const ProductRecipe& recipe, Store& store);
 
 }  // namespace smmforge

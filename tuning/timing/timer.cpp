@@ -45,6 +45,10 @@ double median(std::vector<double> values) {
   return values.at(values.size() / 2);
 }
 
+void rehearse(Stream stream, const Repetition& repeat) {
+  capture(static_cast<CUstream>(stream), repeat, 1);
+}
+
 double graph_seconds(Stream stream, const Repetition& repeat, int calls, int replays) {
   auto* const native = static_cast<CUstream>(stream);
   const Owned<CUgraphExec> graph = capture(native, repeat, calls);

@@ -30,6 +30,9 @@ class GpuTurn {
 
 double median(std::vector<double> values);
 
+// Has the work's kernels compiled, and runs none.
+void rehearse(Stream stream, const Repetition& repeat);
+
 // The median of some replays of a graph of some calls, by events.
 double graph_seconds(Stream stream, const Repetition& repeat, int calls = 12, int replays = 5);
 
