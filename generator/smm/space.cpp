@@ -77,21 +77,26 @@ const char* skew_conflict(const Shape& shape, const Tuning& t) {
   return spread * twist_a * twist_b == 1 ? "skew changes nothing here" : nullptr;
 }
 
-const char* resource_conflict(const Shape& shape, const Tuning& t, const DeviceInfo& device) {
+const char* warps_conflict(const Tuning& t, const DeviceInfo& device) {
   const int warps = t.warps() * t.occupancy;
   if (warps > 32) return "too many warps";
   if (t.occupancy == 2 && t.teams > 1) return "an occupancy of 2 is for one team";
+  if (warps < 8 && device.shared_bytes > 100 << 10) return "too few warps";
+  return t.warps() > t.teams && t.teams > 15 ? "more than 15 teams need a barrier" : nullptr;
+}
+
+const char* memory_conflict(const Shape& shape, Tuning t, const DeviceInfo& device) {
+  constexpr int kForAddresses = 24;
+  if (data_registers(shape, t) + kForAddresses > registers_with(t.warps() * t.occupancy))
+    return "too many registers";
+  t.skew = 0;  // which changes no size, and is slow to lay out
   const auto layout = layout_of(specialisation_of(shape, t));
   if (layout.shared_bytes * t.occupancy > device.shared_bytes) return "too much shared memory";
-  if (warps < 8 && device.shared_bytes > 100 << 10) return "too few warps";
   if (t.flush == Flush::kBulk &&
       (layout.team_rows != shape.m || layout.team_cols != shape.n || t.merge != 0)) {
     return "a bulk flush needs a team that covers the whole block, and no merge";
   }
-  if (t.warps() > t.teams && t.teams > 15) return "more than 15 teams need a barrier";
-  constexpr int kForAddresses = 24;
-  return data_registers(shape, t) + kForAddresses > registers_with(warps) ? "too many registers"
-                                                                          : nullptr;
+  return nullptr;
 }
 
 }  // namespace
@@ -167,10 +172,12 @@ std::optional<std::string> gpu_conflict(const Shape& shape, const Tuning& t,
     return "beside fast tensor cores, fma is offered with direct loads and 4 blocks of 4 teams "
            "only";
   }
-  const char* reason = tiling_conflict(shape, t);
+  // A model's search meets mostly illegal ones, so the quickest tests come first.
+  const char* reason = warps_conflict(t, device);
   if (reason == nullptr) reason = loading_conflict(shape, t);
+  if (reason == nullptr) reason = tiling_conflict(shape, t);
+  if (reason == nullptr) reason = memory_conflict(shape, t, device);
   if (reason == nullptr) reason = skew_conflict(shape, t);
-  if (reason == nullptr) reason = resource_conflict(shape, t, device);
   return reason == nullptr ? std::nullopt : std::optional(reason);
 }
 
