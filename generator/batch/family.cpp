@@ -51,8 +51,8 @@ class BatchFamily final : public FamilyOf<Arguments> {
     return tilings().offered(type_of(problem), device);
   }
 
-  std::optional<std::string> conflict(const Variant& variant,
-                                      const DeviceInfo& device) const override {
+  std::optional<std::string_view> conflict(const Variant& variant,
+                                           const DeviceInfo& device) const override {
     if (device.is_cpu()) return std::nullopt;
     if (shared_bytes(tilings().tuning(variant.config), type_of(variant.problem)) <= kMostShared)
       return std::nullopt;

@@ -10,7 +10,7 @@ namespace smmforge {
 namespace {
 
 // A first call waits for the choice, and further turns gain little.
-constexpr size_t kMostTurns = 9;
+constexpr size_t kMostTurns = 11;
 // Networks are slow to run, so they see only the trees' favourites of a turn, within this margin.
 constexpr size_t kFavourites = 6;
 constexpr float kMargin = 0.1F;
@@ -94,9 +94,9 @@ class Descent {
     const bool whole = named.empty() || device_.is_cpu();
     std::vector<Group> groups(whole ? 1 : named.size());
     for (size_t group = 0; group < groups.size(); ++group) {
+      const auto names = split(whole ? "" : named[group]);
       for (size_t i = 0; i < tunables_.size(); ++i) {
-        if (whole || index_of(tunables_[i].field.name, split(named[group])))
-          groups[group].push_back(i);
+        if (whole || index_of(tunables_[i].field.name, names)) groups[group].push_back(i);
       }
     }
     return groups;

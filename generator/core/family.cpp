@@ -40,7 +40,7 @@ std::optional<std::string> objection(const Variant& variant, const DeviceInfo& d
     for (const int value : values) choices += " " + field.spell(value);
     return text("{}={} is not one of{}", field.name, field.spell(variant.config[i]), choices);
   }
-  return family.conflict(variant, device);
+  return std::optional<std::string>(family.conflict(variant, device));
 }
 
 std::vector<Config> legal_configs(const Problem& problem, const DeviceInfo& device) {

@@ -96,8 +96,8 @@ class Family {
   virtual std::vector<Tunable> tunables(const Problem& problem, const DeviceInfo& device) const = 0;
 
   // Why this combination of offered values is illegal, or nothing if it is legal.
-  virtual std::optional<std::string> conflict(const Variant& /*variant*/,
-                                              const DeviceInfo& /*device*/) const {
+  virtual std::optional<std::string_view> conflict(const Variant& /*variant*/,
+                                                   const DeviceInfo& /*device*/) const {
     return std::nullopt;
   }
 

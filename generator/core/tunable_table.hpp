@@ -48,7 +48,10 @@ class TunableTable {
 
   Tuning tuning(const Config& config) const {
     Tuning made{};
-    for (size_t i = 0; i < rows_.size(); ++i) rows_[i].set(made, config[i]);
+    const size_t count = rows_.size();
+    // Where the rows are known this leaves plain stores, which a model's search needs.
+#pragma GCC unroll 16
+    for (size_t i = 0; i < count; ++i) rows_[i].set(made, config[i]);
     return made;
   }
 
@@ -58,9 +61,10 @@ class TunableTable {
     return made;
   }
 
-  // Whether this tunable is the last of the first `assigned`; see Family::may_be_legal.
-  bool is_last(std::string_view name, size_t assigned) const {
-    return assigned > 0 && rows_[assigned - 1].field.name == name;
+  // Whether this tunable is one of the first `assigned`; see Family::may_be_legal.
+  constexpr bool is_among(std::string_view name, size_t assigned) const {
+    return std::ranges::any_of(rows_.first(assigned),
+                               [=](const Row& each) { return each.field.name == name; });
   }
 
   // ", .name = value" for each that is compiled in, a few to a line.

@@ -39,8 +39,8 @@ std::vector<Tunable> ItemFamily::tunables(const Problem& /*problem*/,
           {{"occupancy"}, {1, 4, 6, 8, 10, 12}}};
 }
 
-std::optional<std::string> ItemFamily::conflict(const Variant& variant,
-                                                const DeviceInfo& device) const {
+std::optional<std::string_view> ItemFamily::conflict(const Variant& variant,
+                                                     const DeviceInfo& device) const {
   if (variant.config[0] * variant.config[2] > device.most_warps()) return "too many warps";
   return std::nullopt;
 }

@@ -35,8 +35,8 @@ class ItemFamily : public FamilyOf<kernel::Items> {
   std::string_view name() const override { return folder_.substr(folder_.rfind('/') + 1); }
   std::span<const Field> fields() const override;
   std::vector<Tunable> tunables(const Problem& problem, const DeviceInfo& device) const override;
-  std::optional<std::string> conflict(const Variant& variant,
-                                      const DeviceInfo& device) const override;
+  std::optional<std::string_view> conflict(const Variant& variant,
+                                           const DeviceInfo& device) const override;
   Config heuristic(const Problem& problem, CallSize call_size,
                    const DeviceInfo& device) const override;
   Program program(const Variant& variant) const override;

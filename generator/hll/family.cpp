@@ -48,8 +48,8 @@ class HllFamily final : public FamilyOf<Arguments> {
             {{"streams"}, {0, 1}}};
   }
 
-  std::optional<std::string> conflict(const Variant& variant,
-                                      const DeviceInfo& device) const override {
+  std::optional<std::string_view> conflict(const Variant& variant,
+                                           const DeviceInfo& device) const override {
     constexpr int kMostShared = 48 << 10;
     if (device.is_cpu() || shared_bytes(variant) <= kMostShared) return std::nullopt;
     return "the products do not fit in shared memory";

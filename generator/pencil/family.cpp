@@ -62,8 +62,8 @@ class PencilFamily final : public FamilyOf<Arguments> {
             {{"planes"}, values[4]}};
   }
 
-  std::optional<std::string> conflict(const Variant& variant,
-                                      const DeviceInfo& device) const override {
+  std::optional<std::string_view> conflict(const Variant& variant,
+                                           const DeviceInfo& device) const override {
     const Kernel kernel(variant);
     if (device.is_cpu() || !kernel.moves()) return std::nullopt;
     const int bytes = kernel.tile.i * kernel.tile.j * kernel.tile.k / kernel.tile.threads *

@@ -41,9 +41,9 @@ int data_registers(const Shape& shape, const Tuning& t);
 
 Math fastest_math(Type type, const DeviceInfo& device);
 std::vector<int> offered_maths(Type type, const DeviceInfo& device);
-std::optional<std::string> gpu_conflict(const Shape& shape, const Tuning& tuning,
-                                        const DeviceInfo& device);
-bool gpu_may_be_legal(const Shape& shape, const Tuning& tuning, size_t assigned);
+std::optional<std::string_view> gpu_conflict(const Shape& shape, const Config& config,
+                                             const DeviceInfo& device);
+bool gpu_may_be_legal(const Shape& shape, const Config& config, size_t assigned);
 Tuning gpu_heuristic(const Shape& shape, CallSize call_size, const DeviceInfo& device);
 void add_features(const Shape& shape, const Tuning& tuning, CallSize call_size,
                   const DeviceInfo& device, Features& features);

@@ -13,6 +13,7 @@ constexpr std::array<std::string_view, 2> kLoadNames{"direct", "async"};
 constexpr std::array<std::string_view, 2> kFlushNames{"atomic", "bulk"};
 
 constexpr int kWidestTile = 6;
+constexpr int kMostWarps = 32;
 constexpr int kGenericSide = 32;
 
 int units_of(int size) { return ceil_div(size == 0 ? kGenericSide : size, 8); }
@@ -79,7 +80,7 @@ const char* skew_conflict(const Shape& shape, const Tuning& t) {
 
 const char* warps_conflict(const Tuning& t, const DeviceInfo& device) {
   const int warps = t.warps() * t.occupancy;
-  if (warps > 32) return "too many warps";
+  if (warps > kMostWarps) return "too many warps";
   if (t.occupancy == 2 && t.teams > 1) return "an occupancy of 2 is for one team";
   if (warps < 8 && device.shared_bytes > 100 << 10) return "too few warps";
   return t.warps() > t.teams && t.teams > 15 ? "more than 15 teams need a barrier" : nullptr;
@@ -157,14 +158,18 @@ const Tunables& gpu_tunables() {
   return kTable;
 }
 
-bool gpu_may_be_legal(const Shape& shape, const Tuning& t, size_t assigned) {
-  if (gpu_tunables().is_last("warps_n", assigned)) return tiling_conflict(shape, t) == nullptr;
-  if (gpu_tunables().is_last("stages", assigned)) return loading_conflict(shape, t) == nullptr;
-  return true;
+bool gpu_may_be_legal(const Shape& shape, const Config& config, size_t assigned) {
+  const Tunables& table = gpu_tunables();
+  if (!table.is_among("warps_n", assigned)) return true;
+  const Tuning t = table.tuning(config);
+  if (table.is_among("teams", assigned) && t.warps() > kMostWarps) return false;
+  if (table.is_among("stages", assigned) && loading_conflict(shape, t) != nullptr) return false;
+  return tiling_conflict(shape, t) == nullptr;
 }
 
-std::optional<std::string> gpu_conflict(const Shape& shape, const Tuning& t,
-                                        const DeviceInfo& device) {
+std::optional<std::string_view> gpu_conflict(const Shape& shape, const Config& config,
+                                             const DeviceInfo& device) {
+  const Tuning t = gpu_tunables().tuning(config);
   // Where tensor cores are fast, FMA stays as a check on them, in its plainest form.
   if (t.math == Math::kFma && fastest_math(shape.type, device) != Math::kFma &&
       (t.load != Load::kDirect || t.flush != Flush::kAtomic || t.occupancy != 4 || t.teams != 4 ||

@@ -67,8 +67,8 @@ class TransposeFamily final : public FamilyOf<Arguments> {
             {{"shared"}, {fits(problem, device) ? 1 : 0}}};
   }
 
-  std::optional<std::string> conflict(const Variant& variant,
-                                      const DeviceInfo& device) const override {
+  std::optional<std::string_view> conflict(const Variant& variant,
+                                           const DeviceInfo& device) const override {
     if (device.is_cpu()) return std::nullopt;
     const Specialisation spec = specialisation_of(variant);
     if (spec.stage_bytes > device.shared_bytes) return "too much shared memory";

@@ -42,8 +42,8 @@ class BlockwiseFamily final : public FamilyOf<Arguments> {
             {{"occupancy"}, up_to(16)}};
   }
 
-  std::optional<std::string> conflict(const Variant& variant,
-                                      const DeviceInfo& device) const override {
+  std::optional<std::string_view> conflict(const Variant& variant,
+                                           const DeviceInfo& device) const override {
     if (variant.config[2] > most_thread_blocks(variant.problem, device)) return "too many warps";
     return std::nullopt;
   }

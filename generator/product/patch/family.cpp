@@ -25,8 +25,8 @@ class PatchFamily final : public FamilyOf<Arguments> {
                            : gpu_tunables().offered(Shape::of(problem), device);
   }
 
-  std::optional<std::string> conflict(const Variant& variant,
-                                      const DeviceInfo& device) const override {
+  std::optional<std::string_view> conflict(const Variant& variant,
+                                           const DeviceInfo& device) const override {
     if (device.is_cpu()) return std::nullopt;
     const char* reason =
         gpu_conflict(Shape::of(variant.problem), gpu_tunables().tuning(variant.config), device);
@@ -91,7 +91,7 @@ class PatchFamily final : public FamilyOf<Arguments> {
                     const DeviceInfo& device) const override {
     Tuning t = gpu_tunables().tuning(variant.config);
     t.bulk = 1;
-    return device.is_cpu() || !gpu_tunables().is_last("ring", assigned) ||
+    return device.is_cpu() || !gpu_tunables().is_among("ring", assigned) ||
            gpu_conflict(Shape::of(variant.problem), t, device) == nullptr;
   }
 
