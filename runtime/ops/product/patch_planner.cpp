@@ -223,7 +223,8 @@ kernel::patch::Jobs jobs_for(int patches, int thread_blocks, double cycles_each)
 }
 
 double least_patch_seconds(const Request& request) {
-  constexpr double kHope = 0.85;
+  // With blocks of several sizes the guess may be half too long. A plan can afford to find out.
+  const double hope = request.reused ? 0.6 : 0.85;
   const Factors& f = request.factors;
   const auto rows = patch::cut_side(f.a.rows()->sizes, request.type);
   const auto cols = patch::cut_side(f.b.cols()->sizes, request.type);
@@ -248,7 +249,7 @@ double least_patch_seconds(const Request& request) {
     effort.launches += 6;
     seconds += planning_seconds(request);
   }
-  return seconds + kHope * offer_of(request, effort).seconds;
+  return seconds + hope * offer_of(request, effort).seconds;
 }
 
 Offer patch_offer(const Request& request, int part, int parts) {

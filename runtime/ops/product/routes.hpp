@@ -15,7 +15,7 @@ bool may_use_cublas(const Request& request);
 // What it adds to a run to find the panels, patches and steps of one patch kernel.
 inline double planning_seconds(const Request& request) {
   constexpr double kSeconds = 5e-4;
-  constexpr int kRunsOfAPlan = 20;
+  constexpr int kRunsOfAPlan = 100;
   return kSeconds / (request.reused ? kRunsOfAPlan : 1);
 }
 
