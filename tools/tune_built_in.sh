@@ -29,7 +29,7 @@ logged=(
 )
 # The sizes of atoms in common bases, and of some molecules and densified blocks.
 sizes=({2..4} {6..10} {12..19} 21 22 {25..29} 31 32 34 35 {40..43} 45 51 64)
-in_every_type=(5 9 13 22 23 26 32)
+in_every_type=(5 9 13 22 26 32)
 
 # Prints commands that tune the INPUTs, a few in each, so that the lanes end together.
 # The higher BUDGET goes first.
@@ -48,14 +48,16 @@ plan() {
     plan 100 "--family hll --type $type --trials 24 --pattern 27-point" 72x72x72
     plan 100 "--family hll --type $type --trials 24 --pattern 7-point" 110x110x110
   done
-  for pattern in 200:80 300:50 400:15; do
-    plan 250 "--family patch --trials 24 --pattern $pattern" 5 13 23 32
+  # A record serves small products too, whose last wave of patches counts.
+  for pattern in 96:80,200:80 128:50,300:50 400:15,400:25; do
+    plan 250 "--family patch --trials 32 --pattern $pattern" 5 13 23 32
   done
   plan 200 "--trials 56" 96 128 "${logged[@]}" "${sizes[@]}"
   plan 200 "--family runs --trials 32" {3..9} 13 23 32
   plan 200 "--type c128 --trials 48" 5x5x13 5x13x{5,13} 13x5x{5,13} 13x13x5
   for type in f32 c64 c128; do
     plan 250 "--family patch --type $type --trials 16 --pattern 96:80,200:15" 13 23
+    plan 300 "--type $type --trials 128" 23
     plan 200 "--type $type --trials 48" "${in_every_type[@]}"
     plan 100 "--family transpose --type $type --trials 12" 5 13 23 32
   done
