@@ -60,7 +60,9 @@ double overfetch(int piece, int whole, int bytes) {
 }
 
 // Whether a warp must test at run time where the block ends.
-bool is_ragged(int size, int tile) { return size > tile && size % tile != 0; }
+bool is_ragged(int size, int tile, int warps = 1) {
+  return size > tile && size % (tile * warps) != 0;
+}
 
 class Analysis {
  public:
@@ -129,6 +131,8 @@ class Analysis {
     features.add("all_teams", t_.teams * t_.occupancy);
     features.add("team_warps", team_warps_);
     features.add("parts", parts_);
+    features.add("parts_m", grid_.y);
+    features.add("parts_n", grid_.z);
     features.add("tile", t_.tile_m * t_.tile_n);
     features.add("padding",
                  64.0 * t_.tile_m * t_.tile_n * team_warps_ * parts_ / shape_.m / shape_.n);
@@ -187,18 +191,41 @@ class Analysis {
                  std::gcd((shape_.b_transposed ? shape_.n : shape_.k) * bytes_, 128));
   }
 
- private:
-  // That a thread issues to stage a chunk.
-  int copies() const {
-    return staged_ ? ceil_div(layout_.team_rows * chunk_, layout_.team_threads) +
-                         ceil_div(layout_.team_cols * chunk_, layout_.team_threads)
-                   : 0;
+  // What the compiler would keep in registers beside the sums. It loads as far ahead as it can, and
+  // holds on to the outcome of each test and to each copy's place that is no constant offset.
+  void add_compiling(Features& features) const {
+    constexpr double kMostRegisters = 255;
+    const int room = registers_with(warps_) - sum_registers();
+    const int loaded = fragments_ * t_.depth * t_.batch * bytes_ / 4;
+    const int loaded_unrolled = std::min(loaded * (unrolled_ ? chunks_ : 1), room + 200);
+    features.add("room_by_chunk", (room - loaded) / kMostRegisters);
+    features.add("room_unrolled", (room - loaded_unrolled) / kMostRegisters);
+    features.add("room_copying", (room - 3 * copies()) / kMostRegisters);
+
+    const int tested_a = is_ragged(shape_.m, 8 * t_.tile_m, t_.warps_m) ? t_.tile_m : 0;
+    const int tested_b = is_ragged(shape_.n, 8 * t_.tile_n, t_.warps_n) ? t_.tile_n : 0;
+    features.add("tested_a", tested_a);
+    features.add("tested_b", tested_b);
+    features.add("tested_loads", (tested_a + tested_b) * t_.depth);
+
+    const auto copies_if = [&](bool of_a, bool of_b) {
+      return (of_a ? a_copies_ : 0) + (of_b ? b_copies_ : 0);
+    };
+    const int b_period = shape_.b_transposed ? layout_.team_cols : chunk_;
+    features.add("irregular_copies", copies_if(layout_.team_threads % layout_.team_rows != 0,
+                                               layout_.team_threads % b_period != 0));
+    features.add("tested_copies", copies_if(is_ragged(shape_.m, layout_.team_rows),
+                                            is_ragged(shape_.n, layout_.team_cols)));
   }
+
+ private:
+  int copies() const { return a_copies_ + b_copies_; }
+  int sum_registers() const { return t_.tile_m * t_.tile_n * bytes_ / 2; }
 
   // With fewer, the compiler spills. The factors are fitted to its output for 3,700 kernels in f64:
   // it keeps the places of copies between chunks, and loads ahead in an unrolled loop.
   double wanted_registers() const {
-    const int sums = t_.tile_m * t_.tile_n * bytes_ / 2;
+    const int sums = sum_registers();
     const double for_a_copy = 0.85 + (team_warps_ > 1 ? 1.65 : 0) + (chunks_ > 1 ? 1.7 : 0);
     if (staged_) return 14 + 1.13 * sums + for_a_copy * copies();
     return 6 + 1.17 * sums + 1.09 * (data_registers(shape_, t_) - sums) +
@@ -221,6 +248,9 @@ class Analysis {
   const int body_ = steps_over(shape_.k - t_.tail(), t_.math);
   const int chunk_ = t_.depth * layout_.k_lanes;
   const int chunks_ = ceil_div(body_, t_.depth);
+  // That a thread issues to stage a chunk.
+  const int a_copies_ = staged_ ? ceil_div(layout_.team_rows * chunk_, layout_.team_threads) : 0;
+  const int b_copies_ = staged_ ? ceil_div(layout_.team_cols * chunk_, layout_.team_threads) : 0;
   const double waves_ = 1.0 * grid_.x * parts_ / (device_.multiprocessors * t_.occupancy);
   const double entries_each_ = 1.0 * count_ / (grid_.x * t_.teams);
 };
@@ -234,6 +264,7 @@ void add_features(const Shape& shape, const Tuning& tuning, CallSize call_size,
   analysis.add_division(features);
   analysis.add_loop(features);
   analysis.add_resources(features);
+  analysis.add_compiling(features);
 }
 
 }  // namespace smmforge::smm

@@ -14,6 +14,7 @@ constexpr double kRate = 4e-3;
 constexpr double kWarmingSteps = 100;
 constexpr float kDecay = 0.3F;
 constexpr double kOutlier = 0.05;  // a larger error pulls no harder
+constexpr double kDoubt = 0.1;     // of a choice between two costs
 
 constexpr size_t kFirst = Network::kFirst;
 constexpr size_t kSecond = Network::kSecond;
@@ -31,6 +32,24 @@ void centre(std::vector<double>& values, const std::vector<Aim>& aims) {
     weight += aims[i].weight;
   }
   for (double& value : values) value -= sum / weight;
+}
+
+// The gradient of the cost that a choice would meet, if it took each sample with a chance that
+// falls with its predicted cost. A fit of the errors alone shrugs off the few kernels that look
+// fast and are very slow, and those are the ones that a search finds.
+std::vector<double> choosing_slopes(const std::vector<Network::Activity>& activities,
+                                    const std::vector<Aim>& aims) {
+  const float least = std::ranges::min(activities, {}, &Network::Activity::cost).cost;
+  std::vector<double> slopes;
+  double all = 0;
+  double met = 0;
+  for (size_t i = 0; i < aims.size(); ++i) {
+    const double chance = slopes.emplace_back(std::exp((least - activities[i].cost) / kDoubt));
+    all += chance;
+    met += chance * aims[i].cost;
+  }
+  for (size_t i = 0; i < aims.size(); ++i) slopes[i] *= (met / all - aims[i].cost) / all / kDoubt;
+  return slopes;
 }
 
 // The gradient of a hidden layer's weights, from that of its sums.
@@ -116,9 +135,10 @@ class Trainer {
     centre(errors, lesson.aims);
     for (double& error : errors) error = std::clamp(error, -kOutlier, kOutlier);
     centre(errors, lesson.aims);
+    const std::vector<double> choosing = choosing_slopes(activities, lesson.aims);
     for (size_t i = 0; i < errors.size(); ++i) {
       propagate(lesson.inputs[i], activities[i],
-                static_cast<float>(lesson.aims[i].weight * errors[i]));
+                static_cast<float>(lesson.aims[i].weight * errors[i] + choosing[i]));
     }
   }
 
