@@ -13,6 +13,30 @@ int any_side() {
                                               rc::gen::inRange(1, smm::kLargestSide + 1)));
 }
 
+// Random sides miss the few counts of tiles that no usual cut suits, such as five by one.
+TEST(Heuristic, IsLegalForEveryCountOfTiles) {
+  const auto check = [](const smm::Shape& shape) {
+    const Problem problem = shape.problem();
+    for (const DeviceInfo& device : {gpu_of_arch(75), gpu_of_arch(86), gpu_of_arch(90)}) {
+      for (const CallSize call_size : kCallSizes) {
+        const Variant variant{problem, problem.family->heuristic(problem, call_size, device)};
+        EXPECT_EQ(objection(variant, device).value_or(""), "")
+            << describe(problem) << " on " << device.name;
+      }
+    }
+  };
+  for (int m = 5; m < 144; m += 8) {
+    for (int n = 7; n < 144; n += 8) {
+      for (const Type type : kTypes) {
+        for (const smm::Sum sum : {smm::Sum::kAtomic, smm::Sum::kOrdered, smm::Sum::kRuns}) {
+          check({m, n, 3, type, true, sum});
+          check({m, n, 90, type, false, sum});
+        }
+      }
+    }
+  }
+}
+
 TEST(Heuristic, IsLegalForAnyShapeOnAnyDevice) {
   EXPECT_TRUE(rc::check([] {
     const Type type = *rc::gen::elementOf(kTypes);

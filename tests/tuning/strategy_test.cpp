@@ -42,6 +42,11 @@ TEST(Strategy, GuidedTriesFirstWhatAnEstimateFavoursFarFromItsStart) {
   EXPECT_NE(second_with(nullptr), favourite);
 }
 
+TEST(Strategy, GuidedGoesOnFromAStartOutsideItsSpace) {
+  const std::vector<Config> space{{9, 9}, {2, 1}, {5, 7}};
+  EXPECT_EQ(make_strategy(StrategyKind::kGuided, space, {{1, 1}})->propose(), space[1]);
+}
+
 TEST(Strategy, EachStartsAsToldAndProposesWhatItHasNotHeardOnce) {
   std::vector<Config> space(20);
   for (int i = 0; i < 20; ++i) space[i] = {i % 4, i / 4};

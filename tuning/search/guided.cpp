@@ -52,6 +52,7 @@ class Guided final : public Strategy {
         return take(index);
     }
     if (points_.size() >= std::min(kMostPoints, space_.size())) return std::nullopt;
+    if (points_.empty()) return take(std::ranges::min_element(priors_) - priors_.begin());
     const std::vector<double> means = predict();
     double best = means[points_.front().index];
     for (const Point& point : points_) best = std::min(best, means[point.index]);
