@@ -183,7 +183,7 @@ class Analysis {
     features.add("register_pressure", wanted_registers() / registers);
     features.add("spilt",
                  std::log1p(std::exp(std::min(30.0, (wanted_registers() - registers) / 8))));
-    features.add("sums_share", 0.5 * t_.tile_m * t_.tile_n * bytes_ / registers);
+    features.add("sums_share", 1.0 * sum_registers() / registers);
     features.add("shared_memory", shared / device_.shared_bytes);
     features.add("l1_pressure", team_bytes * shape_.k / l1);
     features.add("column_alignment", std::gcd(shape_.m * bytes_, 128));
@@ -195,11 +195,12 @@ class Analysis {
   // holds on to the outcome of each test and to each copy's place that is no constant offset.
   void add_compiling(Features& features) const {
     constexpr double kMostRegisters = 255;
+    constexpr int kMostLacking = 200;
     const int room = registers_with(warps_) - sum_registers();
     const int loaded = fragments_ * t_.depth * t_.batch * bytes_ / 4;
-    const int loaded_unrolled = std::min(loaded * (unrolled_ ? chunks_ : 1), room + 200);
+    const int room_unrolled = std::max(room - loaded * (unrolled_ ? chunks_ : 1), -kMostLacking);
     features.add("room_by_chunk", (room - loaded) / kMostRegisters);
-    features.add("room_unrolled", (room - loaded_unrolled) / kMostRegisters);
+    features.add("room_unrolled", room_unrolled / kMostRegisters);
     features.add("room_copying", (room - 3 * copies()) / kMostRegisters);
 
     const int tested_a = is_ragged(shape_.m, 8 * t_.tile_m, t_.warps_m) ? t_.tile_m : 0;

@@ -47,13 +47,14 @@ Tuning gpu_heuristic(const Shape& shape, CallSize call_size, const DeviceInfo& d
   const int steps = steps_over(shape.k, tuning.math);
   const bool large = std::min(shape.m, shape.n) > 8 * kUsualTile;
   tuning.depth = even_piece(steps, 2);
-  // The larger tile is for a block that is too long for one usual tile and too thin for two warps.
-  for (const int tile : {kUsualTile + 1, kUsualTile}) {
-    attempt([&](Tuning& t) {
+  const auto attempt_tiles_up_to = [&](int tile) {
+    return attempt([&](Tuning& t) {
       t.tile_m = even_piece(ceil_div(shape.m, 8), tile);
       t.tile_n = even_piece(ceil_div(shape.n, 8), tile);
     });
-  }
+  };
+  // A block may be too long for one usual tile, and too thin for two warps.
+  if (!attempt_tiles_up_to(kUsualTile)) attempt_tiles_up_to(kUsualTile + 1);
   attempt([&](Tuning& t) {
     std::tie(t.tile_m, t.warps_m) = cut_side(shape.m, large);
     std::tie(t.tile_n, t.warps_n) = cut_side(shape.n, large);
