@@ -90,17 +90,20 @@ TEST(TemplateHash, CoversWhatAKernelIncludesAndIgnoresComments) {
   }
 }
 
-TEST(ShippedParameters, AreAllLegalAndServeTheirProblems) {
+TEST(ShippedParameters, AreAllLegalAndServeTheirOwnCard) {
   const Catalogue catalogue{Settings{}};
-  const DeviceInfo device = catalogue.device_called("h100").value();
-  const std::vector<Record> records = read_records(SMMFORGE_SOURCE_DIR "/params/h100.json");
-  ASSERT_EQ(catalogue.files().at(0).records, records.size());
-  for (const Record& record : records) {
-    const CallSize call_size = record.call_size == "short" ? CallSize::kShort : CallSize::kLong;
-    const Problem problem = problem_in(record);
-    EXPECT_EQ(catalogue.choose(problem, call_size, device).variant.config,
-              config_in(record, problem, device))
-        << spelt(record.problem);
+  size_t file = 0;
+  for (const char* card : {"h100", "h200"}) {
+    const DeviceInfo device = catalogue.device_called(card).value();
+    const auto records = read_records(text("{}/params/{}.json", SMMFORGE_SOURCE_DIR, card));
+    ASSERT_EQ(catalogue.files().at(file++).records, records.size());
+    for (const Record& record : records) {
+      const CallSize call_size = record.call_size == "short" ? CallSize::kShort : CallSize::kLong;
+      const Problem problem = problem_in(record);
+      EXPECT_EQ(catalogue.choose(problem, call_size, device).variant.config,
+                config_in(record, problem, device))
+          << card << spelt(record.problem);
+    }
   }
 }
 
