@@ -234,8 +234,7 @@ double least_patch_seconds(const Request& request) {
   };
   const double share =
       std::max(0.01, (f.a.pattern->neighbour_share + f.b.pattern->neighbour_share) / 2);
-  const double products =
-      (request.work.products + request.work.skipped) * share_left(request.work) * each(depth);
+  const double all_products = (request.work.products + request.work.skipped) * each(depth);
   const int64_t elements = 2 * (f.a.pattern->length + f.b.pattern->length) + request.c->length;
   Effort effort{.way = Way::kPatches,
                 .memory_bytes = static_cast<double>(elements) * size_of(request.type)};
@@ -244,10 +243,11 @@ double least_patch_seconds(const Request& request) {
     const patch::Tuning tuning = tuning_of(request.queue, shape);
     shape.quads = std::max(shape.quads, static_cast<int>(f.a.cols()->mean() / each(depth) / 4) +
                                             (shape.quads == 0 ? 1 : 0));
-    add_steps(effort, products * each(rows.at(shape.units_m)) * each(cols.at(shape.units_n)),
-              patch::work_each(shape, tuning, share));
+    const double products =
+        all_products * each(rows.at(shape.units_m)) * each(cols.at(shape.units_n));
+    add_steps(effort, products * share_left(request.work), patch::work_each(shape, tuning, share));
     effort.launches += 6;
-    seconds += planning_seconds(request);
+    seconds += planning_seconds(request, products);
   }
   return seconds + hope * offer_of(request, effort).seconds;
 }

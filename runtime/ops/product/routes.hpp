@@ -12,11 +12,13 @@ std::unique_ptr<Route> choose_route(const Request& request, RouteKind wanted);
 // promised the same bits, or asked to wait, wait for it.
 bool may_use_cublas(const Request& request);
 
-// What it adds to a run to find the panels, patches and steps of one patch kernel.
-inline double planning_seconds(const Request& request) {
+// What it adds to a run to find the panels, patches and steps of one patch kernel, among so many
+// products of pieces.
+inline double planning_seconds(const Request& request, double products = 0) {
   constexpr double kSeconds = 5e-4;
+  constexpr double kSecondsAProduct = 8e-12;
   constexpr int kRunsOfAPlan = 100;
-  return kSeconds / (request.reused ? kRunsOfAPlan : 1);
+  return (kSeconds + products * kSecondsAProduct) / (request.reused ? kRunsOfAPlan : 1);
 }
 
 // The fastest that keeps the request's blocks. It does not look for one slower than `bound`.
