@@ -140,6 +140,16 @@ class Backend {
   virtual void gather(void* to, size_t items, size_t item_bytes, const Fill& fill,
                       Stream stream) = 0;
 
+  // Copies from host memory. If that is pinnable it must not change until the stream has passed the
+  // copy. Any other memory is done with when this returns.
+  virtual void copy_in(void* to, const void* host, size_t bytes, Stream stream);
+
+  // Allows host memory to be pinned, for as long as the result lives. copy_in() and download() then
+  // pin the parts that they meet, and copy straight between those and the device.
+  virtual std::shared_ptr<void> make_pinnable(void* /*host*/, size_t /*bytes*/, Stream /*stream*/) {
+    return nullptr;
+  }
+
   // Waits until the work that is queued on the stream is done. It is refused while the stream is
   // being captured.
   virtual void synchronize(Stream stream) = 0;

@@ -62,6 +62,33 @@ int usual_threads() {
   return static_cast<int>(std::min<int64_t>(good ? levels[0] : usable_cores(), kMostThreads));
 }
 
+// A list of subjects takes every call of those, unless it also has the word "best".
+void read_take(PreloadSettings& settings) {
+  const std::string value = variable("SMMFORGE_TAKE");
+  std::optional<int> take;
+  unsigned subjects = 0;
+  for (const std::string_view word : split(value, ", \t")) {
+    const auto subject = index_of(word, kSubjectNames);
+    if (subject) {
+      subjects |= 1U << *subject;
+    } else if (take || !(take = index_of(word, kTakeNames))) {
+      refuse("SMMFORGE_TAKE is '{}', but must be one of: {}; or a list of: {}", value,
+             joined(kTakeNames, ", "), joined(kSubjectNames, ", "));
+    }
+  }
+  if (subjects != 0) settings.subjects = subjects;
+  settings.take = take ? static_cast<Take>(*take) : subjects != 0 ? Take::kAll : Take::kBest;
+}
+
+std::string spelt_take(const PreloadSettings& settings) {
+  std::string words(kTakeNames.at(static_cast<int>(settings.take)));
+  if (settings.subjects == PreloadSettings{}.subjects) return words;
+  for (size_t i = 0; i < kSubjectNames.size(); ++i) {
+    if (settings.allows(static_cast<Subject>(i))) words += text(",{}", kSubjectNames.at(i));
+  }
+  return words;
+}
+
 std::filesystem::path cache_directory() {
   if (auto dir = variable("SMMFORGE_CACHE_DIR"); !dir.empty()) return dir;
   if (auto dir = variable("XDG_CACHE_HOME"); !dir.empty()) return dir + "/smmforge";
@@ -96,7 +123,7 @@ Settings Settings::from_environment() {
 
 PreloadSettings PreloadSettings::from_environment() {
   PreloadSettings settings = of_launch();
-  settings.take = choice<Take>("SMMFORGE_TAKE", kTakeNames).value_or(Take::kBest);
+  read_take(settings);
   settings.loose_filter = choice<bool>("SMMFORGE_FILTER", kFilterNames).value_or(false);
   settings.verify = flag("SMMFORGE_VERIFY", false);
   settings.pool = number("SMMFORGE_POOL", settings.pool, settings.pool);
@@ -116,8 +143,8 @@ PreloadSettings PreloadSettings::of_launch() {
 }
 
 std::string PreloadSettings::spelt() const {
-  return text("SMMFORGE_TAKE={} SMMFORGE_FILTER={} SMMFORGE_VERIFY={:d}{}",
-              kTakeNames.at(static_cast<int>(take)), kFilterNames.at(loose_filter ? 1 : 0), verify,
+  return text("SMMFORGE_TAKE={} SMMFORGE_FILTER={} SMMFORGE_VERIFY={:d}{}", spelt_take(*this),
+              kFilterNames.at(loose_filter ? 1 : 0), verify,
               pool == PreloadSettings{}.pool ? "" : text(" SMMFORGE_POOL={}", pool));
 }
 

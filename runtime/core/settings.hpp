@@ -45,9 +45,15 @@ inline constexpr int kMostThreads = 1024;
 // The values are in order, from taking no call to taking every call.
 enum class Take { kNone, kBest, kAll };
 
+// The kinds of routine that SMMFORGE_TAKE can list.
+enum class Subject { kProducts, kSolvers, kGrids, kWaves, kDense };
+inline constexpr std::array<std::string_view, 5> kSubjectNames{"products", "solvers", "grids",
+                                                               "waves", "dense"};
+
 // The preload for CP2K and `smmforge run` share these settings.
 struct PreloadSettings {
   Take take = Take::kBest;
+  unsigned subjects = ~0U;  // It has a bit for each Subject that may be taken.
   bool loose_filter = false;
   bool verify = false;
   int pool = 1 << 20;                  // the most ranks that pool their work on one GPU
@@ -60,7 +66,9 @@ struct PreloadSettings {
   // Reads only the last four members, which say how the process was started and cannot be wrong.
   static PreloadSettings of_launch();
 
-  // Spells the first four members as the variables that set them.
+  bool allows(Subject subject) const { return (subjects >> static_cast<int>(subject) & 1) != 0; }
+
+  // Spells the first five members as the variables that set them.
   std::string spelt() const;
 };
 

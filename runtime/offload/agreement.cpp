@@ -17,6 +17,7 @@ struct Introduction {
   Segment::Address mailbox;
   Segment::Address journal;
   Take take;
+  unsigned subjects;
   int pool;
   bool loose_filter;
   bool verify;
@@ -37,6 +38,7 @@ Introduction introduction(const PreloadSettings& settings, const Pool* pool,
           pool != nullptr ? pool->mailbox()->address() : Segment::Address{},
           journal != nullptr ? journal->address() : Segment::Address{},
           settings.take,
+          settings.subjects,
           settings.pool,
           settings.loose_filter,
           settings.verify};
@@ -45,7 +47,7 @@ Introduction introduction(const PreloadSettings& settings, const Pool* pool,
 void settle_settings(const std::vector<Introduction>& all, Agreement& agreed) {
   PreloadSettings& settings = agreed.settings;
   const auto values = [](const Introduction& x) {
-    return std::tie(x.take, x.pool, x.loose_filter, x.verify);
+    return std::tie(x.take, x.subjects, x.pool, x.loose_filter, x.verify);
   };
   for (const Introduction& each : all) {
     if (each.version != all.front().version)
@@ -53,6 +55,7 @@ void settle_settings(const std::vector<Introduction>& all, Agreement& agreed) {
     if (values(each) != values(all.front()))
       agreed.notes.insert("the ranks' settings differ, so all use the most cautious of them");
     settings.take = std::min(settings.take, each.take);
+    settings.subjects &= each.subjects;
     settings.pool = std::min(settings.pool, each.pool);
     settings.loose_filter &= each.loose_filter;
     settings.verify |= each.verify;

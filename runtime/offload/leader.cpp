@@ -134,20 +134,31 @@ void Leader::compute_for(Member& delegate, const Order& order, const Outbox* own
   leaders.together([&] {
     device_->bind();
     delegate.reply.clear();
+    delegate.reply.append(0);
+    allow_pinning(delegate.reply.segment());
     Task task{context_, leaders, threads_, {}, delegate.reply, delegate.kept, host};
     for (const int caller : std::span(order.caller.data(), order.callers)) {
       Member& member = members_.at(caller);
       task.requests.push_back(
           {caller == 0 ? own_request->words() : member.request.words(member.mailbox->request)});
+      allow_pinning(caller == 0 ? own_request->segment() : member.request.segment());
     }
     try {
       routines_[order.routine]->compute(task);
+      // The GPU may still be reading the requests, which their ranks will soon write again.
+      context_.backend->synchronize(context_.backend->own_stream(nullptr));
     } catch (...) {
       release_memory(true);
       throw;
     }
     if (shares_gpu_) release_memory(false);
   });
+}
+
+void Leader::allow_pinning(Segment* segment) const {
+  if (segment == nullptr || segment->attachment) return;
+  segment->attachment =
+      context_.backend->make_pinnable(segment->as<void>(), segment->bytes(), nullptr);
 }
 
 // Mapping memory anew and planning again would add milliseconds to every call. So for as long as

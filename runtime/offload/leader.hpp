@@ -37,6 +37,7 @@ class Leader {
   void serve(Member& delegate);
   void compute_for(Member& delegate, const Order& order, const Outbox* own_request,
                    const Ranks& leaders, const Host* host);
+  void allow_pinning(Segment* segment) const;
   void release_memory(bool failed) const;
 
   const std::unique_ptr<Device> device_;

@@ -42,6 +42,7 @@ class Outbox {
   }
 
   double* words() const { return segment_ ? segment_->as<double>() : nullptr; }
+  Segment* segment() const { return segment_.get(); }
 
  private:
   Segment::Address* published_;
@@ -54,6 +55,7 @@ class Outbox {
 class OutboxView {
  public:
   double* words(const Segment::Address& published);
+  Segment* segment() const { return segment_.get(); }
 
  private:
   std::unique_ptr<Segment> segment_;
@@ -69,6 +71,15 @@ struct Reader {
     std::memcpy(static_cast<void*>(&value), next, sizeof(T));
     next += words_for(sizeof(T));
     return value;
+  }
+
+  // Returns values that put_all() wrote, where they lie.
+  template <Plain T>
+  std::span<const T> view_all() {
+    const auto count = get<size_t>();
+    const std::span values(reinterpret_cast<const T*>(next), count);
+    next += words_for(values.size_bytes());
+    return values;
   }
 
   template <Plain T>

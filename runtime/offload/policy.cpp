@@ -45,7 +45,8 @@ double arithmetic_seconds(const Cost& call, const Resources& resources) {
 
 double host_seconds(const Cost& call, const Resources& resources) {
   const double handling =
-      (call.tasks / kCoreTasksASecond + call.bytes / kCoreBytesASecond) / resources.cores;
+      (call.tasks / kCoreTasksASecond + call.bytes / kCoreBytesASecond + call.core_seconds) /
+      resources.cores;
   return arithmetic_seconds(call, resources) + handling +
          bytes_for_each(call, resources.nodes) / kNodeBytesASecond;
 }

@@ -49,6 +49,7 @@ struct Task {
 
 struct Routine {
   const char* name;  // as the summary and the report give it
+  Subject subject;
   void (*compute)(Task& task);
   // Starts on the kernels that a first call would wait for. It may be null.
   void (*warm_up)(const ops::Context& context) = nullptr;

@@ -50,7 +50,10 @@ Segment::Segment(Address address) : id_(static_cast<int>(address.id)) {
   fail(Code::kUnavailable, "the shared memory belongs to another node or IPC namespace");
 }
 
-Segment::~Segment() { id_ >= 0 ? shmdt(header_) : munmap(header_, sizeof(Header) + bytes()); }
+Segment::~Segment() {
+  attachment.reset();
+  id_ >= 0 ? shmdt(header_) : munmap(header_, sizeof(Header) + bytes());
+}
 
 void Signal::raise() {
   ++count_;

@@ -9,6 +9,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <functional>
+#include <memory>
 
 namespace smmforge::offload {
 
@@ -37,6 +38,9 @@ class Segment {
 
   size_t bytes() const { return header_->bytes; }
   Address address() const { return {id_, header_->token}; }
+
+  // Holds whatever must end before the memory is unmapped, such as its pinning.
+  std::shared_ptr<void> attachment;
 
  private:
   struct alignas(64) Header {

@@ -34,6 +34,7 @@ Outcome Takeovers::attempt(const Routine& routine, Call& call,
   Outcome outcome;
   try {
     if (number == std::ssize(routines)) fail(Code::kInternal, "the routine has no row");
+    if (!settings_.allows(routine.subject)) return {"SMMFORGE_TAKE leaves it out"};
     if (communicator != nullptr && (job_ == nullptr || !job_->contains(*communicator)))
       refuse("its ranks did not start together");
     call.read_arguments(settings_);

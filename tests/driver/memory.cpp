@@ -58,8 +58,25 @@ void release_to_pool(const void* pointer) {
 
 bool is_allocated(const void* pointer) { return block_at(pointer) != nullptr; }
 
+std::map<const char*, size_t> pinned_ranges;
+
+// As on a GPU, a copy must not reach from one pinned range into other memory.
+enum class Pinned { kNot, kWholly, kPartly };
+
+Pinned pinning_of(const void* pointer, size_t bytes) {
+  const auto* const start = static_cast<const char*>(pointer);
+  const auto after = pinned_ranges.lower_bound(start + bytes);
+  if (after == pinned_ranges.begin()) return Pinned::kNot;
+  const auto [first, length] = *std::prev(after);
+  if (first + length <= start) return Pinned::kNot;
+  return first <= start && start + bytes <= first + length ? Pinned::kWholly : Pinned::kPartly;
+}
+
 CUresult copy(void* to, const void* from, size_t bytes, CUstream stream) {
   if (!is_allocated(to) && !is_allocated(from)) return CUDA_ERROR_INVALID_VALUE;
+  const Pinned pinned = std::max(pinning_of(to, bytes), pinning_of(from, bytes));
+  if (pinned == Pinned::kPartly) return CUDA_ERROR_INVALID_VALUE;
+  if (pinned == Pinned::kWholly) return enqueue(stream, [=] { std::memmove(to, from, bytes); });
   // As on a GPU, pageable memory is done with when the call returns.
   if (!is_allocated(from)) {
     return enqueue(stream, [to, kept = std::string(static_cast<const char*>(from), bytes)] {
@@ -113,6 +130,18 @@ void offer_memory() {
     return allocate_now(static_cast<void*>(to), bytes, nullptr);
   });
   STANDIN(cuMemFreeHost, [](void* pointer) { return release_now(pointer); });
+  STANDIN(cuMemHostRegister, [](void* pointer, size_t bytes, unsigned /*flags*/) {
+    if (pinning_of(pointer, bytes) != Pinned::kNot)
+      return CUDA_ERROR_HOST_MEMORY_ALREADY_REGISTERED;
+    pinned_ranges[static_cast<char*>(pointer)] = bytes;
+    return CUDA_SUCCESS;
+  });
+  STANDIN(cuMemHostUnregister, [](void* pointer) {
+    drain();
+    return pinned_ranges.erase(static_cast<char*>(pointer)) == 1
+               ? CUDA_SUCCESS
+               : CUDA_ERROR_HOST_MEMORY_NOT_REGISTERED;
+  });
   STANDIN(cuMemcpyHtoDAsync, [](CUdeviceptr to, const void* from, size_t bytes, CUstream stream) {
     return copy(host_view(to), from, bytes, stream);
   });

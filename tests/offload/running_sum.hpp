@@ -21,7 +21,7 @@ inline void compute_running_sum(offload::Task& task) {
   task.reply.put_all<double>(values);
 }
 
-inline const offload::Routine kRunningSum{"running_sum", compute_running_sum};
+inline const offload::Routine kRunningSum{"running_sum", Subject::kProducts, compute_running_sum};
 
 // It names no communicator, so each rank calls it when it likes.
 class RunningSumCall final : public offload::Call {

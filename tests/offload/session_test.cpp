@@ -46,7 +46,7 @@ void compute_total(offload::Task& task) {
   task.reply.put(total);
 }
 
-const offload::Routine kTotal{"total", compute_total,
+const offload::Routine kTotal{"total", Subject::kProducts, compute_total,
                               [](const ops::Context& /*context*/) { ++drivers.warmed_up; }};
 
 class TotalCall final : public offload::Call {
@@ -232,6 +232,15 @@ TEST_F(Offload, TheDefaultTakesOnlyWhatPays) {
   });
   EXPECT_EQ(ledger.routine("total").taken, 1);
   EXPECT_EQ(ledger.routine("running_sum").reasons["too small to gain"], 2);
+}
+
+TEST_F(Offload, OnlyTheSubjectsThatAllRanksListAreTaken) {
+  adjust = [](int rank, PreloadSettings& own) {
+    if (rank == 1) own.subjects = 1U << static_cast<int>(Subject::kGrids);
+  };
+  run_toy(2, [](Toy& toy) { EXPECT_EQ(toy.total(toy.world, 1), 2); });
+  EXPECT_EQ(ledger.routine("total").reasons["SMMFORGE_TAKE leaves it out"], 1);
+  EXPECT_THAT(summary, HasSubstr("SMMFORGE_TAKE=all,grids"));
 }
 
 TEST_F(Offload, RanksThatDifferUseTheMostCautiousSettings) {

@@ -61,6 +61,25 @@ TEST_F(ConformanceUpload, AFailureOnAnyThreadReachesTheCaller) {
               fails_with("the last piece is bad"));
 }
 
+// The pieces start and end at odd places, and some reach across several pinned ranges.
+void expect_round_trips_through_pinnable(Backend& backend, Stream stream) {
+  constexpr size_t kCount = 6'000'000;
+  std::vector<int> host(2 * kCount);
+  const auto pinning = backend.make_pinnable(host.data(), host.size() * sizeof(int), stream);
+  for (const size_t count : {size_t{5}, size_t{300'001}, kCount - 9, size_t{17}}) {
+    const std::vector<int> values = counting(count, static_cast<int>(count));
+    std::ranges::copy(values, host.begin() + 3);
+    const Buffer copy = backend.copy_of(&host[3], count * sizeof(int), Lifetime::kCall, stream);
+    backend.download(&host[kCount + 9], copy.as(), count * sizeof(int), stream);
+    EXPECT_TRUE(std::equal(values.begin(), values.end(), host.begin() + kCount + 9)) << count;
+  }
+}
+
+TEST_F(ConformanceUpload, CopiesWithPinnableMemoryArriveWhole) {
+  OwnRunner runner(settings, *device);
+  expect_round_trips_through_pinnable(*runner.context().backend, runner.cuda_stream());
+}
+
 TEST(ThreadPool, ThreadsOfAPinnedHostRunOnTheCoresThatItLends) {
   if (usable_cores() < 2) GTEST_SKIP() << "there is one core";
   cpu_set_t all;
@@ -81,6 +100,23 @@ TEST(ThreadPool, ThreadsOfAPinnedHostRunOnTheCoresThatItLends) {
 }
 
 using StandInUpload = OnDevice;
+
+TEST_F(StandInUpload, PinnableMemoryIsPinnedOnceAndUnpinnedAtItsEnd) {
+  OwnRunner runner(settings, *device);
+  const auto count = STANDIN(standin_calls);
+  const auto pinned_before = count("cuMemHostRegister");
+  const auto unpinned_before = count("cuMemHostUnregister");
+  expect_round_trips_through_pinnable(*runner.context().backend, runner.cuda_stream());
+  const auto pinned = count("cuMemHostRegister") - pinned_before;
+  EXPECT_THAT(pinned, testing::AllOf(testing::Ge(6), testing::Le(8)));
+  EXPECT_EQ(count("cuMemHostUnregister") - unpinned_before, pinned);
+}
+
+TEST_F(StandInUpload, MemoryThatCannotBePinnedIsCopiedAllTheSame) {
+  OwnRunner runner(settings, *device);
+  STANDIN(standin_fail_next)("cuMemHostRegister", CUDA_ERROR_OUT_OF_MEMORY);
+  expect_round_trips_through_pinnable(*runner.context().backend, runner.cuda_stream());
+}
 
 TEST_F(StandInUpload, ASlowStreamDoesNotMakeOthersPinMore) {
   Pages pages(64);

@@ -5,6 +5,7 @@
 #include "runtime/backends/cuda/cublas.hpp"
 #include "runtime/backends/cuda/kernel.hpp"
 #include "runtime/backends/cuda/memory.hpp"
+#include "runtime/backends/cuda/pinnable.hpp"
 #include "runtime/backends/cuda/transfers.hpp"
 #include "runtime/backends/cuda/usage_tracker.hpp"
 #include "runtime/backends/cuda/versions.hpp"
@@ -151,9 +152,20 @@ class CudaBackend final : public Backend {
     transfers_.gather(to, items, item_bytes, fill, static_cast<CUstream>(stream));
   }
 
+  void copy_in(void* to, const void* host, size_t bytes, Stream stream) override {
+    if (!pinnable_.copy_in(to, host, bytes, static_cast<CUstream>(stream)))
+      Backend::copy_in(to, host, bytes, stream);
+  }
+
+  std::shared_ptr<void> make_pinnable(void* host, size_t bytes, Stream stream) override {
+    return pinnable_.add(host, bytes, static_cast<CUstream>(stream));
+  }
+
   void synchronize(Stream stream) override { synchronize_stream(static_cast<CUstream>(stream)); }
 
   void download(void* to, const void* from, size_t bytes, Stream stream) override {
+    if (pinnable_.copy_out(to, from, bytes, static_cast<CUstream>(stream)))
+      return synchronize(stream);
     transfers_.download(to, from, bytes, static_cast<CUstream>(stream));
   }
 
@@ -211,6 +223,7 @@ class CudaBackend final : public Backend {
   const Catalogue catalogue_;
   const DiskCache cache_;
   Transfers transfers_;
+  PinnableMemory pinnable_;
   SlotTable<KernelSlot> slots_;
   SlotTable<Choice> choices_;
   SlotTable<DeviceInfo> devices_;

@@ -41,6 +41,8 @@ namespace smmforge {
   X(release_in_order, cuMemFreeAsync)                         \
   X(allocate_pinned, cuMemHostAlloc)                          \
   X(release_pinned, cuMemFreeHost)                            \
+  X(pin, cuMemHostRegister)                                   \
+  X(unpin, cuMemHostUnregister)                               \
   X(copy_to_device, cuMemcpyHtoDAsync)                        \
   X(copy_to_host, cuMemcpyDtoHAsync)                          \
   X(copy_within, cuMemcpyDtoDAsync)                           \

@@ -23,10 +23,7 @@ int64_t Queue::accumulate(int* numbers, int count) const {
 }
 
 void Storage::upload(const Queue& queue, void* to, const void* from, size_t bytes) {
-  const Fill copy = [from](void* page, size_t first, size_t count) {
-    std::memcpy(page, static_cast<const char*>(from) + first, count);
-  };
-  queue.backend().gather(to, bytes, 1, copy, queue.stream);
+  queue.backend().copy_in(to, from, bytes, queue.stream);
 }
 
 }  // namespace smmforge::ops

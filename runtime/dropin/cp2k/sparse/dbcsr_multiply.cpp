@@ -93,8 +93,8 @@ void compute_dbcsr_product(offload::Task& task) {
 
 }  // namespace
 
-extern const offload::Routine kDbcsrMultiply{"dbcsr_multiply", compute_dbcsr_product,
-                                             warm_up_matrices};
+extern const offload::Routine kDbcsrMultiply{"dbcsr_multiply", Subject::kProducts,
+                                             compute_dbcsr_product, warm_up_matrices};
 
 SMMFORGE_TAKE_OVER(__dbcsr_api_MOD_dbcsr_multiply_d, kDbcsrMultiply, DbcsrProduct)
 SMMFORGE_TAKE_OVER(__dbcsr_api_MOD_dbcsr_multiply_s, kDbcsrMultiply, ProductOfOtherType)

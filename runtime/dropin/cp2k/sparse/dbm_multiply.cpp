@@ -46,7 +46,7 @@ void compute_dbm_product(offload::Task& task) {
 
 }  // namespace
 
-extern const offload::Routine kDbmMultiply{"dbm_multiply", compute_dbm_product};
+extern const offload::Routine kDbmMultiply{"dbm_multiply", Subject::kProducts, compute_dbm_product};
 
 #pragma GCC visibility push(default)
 extern "C" {

@@ -113,8 +113,8 @@ void compute_density(offload::Task& task) {
 
 }  // namespace
 
-extern const offload::Routine kTrs4{"density_matrix_trs4", compute_density};
-extern const offload::Routine kTc2{"density_matrix_tc2", compute_density};
+extern const offload::Routine kTrs4{"density_matrix_trs4", Subject::kSolvers, compute_density};
+extern const offload::Routine kTc2{"density_matrix_tc2", Subject::kSolvers, compute_density};
 
 SMMFORGE_TAKE_OVER(__dm_ls_scf_methods_MOD_density_matrix_trs4, kTrs4, Trs4Call)
 SMMFORGE_TAKE_OVER(__dm_ls_scf_methods_MOD_density_matrix_tc2, kTc2, Tc2Call)

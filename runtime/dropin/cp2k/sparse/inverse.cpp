@@ -66,7 +66,7 @@ void compute_inverse(offload::Task& task) {
 
 }  // namespace
 
-extern const offload::Routine kHotelling{"invert_hotelling", compute_inverse};
+extern const offload::Routine kHotelling{"invert_hotelling", Subject::kSolvers, compute_inverse};
 
 SMMFORGE_TAKE_OVER(__iterate_matrix_MOD_invert_hotelling, kHotelling, InverseCall)
 

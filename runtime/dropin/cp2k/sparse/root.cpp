@@ -67,7 +67,7 @@ void compute_roots(offload::Task& task) {
 
 }  // namespace
 
-extern const offload::Routine kRoot{"matrix_sqrt_newton_schulz", compute_roots};
+extern const offload::Routine kRoot{"matrix_sqrt_newton_schulz", Subject::kSolvers, compute_roots};
 
 SMMFORGE_TAKE_OVER(__iterate_matrix_MOD_matrix_sqrt_newton_schulz, kRoot, RootCall)
 

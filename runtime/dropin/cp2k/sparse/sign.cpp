@@ -46,7 +46,7 @@ void compute_sign(offload::Task& task) {
 
 }  // namespace
 
-extern const offload::Routine kSign{"matrix_sign_newton_schulz", compute_sign};
+extern const offload::Routine kSign{"matrix_sign_newton_schulz", Subject::kSolvers, compute_sign};
 
 SMMFORGE_TAKE_OVER(__iterate_matrix_MOD_matrix_sign_newton_schulz, kSign, SignCall)
 
