@@ -3,6 +3,7 @@
 #include "generator/batch/family.hpp"
 #include "generator/coo/family.hpp"
 #include "generator/core/words.hpp"
+#include "generator/dense/family.hpp"
 #include "generator/elementwise/family.hpp"
 #include "generator/hll/family.hpp"
 #include "generator/norms/family.hpp"
@@ -84,6 +85,7 @@ const std::vector<RegisteredFamily>& registered_families() {
       {kHelper, passes_in(coo::family())},
       {kHelper, {probe::problem(Type::kF64)}},
       {kHelper, pattern::family().problems(Type::kF64)},
+      {kHelper, dense::family().problems(Type::kF64)},
       {kHelper, {pattern::unite_problem()}},
       {kHelper, planning::family().problems(Type::kF64)},
       {kHelper, planning::pack_family().problems(Type::kF64)},

@@ -4,7 +4,7 @@
 set -euo pipefail
 cd "$(dirname "$0")/.."
 tools/setup.sh libgtest-dev libgmock-dev librapidcheck-dev libboost-context-dev gfortran git \
-  pkg-config dpkg-dev file
+  pkg-config dpkg-dev file liblapack3
 source tools/env.sh
 cmake -S . -B build -G Ninja -DCMAKE_UNITY_BUILD=ON -DSMMFORGE_TESTS=ON "$@"
 cmake --build build --parallel "$(nproc)"

@@ -11,6 +11,7 @@
 namespace smmforge {
 
 class Blas;
+class Lapack;
 struct CostModel;
 
 // On a GPU this is a CUstream. The CPU back end ignores it.
@@ -98,6 +99,9 @@ class Backend {
 
   // Returns the vendor's library for dense products, or null if this back end never has one.
   virtual Blas* blas() { return nullptr; }
+
+  // Returns the libraries for dense algebra. They are opened at their first use.
+  virtual Lapack& lapack() = 0;
 
   // Returns the library's own stream on the same device. It lasts until the device is reset.
   virtual Stream own_stream(Stream stream) = 0;

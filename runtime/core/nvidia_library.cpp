@@ -32,6 +32,12 @@ const LibraryRow& row_of(NvidiaLibrary::Name name) {
                    return toolkit_library_files("SMMFORGE_CUBLAS", "libcublas", {13, 12});
                  },
                  RTLD_LAZY},
+      // CUDA 13 has cuSOLVER 12, and CUDA 12 has cuSOLVER 11.
+      LibraryRow{"cuSOLVER",
+                 [] {
+                   return toolkit_library_files("SMMFORGE_CUSOLVER", "libcusolver", {12, 11});
+                 },
+                 RTLD_LAZY},
   };
   return kRows.at(static_cast<int>(name));
 }

@@ -11,7 +11,7 @@ namespace smmforge {
 // A library stays loaded for the rest of the process, so its functions outlive this object.
 class NvidiaLibrary {
  public:
-  enum class Name { kDriver, kNvrtc, kCublas };
+  enum class Name { kDriver, kNvrtc, kCublas, kCusolver };
 
   // Tries the files that may hold the library in turn, and takes the first that `suits` accepts.
   // If it accepts none, the first file that loaded is taken.
@@ -26,6 +26,12 @@ class NvidiaLibrary {
   template <class Function>
   Function* find(const std::string& function) const {
     return reinterpret_cast<Function*>(find_symbol(function));
+  }
+
+  // Sets `pointer` as find() would, and returns true if the function is there.
+  template <class Function>
+  bool find(Function*& pointer, const std::string& function) const {
+    return (pointer = find<Function>(function)) != nullptr;
   }
 
   // Fails if the library lacks the function.

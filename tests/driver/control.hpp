@@ -1,5 +1,6 @@
 // A test steers the stand-in for libcuda.so.1 through these functions. The same library stands in
-// for cuBLAS if SMMFORGE_CUBLAS names it. These variables are read at cuInit:
+// for cuBLAS and cuSOLVER if SMMFORGE_CUBLAS and SMMFORGE_CUSOLVER name it. These variables are
+// read at cuInit:
 //
 //   STANDIN_ARCHS    one GPU for each, as "90,80"; default 90
 //   STANDIN_DRIVER   its CUDA version, as 12040; default 13000

@@ -1,6 +1,7 @@
 // Instantiates every template with the host's compiler, for its warnings and for clang-tidy.
 #include "batch/kernel.cuh"
 #include "coo/kernel.cuh"
+#include "dense/kernel.cuh"
 #include "elementwise/kernel.cuh"
 #include "hll/kernel.cuh"
 #include "norms/kernel.cuh"
@@ -55,6 +56,7 @@ template void batch::multiply_batch<f64, batch::Tiling{smm::Math::kMma16, 3, 3, 
 template void patch::multiply_any_patches<c64, smm::Math::kFma, 4>(const Arguments&);
 template void blockwise::multiply_blocks<c128, smm::Math::kMma16, 2, 1, 2>(const Arguments&);
 template void run_items<elementwise::Functors, c64, kAnyFunctor, 128, 2>(const Items&);
+template void run_items<dense::Functors, f64, kAnyFunctor, 256, 1>(const Items&);
 template void hll::fill<c64, 128, 4>(const Arguments&);
 template void hll::sum_pieces<c64, 128, 4, 4>(const Arguments&);
 template void hll::multiply_packed<c64, 128, 4, true>(const Arguments&);

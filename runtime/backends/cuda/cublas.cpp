@@ -42,24 +42,49 @@ class CublasHandle {
   void multiply(const DenseProduct& p, Stream stream) {
     const Gemms& gemms = gemms_.at(static_cast<int>(p.type));
     const std::lock_guard lock(mutex_);
-    must(set_stream_(handle_, stream));
-    must(set_workspace_(handle_, p.workspace, kWorkspaceBytes));
-    must(set_math_mode_(handle_, gemms.math_mode));
-    const int op_a = p.a.transposed ? 1 : 0;
-    const int op_b = p.b.transposed ? 1 : 0;
+    prepare(p.type, p.workspace, stream);
+    const int op_a = p.a.operation();
+    const int op_b = p.b.operation();
     with_type(p.type, [&]<class T>(T) {
-      alignas(16) const T one = 1;
-      alignas(16) const T zero = 0;
+      alignas(16) const T alpha = narrowed<T>(p.alpha);
+      alignas(16) const T beta = narrowed<T>(p.beta);
       must(p.count == 1
-               ? gemms.single(handle_, op_a, op_b, p.m, p.n, p.k, &one, p.a.data, p.a.stride,
-                              p.b.data, p.b.stride, &zero, p.c.data, p.c.stride)
-               : gemms.batched(handle_, op_a, op_b, p.m, p.n, p.k, &one, p.a.data, p.a.stride,
-                               p.a.batch_stride, p.b.data, p.b.stride, p.b.batch_stride, &zero,
+               ? gemms.single(handle_, op_a, op_b, p.m, p.n, p.k, &alpha, p.a.data, p.a.stride,
+                              p.b.data, p.b.stride, &beta, p.c.data, p.c.stride)
+               : gemms.batched(handle_, op_a, op_b, p.m, p.n, p.k, &alpha, p.a.data, p.a.stride,
+                               p.a.batch_stride, p.b.data, p.b.stride, p.b.batch_stride, &beta,
                                p.c.data, p.c.stride, p.c.batch_stride, p.count));
     });
   }
 
+  // A real routine reads the first half of alpha. trmm works in place if its result is its operand.
+  void apply(const TriangularProduct& p, Stream stream) {
+    const Triangulars& routines = triangulars_.at(is_complex(p.type) ? 1 : 0);
+    const std::lock_guard lock(mutex_);
+    prepare(p.type, p.workspace, stream);
+    alignas(16) const std::complex<double> alpha = p.alpha;
+    const auto run = [&](auto* routine, auto... result) {
+      must(routine(handle_, static_cast<int>(p.side), static_cast<int>(p.triangle), p.t.operation(),
+                   static_cast<int>(p.unit_diagonal), p.m, p.n, &alpha, p.t.data, p.t.stride,
+                   p.b.data, p.b.stride, result...));
+    };
+    p.inverted ? run(routines.solve) : run(routines.multiply, p.b.data, p.b.stride);
+  }
+
  private:
+  void prepare(Type type, void* workspace, Stream stream) {
+    must(set_stream_(handle_, stream));
+    must(set_workspace_(handle_, workspace, kWorkspaceBytes));
+    must(set_math_mode_(handle_, gemms_.at(static_cast<int>(type)).math_mode));
+  }
+
+  struct Triangulars {
+    int (*solve)(void*, int, int, int, int, int64_t, int64_t, const void*, const void*, int64_t,
+                 void*, int64_t);
+    int (*multiply)(void*, int, int, int, int, int64_t, int64_t, const void*, const void*, int64_t,
+                    const void*, int64_t, void*, int64_t);
+  };
+
   struct Gemms {
     int (*single)(void*, int, int, int64_t, int64_t, int64_t, const void*, const void*, int64_t,
                   const void*, int64_t, const void*, void*, int64_t);
@@ -77,17 +102,22 @@ class CublasHandle {
   }
 
   bool start(const NvidiaLibrary& library) {
-    const auto find = [&]<class Function>(Function*& function, const std::string& name) {
-      return (function = library.find<Function>(name)) != nullptr;
-    };
     int (*create)(void**) = nullptr;
-    bool whole = find(create, "cublasCreate_v2") && find(set_stream_, "cublasSetStream_v2") &&
-                 find(set_workspace_, "cublasSetWorkspace_v2") &&
-                 find(set_math_mode_, "cublasSetMathMode");
+    bool whole = library.find(create, "cublasCreate_v2") &&
+                 library.find(set_stream_, "cublasSetStream_v2") &&
+                 library.find(set_workspace_, "cublasSetWorkspace_v2") &&
+                 library.find(set_math_mode_, "cublasSetMathMode");
     for (size_t type = 0; type < gemms_.size(); ++type) {
       gemms_.at(type).math_mode = math_mode_for(static_cast<Type>(type));
-      whole = whole && find(gemms_.at(type).single, text("cublas{}gemm_v2_64", "DSCZ"[type])) &&
-              find(gemms_.at(type).batched, text("cublas{}gemmStridedBatched_64", "DSCZ"[type]));
+      whole = whole &&
+              library.find(gemms_.at(type).single, text("cublas{}gemm_v2_64", "DSCZ"[type])) &&
+              library.find(gemms_.at(type).batched,
+                           text("cublas{}gemmStridedBatched_64", "DSCZ"[type]));
+    }
+    for (size_t i = 0; i < triangulars_.size(); ++i) {
+      whole = whole &&
+              library.find(triangulars_.at(i).solve, text("cublas{}trsm_v2_64", "DZ"[i])) &&
+              library.find(triangulars_.at(i).multiply, text("cublas{}trmm_v2_64", "DZ"[i]));
     }
     const RelaxedCapture relaxed;
     void* made = nullptr;
@@ -102,6 +132,7 @@ class CublasHandle {
   int (*set_workspace_)(void*, void*, size_t) = nullptr;
   int (*set_math_mode_)(void*, int) = nullptr;
   std::array<Gemms, kTypes.size()> gemms_{};
+  std::array<Triangulars, 2> triangulars_{};  // real and complex
 };
 
 // cuBLAS loads a kernel at its first use, so a small product is run ahead of the caller's.
@@ -153,6 +184,11 @@ class Cublas final : public Blas {
     const ContextScope scope(static_cast<CUstream>(stream));
     const RelaxedCapture relaxed;
     handle_in(scope).multiply(product, stream);
+  }
+
+  void apply(const TriangularProduct& product, Stream stream) override {
+    const ContextScope scope(static_cast<CUstream>(stream));
+    handle_in(scope).apply(product, stream);
   }
 
  private:

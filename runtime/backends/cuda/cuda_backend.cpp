@@ -3,6 +3,7 @@
 #include "runtime/backends/backend.hpp"
 #include "runtime/backends/cuda/busy_streams.hpp"
 #include "runtime/backends/cuda/cublas.hpp"
+#include "runtime/backends/cuda/cusolver.hpp"
 #include "runtime/backends/cuda/kernel.hpp"
 #include "runtime/backends/cuda/memory.hpp"
 #include "runtime/backends/cuda/pinnable.hpp"
@@ -90,6 +91,7 @@ class CudaBackend final : public Backend {
   }
 
   Blas* blas() override { return &cublas(); }
+  Lapack& lapack() override { return cusolver(); }
 
   Stream own_stream(Stream stream) override {
     return own_stream_beside(static_cast<CUstream>(stream));
