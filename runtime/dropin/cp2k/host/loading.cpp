@@ -8,6 +8,7 @@
 #include <nlohmann/json.hpp>
 
 #include "generator/core/error.hpp"
+#include "generator/core/words.hpp"
 #include "runtime/dropin/cp2k/host/mpi.hpp"
 #include "runtime/dropin/cp2k/host/session.hpp"
 #include "runtime/dropin/cp2k/host/symbols.hpp"
@@ -20,7 +21,9 @@ namespace {
 std::string obstacle_to(const Row& row) try {
   release();
   require_mpi_wrappers();
-  required_symbol(row.symbol);
+  const auto names = split(row.symbol, " |");
+  const auto is_there = [](auto name) { return find_symbol(std::string(name).c_str()) != nullptr; };
+  if (std::ranges::none_of(names, is_there)) required_symbol(std::string(names.front()));
   row.require_api();
   if (!version_line().empty()) required_symbol("__message_passing_MOD_mp_max_l");
   return "";

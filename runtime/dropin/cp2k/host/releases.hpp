@@ -11,6 +11,12 @@ struct Release {
   std::string_view version;
   const char* mpi_prefix;  // of its C wrappers around MPI
   bool solvers_take_unit;  // the solvers' last argument is the Fortran unit that they log to
+
+  // cp_fm_potrf and cp_fm_potri have a third argument, which names the triangle.
+  bool cholesky_takes_triangle() const { return version >= "2025.2"; }
+
+  // Returns the place of EPS_CHECK_DIAG among the arguments of diag_init.
+  int place_of_eps_check_diag() const { return version == "2023.2" ? 7 : 8; }
 };
 
 inline constexpr std::array kReleases{

@@ -8,7 +8,7 @@ namespace smmforge::cp2k {
 // A routine of CP2K's that can be taken over.
 struct Row {
   const offload::Routine* routine;
-  const char* symbol;
+  const char* symbol;     // If releases name it differently, bars part the names.
   void (*require_api)();  // fails if CP2K lacks something else that the routine needs
 };
 

@@ -7,34 +7,12 @@
 
 #include "generator/core/error.hpp"
 #include "runtime/core/huge_pages.hpp"
+#include "runtime/dropin/cp2k/host/descriptor.hpp"
 #include "runtime/dropin/cp2k/host/symbols.hpp"
 #include "runtime/dropin/cp2k/sparse/host_matrix.hpp"
 
 namespace smmforge::cp2k {
 namespace {
-
-template <class Element>
-struct Descriptor {
-  struct Dimension {
-    ptrdiff_t stride;
-    ptrdiff_t lower;
-    ptrdiff_t upper;
-  };
-
-  Element* base;
-  std::array<ptrdiff_t, 4> unread;  // the offset, the element's type and the span
-  std::array<Dimension, 2> dimensions;
-
-  Element at(ptrdiff_t i, ptrdiff_t j = 0) const {
-    return base[i * dimensions[0].stride + j * dimensions[1].stride];
-  }
-
-  std::vector<Element> vector(int count) const {
-    std::vector<Element> all(count);
-    for (int i = 0; i < count; ++i) all[i] = at(i);
-    return all;
-  }
-};
 
 using Opaque = std::array<uint64_t, 256>;  // room for an iterator or a distribution
 
