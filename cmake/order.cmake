@@ -14,7 +14,7 @@ set(runtime
     solvers offload distributed
     api
     bindings/python dropin dropin/dbcsr dropin/dbm dropin/psblas dropin/x3d2
-    dropin/cp2k/host dropin/cp2k/sparse dropin/cp2k)
+    dropin/cp2k/host dropin/cp2k/sparse dropin/cp2k/dense dropin/cp2k)
 set(tuning data readers workloads timing workers store search fit bench report)
 
 list(TRANSFORM families PREPEND templates/ OUTPUT_VARIABLE templates)

@@ -20,6 +20,9 @@ class Lapack {
   // that is done.
   virtual void open_in_background(Stream /*stream*/) {}
 
+  // Returns true while that is under way on any device.
+  virtual bool is_opening() const { return false; }
+
   // These two find their own workspace. A product's count must be 1.
   virtual void multiply(const DenseProduct& product, Stream stream) = 0;
   virtual void apply(const TriangularProduct& product, Stream stream) = 0;

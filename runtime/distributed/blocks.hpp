@@ -5,6 +5,8 @@
 // columns as ints, and their values side by side.
 #pragma once
 
+#include <numeric>
+
 #include "generator/cpu/thread_pool.hpp"
 #include "runtime/offload/ranks.hpp"
 #include "runtime/ops/matrix/exchange.hpp"
@@ -34,6 +36,9 @@ struct Shape {
 
   static Shape of(const Matrix& m) { return {m.row_sizes(), m.col_sizes(), m.symmetry()}; }
   bool operator==(const Shape&) const = default;
+
+  int64_t rows() const { return std::reduce(row_sizes.begin(), row_sizes.end(), int64_t{0}); }
+  int64_t cols() const { return std::reduce(col_sizes.begin(), col_sizes.end(), int64_t{0}); }
 
   int64_t length(const Block& block) const {
     return int64_t{row_sizes[block.row]} * col_sizes[block.col];

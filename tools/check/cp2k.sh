@@ -33,6 +33,12 @@ check 2024.2 trs4 --ranks 2 --take best
 check 2026.2 tc2 --ranks 2 --pool 1 --verify
 check 2024.2 sign --verify
 
+dense() { tests/cp2k/dense.py build/bin/smmforge "build/cp2k/$1" "${@:2}"; }
+dense 2026.2 all
+dense 2024.2 kinetic all-cg-spin diis kpoints kpoints-shared random-limits --ranks 2 --verify
+dense 2024.2 inverse-md kpoints --ranks 4
+dense 2026.2 all-cg-spin --ranks 4 --pool 2
+
 # These start and end whole jobs as clusters do.
 [[ -x build/cp2k/python/bin/pytest ]] ||
   { python3 -m venv build/cp2k/python && build/cp2k/python/bin/pip install --quiet pytest; }

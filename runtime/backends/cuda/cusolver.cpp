@@ -123,14 +123,18 @@ class Cusolver final : public Lapack {
     auto* const stream = static_cast<CUstream>(given);
     CusolverHandle& handle = handle_in(ContextScope(stream));
     if (handle.queued.exchange(true)) return;
+    ++opening_;
     run_in_background([this, stream, &handle] {
       try {
         if (open(stream)) load_usual_kernels(stream);
       } catch (const std::exception&) {
         handle.queued = false;  // The first real call will meet the same failure and report it.
       }
+      --opening_;
     });
   }
+
+  bool is_opening() const override { return opening_ > 0; }
 
   void multiply(const DenseProduct& product, Stream stream) override {
     in_cublas(&Blas::multiply, product, stream);
@@ -198,6 +202,7 @@ class Cusolver final : public Lapack {
   }
 
   SlotTable<CusolverHandle> handles_;
+  std::atomic<int> opening_ = 0;
 };
 
 }  // namespace

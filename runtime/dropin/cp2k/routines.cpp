@@ -1,4 +1,5 @@
 // Every routine of CP2K's that is taken over, in the order of the summary.
+#include "runtime/dropin/cp2k/dense/rows.hpp"
 #include "runtime/dropin/cp2k/host/session.hpp"
 #include "runtime/dropin/cp2k/sparse/host_matrix.hpp"
 
@@ -12,7 +13,8 @@ namespace smmforge::cp2k {
   X(kSign, __iterate_matrix_MOD_matrix_sign_newton_schulz, kDbcsr.require_api) \
   X(kRoot, __iterate_matrix_MOD_matrix_sqrt_newton_schulz, kDbcsr.require_api) \
   X(kHotelling, __iterate_matrix_MOD_invert_hotelling, kDbcsr.require_api)     \
-  X(kDbmMultiply, dbm_multiply, kDbm.require_api)
+  X(kDbmMultiply, dbm_multiply, kDbm.require_api)                              \
+  SMMFORGE_DENSE_ROWS(X)
 
 #define SMMFORGE_DECLARE(routine, symbol, require_api) extern const offload::Routine routine;
 SMMFORGE_ROWS(SMMFORGE_DECLARE)

@@ -2,25 +2,14 @@
 
 #include <algorithm>
 #include <cmath>
-#include <numeric>
 
 #include "generator/core/error.hpp"
+#include "runtime/dropin/cp2k/sparse/comparison.hpp"
 #include "runtime/dropin/cp2k/sparse/layout.hpp"
 #include "runtime/ops/product/cost.hpp"
 
 namespace smmforge::cp2k {
 namespace {
-
-double side_of(const std::vector<int>& sizes) {
-  return std::accumulate(sizes.begin(), sizes.end(), 0.0);
-}
-
-// The part of all possible blocks that this rank holds, with their mirrors.
-double share_of_blocks(const HostMatrix& matrix) {
-  const Shape& shape = matrix.shape();
-  const double all = static_cast<double>(shape.row_sizes.size()) * shape.col_sizes.size();
-  return matrix.block_count() * (shape.symmetry == Symmetry::kGeneral ? 1 : 2) / std::max(all, 1.0);
-}
 
 // The owners of a million blocks follow no pattern that a processor could predict, so this has no
 // branch on them.
@@ -32,29 +21,6 @@ void keep_own(Blocks& blocks, const HostMatrix& matrix, int rank) {
   }
   blocks.resize(kept);
 }
-
-struct Comparison {
-  double largest_difference = 0;
-  double largest_element = 0;
-
-  // A block that one side lacks counts as zeros there.
-  void add(const Shape& shape, const Blocks& ours, const Blocks& theirs) {
-    std::map<std::pair<int, int>, std::array<const double*, 2>> pairs;
-    for (const Block& block : ours) pairs[{block.row, block.col}][0] = block.values;
-    for (const Block& block : theirs) pairs[{block.row, block.col}][1] = block.values;
-    for (const auto& [place, values] : pairs) {
-      for (int64_t i = 0; i < shape.length(Block{place.first, place.second}); ++i)
-        add(values[0] != nullptr ? values[0][i] : 0, values[1] != nullptr ? values[1][i] : 0);
-    }
-  }
-
-  void add(double ours, double theirs) {
-    if (ours == theirs || (std::isnan(ours) && std::isnan(theirs))) return;
-    const double apart = std::abs(ours - theirs);
-    largest_difference = std::max(largest_difference, std::isnan(apart) ? INFINITY : apart);
-    largest_element = std::max(largest_element, std::abs(theirs));
-  }
-};
 
 }  // namespace
 
@@ -72,16 +38,17 @@ const HostMatrix& SparseCall::view(void* matrix) {
 offload::Cost SparseCall::cost(const offload::Ranks& ranks, const offload::GpuModel& gpu) {
   const HostMatrix& a = view(operands_.inputs.front());
   const HostMatrix& b = view(operands_.inputs[std::min<size_t>(1, operands_.inputs.size() - 1)]);
-  std::array shares{share_of_blocks(a), share_of_blocks(b)};
+  std::array shares{a.share_of_blocks(), b.share_of_blocks()};
   ranks.sum(shares);
   const auto [a_share, b_share] = shares;
   const std::vector<int>& rows = a.shape().row_sizes;
   const std::vector<int>& inner = a.shape().col_sizes;
   const std::vector<int>& cols =
       operands_.second_is_transposed ? b.shape().row_sizes : b.shape().col_sizes;
-  const double m = side_of(rows);
-  const double k = side_of(inner);
-  const double n = side_of(cols);
+  const auto m = static_cast<double>(a.shape().rows());
+  const auto k = static_cast<double>(a.shape().cols());
+  const auto n =
+      static_cast<double>(operands_.second_is_transposed ? b.shape().rows() : b.shape().cols());
   const double meetings = operands_.products * a_share * b_share;
   const double c_share = std::min(1.0, a_share * b_share * static_cast<double>(inner.size()));
   const double operand_bytes = sizeof(double) * (m * k * a_share + k * n * b_share);
@@ -115,11 +82,18 @@ void SparseCall::write_request(offload::Outbox& request, const offload::Placemen
   Layout layout{.arguments = arguments_, .is_in_place = placement.stays_in_process};
   std::vector<void*> sent;
   for (void* input : operands_.inputs) {
-    layout.inputs.push_back(static_cast<int>(std::ranges::find(sent, input) - sent.begin()));
-    if (layout.inputs.back() < std::ssize(sent)) continue;
-    sent.push_back(input);
+    const auto crop = operands_.crops.find(layout.inputs.size());
+    const bool is_cropped = crop != operands_.crops.end();
+    const auto same = is_cropped ? sent.end() : std::ranges::find(sent, input);
+    layout.inputs.push_back(static_cast<int>(same - sent.begin()));
+    if (same != sent.end()) continue;
+    sent.push_back(is_cropped ? nullptr : input);
     layout.sent.push_back(view(input).shape());
     blocks_.push_back(view(input).blocks());
+    if (!is_cropped) continue;
+    cropped_.push_back(crop->second.of(layout.sent.back(), blocks_.back()));
+    blocks_.back() = std::move(cropped_.back().blocks);
+    layout.sent.back().symmetry = Symmetry::kGeneral;
   }
   for (void* output : operands_.outputs) {
     layout.outputs.push_back(view(output).shape());

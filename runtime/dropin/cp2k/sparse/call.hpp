@@ -6,6 +6,7 @@
 
 #include <map>
 
+#include "runtime/dropin/cp2k/sparse/crop.hpp"
 #include "runtime/dropin/cp2k/sparse/host_matrix.hpp"
 #include "runtime/offload/routine.hpp"
 #include "runtime/ops/product/filter.hpp"
@@ -30,7 +31,8 @@ class SparseCall : public offload::Call {
     std::vector<void*> outputs;
     int products = 1;
     bool second_is_transposed = false;
-    double noise = 0;  // how far the filter may move an element of the results
+    double noise = 0;                   // how far the filter may move an element of the results
+    std::map<size_t, Crop> crops = {};  // by the input's place in the list
   };
 
   SparseCall(const MatrixLibrary& library, void* any_operand)
@@ -61,6 +63,7 @@ class SparseCall : public offload::Call {
   Operands operands_;
   std::map<void*, std::unique_ptr<HostMatrix>> views_;
   std::vector<Blocks> blocks_;  // first of the inputs, and after the reply of the outputs
+  std::vector<distributed::HeldBlocks> cropped_;
   offload::Reader scalars_{};
   bool host_has_repeated_ = false;
 };

@@ -32,6 +32,12 @@ class HostMatrix {
   virtual int block_count() const = 0;
   virtual Blocks blocks() const = 0;
 
+  // Returns the part of all possible blocks that this rank holds, with their mirrors.
+  double share_of_blocks() const {
+    const double all = static_cast<double>(shape_.row_sizes.size()) * shape_.col_sizes.size();
+    return block_count() * (shape_.symmetry == Symmetry::kGeneral ? 1 : 2) / std::max(all, 1.0);
+  }
+
   // Gives this rank exactly these blocks, which hold under 2^31 elements.
   virtual void replace(const Blocks& blocks, ThreadPool& threads) const = 0;
 

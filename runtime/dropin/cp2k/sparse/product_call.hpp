@@ -28,9 +28,11 @@ class ProductCall : public SparseCall {
 
   bool counts_flops() const { return flop_ != nullptr; }
 
-  void request_product(const ProductArguments& arguments, void* a, void* b, void* c, bool reads_c) {
+  void request_product(const ProductArguments& arguments, void* a, void* b, void* c, bool reads_c,
+                       std::map<size_t, Crop> crops = {}) {
     // One side may drop a block, and the products that lead to it, which the other just keeps.
-    Operands operands{{a, b}, {c}, 1, arguments.b_transposed, 2 * arguments.filter.threshold};
+    Operands operands{
+        {a, b}, {c}, 1, arguments.b_transposed, 2 * arguments.filter.threshold, std::move(crops)};
     if (reads_c) operands.inputs.push_back(c);
     request(arguments, std::move(operands));
   }
