@@ -8,7 +8,7 @@ set(families
     product product/blockwise product/patch product/pack product/planning)
 set(runtime
     include
-    core core/cache core/params core/jit core/capture
+    core core/cache core/text core/params core/jit core/capture
     backends backends/cpu backends/cuda
     ops ops/stacks ops/pencils ops/hll ops/batch ops/blocks ops/product ops/matrix ops/dense
     solvers offload distributed

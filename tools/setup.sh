@@ -13,7 +13,7 @@ declare -A conda_names=(
   [libxxhash-dev]=xxhash [libcli11-dev]=cli11 [libsqlite3-dev]=libsqlite [libgtest-dev]=gtest
   [libgmock-dev]=gmock [librapidcheck-dev]=rapidcheck [libboost-context-dev]=libboost-devel
   [libxsmm-dev]=libxsmm [clang-tidy]=clang-tools [python3-dev]=python [python3-venv]=python
-  [liblapack3]=liblapack [dpkg-dev]="" [file]=""
+  [liblapack3]=liblapack [openmpi-bin]=openmpi [libopenmpi-dev]=openmpi [dpkg-dev]="" [file]=""
 )
 declare -A least_versions=([g++]=4:11 [cmake]=3.22)
 

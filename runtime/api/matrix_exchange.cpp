@@ -1,7 +1,7 @@
 // The C entry points that make matrices from the caller's arrays, and write them back.
 #include <numeric>
 
-#include "runtime/api/matrix_handle.hpp"
+#include "runtime/api/matrix_call.hpp"
 #include "runtime/ops/matrix/symmetry.hpp"
 
 namespace smmforge {
@@ -162,9 +162,10 @@ smmforge_status smmforge_matrix_to_blocks(const smmforge_matrix* matrix,
 smmforge_status smmforge_matrix_to_dense(const smmforge_matrix* matrix, const smmforge_dense* dense,
                                          void* stream) {
   using namespace smmforge;
-  return guarded([&] {
+  return MatrixCall::run("to_dense", {matrix}, {}, [&](MatrixCall& call) {
     const ops::Matrix& value = value_of(matrix, "matrix");
-    ops::to_dense(value, dense_array<void>(*matrix->context, dense, value.rows(), stream, "dense"));
+    ops::to_dense(call.grid() != nullptr ? call.grid()->collected(value) : value,
+                  dense_array<void>(*matrix->context, dense, value.rows(), stream, "dense"));
   });
 }
 
@@ -190,7 +191,8 @@ smmforge_status smmforge_matrix_describe(const smmforge_matrix* matrix,
                    {.height = value.rows(),
                     .width = value.cols(),
                     .blocks = value.blocks(),
-                    .length = value.length()},
+                    .length = value.length(),
+                    .ranks = matrix->ranks != nullptr ? matrix->ranks->ranks().size() : 0},
                    "info");
     }
   });

@@ -4,29 +4,26 @@
 #include "runtime/api/boundary.hpp"
 #include "runtime/ops/matrix/exchange.hpp"
 
+struct smmforge_ranks;
+
 struct smmforge_matrix {
-  smmforge_matrix(smmforge_context& its_context, smmforge::ops::Matrix its_value)
-      : context(&its_context, smmforge_destroy), value(std::move(its_value)) {
+  smmforge_matrix(smmforge_context& its_context, smmforge::ops::Matrix its_value,
+                  std::shared_ptr<const smmforge_ranks> its_ranks = {})
+      : context(&its_context, smmforge_destroy),
+        value(std::move(its_value)),
+        ranks(std::move(its_ranks)) {
     ++its_context.holders;
   }
 
   const std::unique_ptr<smmforge_context, void (*)(smmforge_context*)> context;
-  const smmforge::ops::Matrix value;
+  const smmforge::ops::Matrix value;                  // this rank's part, if it is spread
+  const std::shared_ptr<const smmforge_ranks> ranks;  // null for a whole matrix
 };
 
 namespace smmforge {
 
 inline const ops::Matrix& value_of(const smmforge_matrix* matrix, const char* name) {
   return required(matrix, name).value;
-}
-
-inline std::optional<ops::Matrix> value_if_any(const smmforge_matrix* matrix) {
-  return matrix == nullptr ? std::nullopt : std::optional(matrix->value);
-}
-
-// For what was made from `operand`.
-inline smmforge_matrix* new_handle(const smmforge_matrix* operand, ops::Matrix value) {
-  return new smmforge_matrix(*operand->context, std::move(value));
 }
 
 inline ops::Symmetry checked_symmetry(int32_t symmetry) {

@@ -34,6 +34,8 @@ SMMFORGE_FIRST_ENDED_WITH(smmforge_multiply_report, parts);
 SMMFORGE_FIRST_ENDED_WITH(smmforge_sum_options, symmetry);
 SMMFORGE_FIRST_ENDED_WITH(smmforge_solver_report, chemical_potential);
 SMMFORGE_FIRST_ENDED_WITH(smmforge_solver_options, user);
+SMMFORGE_FIRST_ENDED_WITH(smmforge_density_problem, method);
+SMMFORGE_FIRST_ENDED_WITH(smmforge_read_options, block_size);
 SMMFORGE_FIRST_ENDED_WITH(smmforge_pencils, padded);
 SMMFORGE_FIRST_ENDED_WITH(smmforge_coo, hack_size);
 SMMFORGE_FIRST_ENDED_WITH(smmforge_hll_arrays, values);

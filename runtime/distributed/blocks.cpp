@@ -7,6 +7,7 @@
 
 #include "generator/core/error.hpp"
 #include "runtime/core/huge_pages.hpp"
+#include "runtime/ops/matrix/elements.hpp"
 
 namespace smmforge::distributed {
 namespace {
@@ -165,8 +166,9 @@ void pack(const Matrix& matrix, double* parcel) {
   queue.backend().download(places, matrix.pattern()->blocks.rows, bytes, queue.stream);
   queue.backend().download(places + bytes, matrix.pattern()->blocks.lists.keys, bytes,
                            queue.stream);
-  queue.backend().download(parcel + matrix.blocks(), matrix.values(),
-                           matrix.length() * sizeof(double), queue.stream);
+  const Matrix wide = ops::converted(matrix, ops::in_doubles(matrix.type()));
+  queue.backend().download(parcel + matrix.blocks(), wide.values(),
+                           wide.length() * size_of(wide.type()), queue.stream);
 }
 
 const double* unpack(const Shape& shape, const double* parcel, Blocks& blocks,
@@ -196,11 +198,23 @@ Matrix upload(const Queue& queue, const Shape& shape, Blocks blocks, ThreadPool&
     copy_range(blocks, offsets, first, first + count, static_cast<double*>(to));
   };
   queue.backend().gather(values.as(), offsets.back(), sizeof(double), fill, queue.stream);
-  return {queue, Type::kF64, std::move(packed), std::move(values)};
+  return ops::converted({queue, ops::in_doubles(shape.type), std::move(packed), std::move(values)},
+                        shape.type);
 }
 
 HeldBlocks download(const Matrix& matrix, ThreadPool& threads) {
   HeldBlocks held;
+  if (matrix.queue().backend().uses_host_memory() && is_double(matrix.type())) {
+    const auto& stored = matrix.pattern()->blocks;
+    const auto* const values = static_cast<const double*>(matrix.values());
+    held.matrix = matrix;
+    held.blocks.resize(matrix.blocks());
+    for (int at = 0; at < matrix.blocks(); ++at) {
+      held.blocks[at] = {stored.rows[at], stored.lists.keys[at],
+                         values + stored.offsets[at] * words_in(matrix.type())};
+    }
+    return held;
+  }
   double* parcel = held.parcels.emplace_back(parcel_words(matrix)).data();
   pack(matrix, parcel);
   unpack(Shape::of(matrix), parcel, held.blocks, threads);

@@ -18,7 +18,7 @@ struct Factor {
   Factor(const Matrix& general, ThreadPool& threads)
       : shape(Shape::of(general)),
         held(std::make_shared<HeldBlocks>(download(general, threads))),
-        length(static_cast<double>(general.length())) {}
+        length(static_cast<double>(general.length() * words_in(general.type()))) {}
 };
 
 // DBCSR's filter shares its threshold among the blocks of a whole row.
@@ -36,7 +36,8 @@ Matrix DistributedAlgebra::multiply(const ops::Operand& a, const ops::Operand& b
                                     ops::ProductReport* report) const {
   const Factor left(general_form(a), threads_);
   const bool squares = a.matrix.pattern() == b.matrix.pattern() &&
-                       a.matrix.values() == b.matrix.values() && a.transposed == b.transposed;
+                       a.matrix.values() == b.matrix.values() && a.transposed == b.transposed &&
+                       a.conjugated == b.conjugated;
   const Factor right = squares ? left : Factor(general_form(b), threads_);
   const std::vector<int> grid_row = dealt(left.shape.row_sizes, grid_rows_);
   const std::vector<int> grid_col = dealt(right.shape.col_sizes, grid_cols_);
@@ -45,8 +46,10 @@ Matrix DistributedAlgebra::multiply(const ops::Operand& a, const ops::Operand& b
   const double of_left = total(left.length) / grid_rows_;
   const double received = std::max(of_left, total(right.length) / grid_cols_);
   const int64_t inner = std::ssize(left.shape.col_sizes);
+  constexpr double kLargePart = 1 << 19;
+  const int fewest = (is_frugal_ && received > kLargePart ? 4 : 2) * grid_rows_;
   const int64_t panels = std::clamp<int64_t>(
-      std::max<int64_t>(2 * grid_rows_, std::llround(std::ceil(received / panel_words_))), 1,
+      std::max<int64_t>(fewest, std::llround(std::ceil(received / panel_words_))), 1,
       std::max<int64_t>(inner, 1));
 
   const auto shared = [&](const Factor& factor, const std::vector<Blocks>& groups,

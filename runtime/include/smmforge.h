@@ -356,6 +356,41 @@ SMMFORGE_API smmforge_status smmforge_matrix_to_blocks(const smmforge_matrix* ma
 SMMFORGE_API smmforge_status smmforge_matrix_to_dense(const smmforge_matrix* matrix,
                                                       const smmforge_dense* dense, void* stream);
 
+/* Without the sizes or `block_size`, a file that smmforge wrote keeps its blocks, and any other is
+ * cut into blocks of 16. */
+typedef struct smmforge_read_options {
+  size_t struct_size;
+  int32_t sets_type; /* 0 for SMMFORGE_F64 or SMMFORGE_C128, as the file is real or complex */
+  int32_t type;      /* else this smmforge_type */
+  int64_t rows;      /* of blocks */
+  int64_t cols;
+  const int32_t* row_sizes; /* in host memory, or NULL */
+  const int32_t* col_sizes; /* NULL for the row sizes */
+  int64_t block_size;       /* of all blocks but the last, where no sizes are given */
+} smmforge_read_options;
+
+/* These two read and write Matrix Market files, with their symmetry. `options` may be NULL. If
+ * writing fails, an older file of that name stays whole. */
+SMMFORGE_API smmforge_status smmforge_matrix_read(smmforge_context* context, const char* file,
+                                                  const smmforge_read_options* options,
+                                                  void* stream, smmforge_matrix** matrix);
+SMMFORGE_API smmforge_status smmforge_matrix_write(const smmforge_matrix* matrix, const char* file);
+
+/* Spreads a matrix over the ranks of an MPI communicator; see docs/mpi.md. `communicator` is its
+ * Fortran handle, which MPI_Comm_c2f gives. Each rank gives a matrix of the whole shape. If `whole`
+ * is 0, each has some of the blocks, and no two have the same. Otherwise each has all of them. This
+ * call is collective, and so is every call on the result but `describe`, `to_blocks` and `destroy`,
+ * which see the rank's own blocks. A collective call that fails on one rank fails on all. */
+SMMFORGE_API smmforge_status smmforge_matrix_distribute(const smmforge_matrix* matrix,
+                                                        int32_t communicator, int32_t whole,
+                                                        smmforge_matrix** result);
+
+/* The way back. `owners` names a rank for each block row, and is the same on all ranks. Each rank
+ * gets a matrix with the stored blocks of its rows. With NULL, each gets the whole matrix. */
+SMMFORGE_API smmforge_status smmforge_matrix_collect(const smmforge_matrix* matrix,
+                                                     const int32_t* owners,
+                                                     smmforge_matrix** result);
+
 /* Accepts NULL. */
 SMMFORGE_API void smmforge_matrix_destroy(smmforge_matrix* matrix);
 
@@ -365,6 +400,7 @@ typedef struct smmforge_matrix_info {
   int64_t width;
   int64_t blocks; /* that are stored */
   int64_t length; /* their elements */
+  int64_t ranks;  /* over which it is spread, or 0 */
 } smmforge_matrix_info;
 
 /* Either may be NULL. The sizes in `shape` last as long as the matrix. */
@@ -427,6 +463,29 @@ SMMFORGE_API smmforge_status smmforge_matrix_with_symmetry(const smmforge_matrix
                                                            int32_t symmetry,
                                                            smmforge_matrix** result);
 
+/* The matrix in another smmforge_type. A real type takes the real part. A real symmetric matrix
+ * becomes Hermitian in a complex type. Products, sums, dots and solvers convert by themselves where
+ * a real operand meets a complex one of the same precision, and their scalars are then complex. */
+SMMFORGE_API smmforge_status smmforge_matrix_convert(const smmforge_matrix* matrix, int32_t type,
+                                                     smmforge_matrix** result);
+
+/* The elementwise product, without the blocks that are all zeros. */
+SMMFORGE_API smmforge_status smmforge_matrix_multiply_elements(const smmforge_matrix* x,
+                                                               const smmforge_matrix* y,
+                                                               smmforge_matrix** result);
+
+/* diag(left) * matrix * diag(right). Each vector has the matrix's type and is in host memory, or is
+ * NULL for ones. The result keeps the symmetry if the two vectors mirror each other. */
+SMMFORGE_API smmforge_status smmforge_matrix_scale(const smmforge_matrix* matrix, const void* left,
+                                                   const void* right, smmforge_matrix** result);
+
+/* These two write to host memory. A block's row and column count from 0, and it is packed and
+ * column-major. It may be a mirror image. One that is absent is zeros, and `present`, which may be
+ * NULL, is then 0. The diagonal needs a matrix whose rows and columns are cut alike. */
+SMMFORGE_API smmforge_status smmforge_matrix_block(const smmforge_matrix* matrix, int64_t row,
+                                                   int64_t col, void* values, int32_t* present);
+SMMFORGE_API smmforge_status smmforge_matrix_diagonal(const smmforge_matrix* matrix, void* values);
+
 /* y = alpha * op(a) * x + beta * y, for `columns` dense columns. The defaults are 1 and 0. With a
  * beta of 0, y is not read. */
 SMMFORGE_API smmforge_status smmforge_matrix_apply(const smmforge_matrix* a, int32_t op,
@@ -458,12 +517,15 @@ SMMFORGE_API smmforge_status smmforge_matrix_bounds(const smmforge_matrix* matri
 
 typedef struct smmforge_solver_report {
   size_t struct_size;
-  const char* method; /* "sign", "inverse", "root", "trs4" or "tc2" */
+  const char* method; /* "sign", "inverse", "root", "trs4", "tc2", "expansion" or "diagonalise" */
   int64_t iterations;
   double error; /* of the result; in a callback, the residual of that iteration */
   double flops;
   double chemical_potential; /* of a finished density matrix */
   double condition;          /* an estimate for s, or for the matrix of a sign, once finished */
+  double entropy;            /* the weighted sum of -f ln f - (1 - f) ln(1 - f) over all states */
+  double occupied;           /* the weighted sum of their occupations f */
+  int64_t dropped;           /* the functions that the threshold took out of the basis */
 } smmforge_solver_report;
 
 typedef struct smmforge_solver_options {
@@ -474,12 +536,15 @@ typedef struct smmforge_solver_options {
   /* Called after each iteration. Anything but 0 ends the solver with SMMFORGE_STOPPED. */
   int (*on_iteration)(const smmforge_solver_report* report, void* user);
   void* user;
+  double threshold; /* the eigenvectors of s with smaller eigenvalues are dropped from the basis */
 } smmforge_solver_options;
 
 typedef enum smmforge_method {
   SMMFORGE_METHOD_TRS4 = 0,
   SMMFORGE_METHOD_TC2 = 1,
-  SMMFORGE_METHOD_SIGN = 2
+  SMMFORGE_METHOD_SIGN = 2,
+  SMMFORGE_METHOD_EXPANSION = 3, /* of the Fermi operator, at a temperature */
+  SMMFORGE_METHOD_DIAGONALISE = 4
 } smmforge_method;
 
 /* Functions of a square matrix; see docs/solvers.md. `s` is positive definite and equals its
@@ -507,6 +572,33 @@ SMMFORGE_API smmforge_status smmforge_matrix_density(const smmforge_matrix* h,
                                                      const smmforge_solver_options* options,
                                                      smmforge_matrix** result,
                                                      smmforge_solver_report* report);
+
+/* One or more Hamiltonians, such as spins or k-points, whose states share a chemical potential. */
+typedef struct smmforge_density_problem {
+  size_t struct_size;
+  int64_t count; /* of Hamiltonians, and of the entries in each of the next four */
+  const smmforge_matrix* const* h;
+  /* Either list, and any entry, may be NULL. With neither of the two, a basis is orthonormal. With
+   * both, the inverse root is refined, and so may be that of a similar s. */
+  const smmforge_matrix* const* s;
+  const smmforge_matrix* const* inverse_sqrt; /* s^-1/2, from smmforge_matrix_sqrt */
+  const double* weights;                      /* above 0; NULL for ones */
+  double occupied;                            /* the sum of weight * trace(P s) */
+  double temperature;                         /* kT, in the units of h */
+  double chemical_potential;
+  int64_t sets_chemical_potential; /* not 0 to fill up to that, whatever `occupied` is */
+  int32_t sets_method;             /* 0 for the method that should be fastest */
+  int32_t method;                  /* else this smmforge_method */
+} smmforge_density_problem;
+
+/* For each h, the sum of f c c* over the solutions of h c = e s c, with Fermi and Dirac's
+ * occupations f. `results` has room for `count` handles. So has `energy_weighted`, which gets the
+ * sums of f e c c*, or it is NULL. */
+SMMFORGE_API smmforge_status smmforge_matrix_densities(const smmforge_density_problem* problem,
+                                                       const smmforge_solver_options* options,
+                                                       smmforge_matrix** results,
+                                                       smmforge_matrix** energy_weighted,
+                                                       smmforge_solver_report* report);
 
 /* Fields in x3d2's layouts; see docs/pencils.md. An array that a call writes may overlap no other.
  */

@@ -3,6 +3,7 @@
 
 #include <exception>
 #include <functional>
+#include <optional>
 #include <utility>
 
 #include "smmforge.hpp"
@@ -98,6 +99,37 @@ class BlockMatrix {
     });
   }
 
+  // From a Matrix Market file. Without sizes it is cut as smmforge_read_options says.
+  static BlockMatrix read(const Context& context, const std::string& file,
+                          const std::vector<int32_t>& row_sizes = {},
+                          const std::vector<int32_t>& col_sizes = {}, void* stream = nullptr) {
+    const smmforge_read_options options{sizeof options,
+                                        1,
+                                        type_of<T>(),
+                                        static_cast<int64_t>(row_sizes.size()),
+                                        static_cast<int64_t>(col_sizes.size()),
+                                        row_sizes.empty() ? nullptr : row_sizes.data(),
+                                        col_sizes.empty() ? nullptr : col_sizes.data(),
+                                        0};
+    return made_by([&](auto to) {
+      return smmforge_matrix_read(context.get(), file.c_str(), &options, stream, to);
+    });
+  }
+
+  void write(const std::string& file) const { check(smmforge_matrix_write(get(), file.c_str())); }
+
+  // `communicator` is what MPI_Comm_c2f gives; see docs/mpi.md.
+  BlockMatrix distribute(int32_t communicator, bool whole = false) const {
+    return made_by(
+        [&](auto to) { return smmforge_matrix_distribute(get(), communicator, whole, to); });
+  }
+
+  // There is an owner for each block row, or none to give each rank the whole matrix.
+  BlockMatrix collect(const std::vector<int32_t>& owners = {}) const {
+    const int32_t* given = data_if_any(owners, shape_.rows, "owners");
+    return made_by([&](auto to) { return smmforge_matrix_collect(get(), given, to); });
+  }
+
   const smmforge_matrix* get() const { return handle_.get(); }
   const smmforge_matrix_info& info() const { return info_; }
 
@@ -127,6 +159,38 @@ class BlockMatrix {
     std::vector<T> all(info_.height * info_.width);
     to_dense(all.data());
     return all;
+  }
+
+  // Packed columns, or zeros if the block is absent.
+  std::vector<T> block(detail::Count row, detail::Count col) const {
+    const bool is_inside = row >= 0 && row < shape_.rows && col >= 0 && col < shape_.cols;
+    std::vector<T> values(is_inside ? shape_.row_sizes[row] * shape_.col_sizes[col] : 0);
+    check(smmforge_matrix_block(get(), row, col, values.data(), nullptr));
+    return values;
+  }
+
+  std::vector<T> diagonal() const {
+    std::vector<T> values(info_.height);
+    check(smmforge_matrix_diagonal(get(), values.data()));
+    return values;
+  }
+
+  template <class Other>
+  BlockMatrix<Other> as() const {
+    return BlockMatrix<Other>::made_by(
+        [&](auto to) { return smmforge_matrix_convert(get(), type_of<Other>(), to); });
+  }
+
+  BlockMatrix multiply_elements(const BlockMatrix& other) const {
+    return made_by(
+        [&](auto to) { return smmforge_matrix_multiply_elements(get(), other.get(), to); });
+  }
+
+  // diag(left) * this * diag(right). An empty vector stands for ones.
+  BlockMatrix scaled(const std::vector<T>& left, const std::vector<T>& right = {}) const {
+    const T* of_rows = data_if_any(left, info_.height, "left");
+    const T* of_cols = data_if_any(right, info_.width, "right");
+    return made_by([&](auto to) { return smmforge_matrix_scale(get(), of_rows, of_cols, to); });
   }
 
   // y = alpha * op(this) * x + beta * y
@@ -210,6 +274,14 @@ class BlockMatrix {
   friend BlockMatrix operator*(T factor, const BlockMatrix& x) { return sum({{factor, x}}); }
 
  private:
+  template <class Element>
+  static const Element* data_if_any(const std::vector<Element>& list, int64_t length,
+                                    const char* name) {
+    if (list.empty()) return nullptr;
+    if (static_cast<int64_t>(list.size()) == length) return list.data();
+    throw std::invalid_argument(name + (" must have a length of " + std::to_string(length)));
+  }
+
   static auto number_of(const std::array<double, 2>& parts) {
     if constexpr (std::is_floating_point_v<T>) {
       return parts[0];
@@ -260,6 +332,26 @@ BlockMatrix<T> operator*(const BlockMatrix<T>& a, const BlockMatrix<T>& b) {
   return multiply(a, b);
 }
 
+// See smmforge_density_problem. Each list but the first may be empty.
+template <class T>
+struct DensityProblem {
+  std::vector<BlockMatrix<T>> h;
+  std::vector<BlockMatrix<T>> s = {};
+  std::vector<BlockMatrix<T>> inverse_sqrt = {};
+  std::vector<double> weights = {};
+  double occupied = 0;
+  double temperature = 0;
+  std::optional<double> chemical_potential = {};
+  std::optional<smmforge_method> method = {};
+  bool energy_weighted = false;
+};
+
+template <class T>
+struct Densities {
+  std::vector<BlockMatrix<T>> densities;
+  std::vector<BlockMatrix<T>> energy_weighted;
+};
+
 // Options for the solvers, and the report of the last one. See smmforge_solver_options.
 class Solver {
  public:
@@ -267,6 +359,7 @@ class Solver {
   bool loose = false;
   int order = 0;
   std::function<void(const smmforge_solver_report&)> on_iteration;  // what it throws is passed on
+  double threshold = 0;
 
   const smmforge_solver_report& report() const { return report_; }
 
@@ -298,6 +391,55 @@ class Solver {
     return {root, BlockMatrix<T>(second.release())};
   }
 
+  template <class T>
+  BlockMatrix<T> inverse_sqrt(const BlockMatrix<T>& s) {
+    return solve<T>([&](auto options, auto to) {
+      return smmforge_matrix_sqrt(s.get(), options, nullptr, to, &report_);
+    });
+  }
+
+  template <class T>
+  Densities<T> densities(const DensityProblem<T>& p) {
+    const size_t count = p.h.size();
+    for (const size_t length : {p.s.size(), p.inverse_sqrt.size(), p.weights.size()}) {
+      if (length != 0 && length != count)
+        throw std::invalid_argument("s, inverse_sqrt and weights must be empty or as long as h");
+    }
+    std::vector<const smmforge_matrix*> given(3 * count);
+    for (size_t i = 0; i < count; ++i) {
+      given[i] = p.h[i].get();
+      if (!p.s.empty()) given[count + i] = p.s[i].get();
+      if (!p.inverse_sqrt.empty()) given[2 * count + i] = p.inverse_sqrt[i].get();
+    }
+    const smmforge_density_problem problem{sizeof problem,
+                                           static_cast<int64_t>(count),
+                                           given.data(),
+                                           given.data() + count,
+                                           given.data() + 2 * count,
+                                           p.weights.empty() ? nullptr : p.weights.data(),
+                                           p.occupied,
+                                           p.temperature,
+                                           p.chemical_potential.value_or(0),
+                                           p.chemical_potential.has_value(),
+                                           p.method.has_value(),
+                                           p.method.value_or(SMMFORGE_METHOD_TRS4)};
+    struct Handles {
+      std::vector<smmforge_matrix*> all;
+      ~Handles() {
+        for (smmforge_matrix* handle : all) smmforge_matrix_destroy(handle);
+      }
+    } made{std::vector<smmforge_matrix*>(2 * count + 1)};
+    smmforge_matrix** weighted = p.energy_weighted ? &made.all[count] : nullptr;
+    check(run([&](auto options) {
+      return smmforge_matrix_densities(&problem, options, made.all.data(), weighted, &report_);
+    }));
+    Densities<T> found;
+    for (size_t i = 0; made.all[i] != nullptr; ++i)
+      (i < count ? found.densities : found.energy_weighted)
+          .emplace_back(std::exchange(made.all[i], nullptr));
+    return found;
+  }
+
   // `s` may be null.
   template <class T>
   BlockMatrix<T> density(const BlockMatrix<T>& h,
@@ -321,16 +463,20 @@ class Solver {
     }
   }
 
+  template <class Call>
+  smmforge_status run(const Call& call) {
+    const smmforge_solver_options options{
+        sizeof options, filter, loose, order, on_iteration ? tell : nullptr, this, threshold};
+    report_.struct_size = sizeof report_;
+    const smmforge_status status = call(&options);
+    if (thrown_) std::rethrow_exception(std::exchange(thrown_, nullptr));
+    return status;
+  }
+
   template <class T, class Call>
   BlockMatrix<T> solve(const Call& call) {
-    const smmforge_solver_options options{
-        sizeof options, filter, loose, order, on_iteration ? tell : nullptr, this};
-    report_.struct_size = sizeof report_;
-    return BlockMatrix<T>::made_by([&](auto to) {
-      const smmforge_status status = call(&options, to);
-      if (thrown_) std::rethrow_exception(std::exchange(thrown_, nullptr));
-      return status;
-    });
+    return BlockMatrix<T>::made_by(
+        [&](auto to) { return run([&](auto options) { return call(options, to); }); });
   }
 
   smmforge_solver_report report_{};

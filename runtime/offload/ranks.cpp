@@ -14,18 +14,18 @@ void Ranks::together(const std::function<void()>& body) const {
     body();
   } catch (const SharedFailure& failure) {
     if (failure.ranks == this) throw;
-    agree(failure.what());
+    agree(failure.what(), failure.code);
   } catch (const Failure& failure) {
-    agree(failure.code() == Code::kOutOfMemory ? kNoMemory : failure.what());
+    agree(failure.code() == Code::kOutOfMemory ? kNoMemory : failure.what(), failure.code());
   } catch (const std::bad_alloc&) {
-    agree(kNoMemory);
+    agree(kNoMemory, Code::kOutOfMemory);
   } catch (const std::exception& error) {
     agree(error.what());
   }
   checkpoint();
 }
 
-void Ranks::agree(const char* objection) const {
+void Ranks::agree(const char* objection, Code code) const {
   double objections = objection != nullptr ? 1 : 0;
   add_up({&objections, 1});
   if (objections == 0) return;
@@ -33,12 +33,15 @@ void Ranks::agree(const char* objection) const {
   std::vector<double> objects(size_);
   objects[rank_] = objection != nullptr ? 1 : 0;
   add_up(objects);
-  std::array<double, 400> letters{};
+  constexpr size_t kMostLetters = 400;
+  std::array<double, kMostLetters + 2> letters{};  // A zero ends them, and the code comes last.
   if (objection != nullptr && std::ranges::find(objects, 1) - objects.begin() == rank_) {
-    std::ranges::copy(std::string_view(objection).substr(0, letters.size()), letters.begin());
+    std::ranges::copy(std::string_view(objection).substr(0, kMostLetters), letters.begin());
+    letters.back() = static_cast<double>(code);
   }
   add_up(letters);
-  throw SharedFailure(this, std::string(letters.begin(), std::ranges::find(letters, 0)));
+  throw SharedFailure(this, std::string(letters.begin(), std::ranges::find(letters, 0)),
+                      static_cast<Code>(static_cast<int>(letters.back())));
 }
 
 void Ranks::sum(std::span<double> values) const {

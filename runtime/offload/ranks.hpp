@@ -12,6 +12,7 @@
 #include <stdexcept>
 #include <vector>
 
+#include "generator/core/error.hpp"
 #include "runtime/offload/list.hpp"
 
 namespace smmforge::offload {
@@ -22,10 +23,11 @@ class Ranks;
 
 // When any of `ranks` has failed, all of them throw this, with the reason of the first that failed.
 struct SharedFailure : std::runtime_error {
-  SharedFailure(const Ranks* among, const std::string& reason)
-      : std::runtime_error(reason), ranks(among) {}
+  SharedFailure(const Ranks* among, const std::string& reason, Code its_code = Code::kInternal)
+      : std::runtime_error(reason), ranks(among), code(its_code) {}
 
   const Ranks* ranks;
+  Code code;
 };
 
 // This class is a rank that is alone. Subclasses carry messages. Every function is collective.
@@ -77,7 +79,7 @@ class Ranks {
  private:
   friend class Relay;  // It carries the messages of a leader that cannot send its own.
 
-  void agree(const char* objection) const;
+  void agree(const char* objection, Code code = Code::kInternal) const;
 
   int rank_ = 0;
   int size_ = 1;

@@ -33,8 +33,13 @@ class Algebra {
     return ops::identity(like, symmetry, factor);
   }
 
-  virtual double trace(const Matrix& matrix) const { return ops::trace(matrix).real(); }
-  virtual double dot(const Matrix& x, const Matrix& y) const { return ops::dot(x, y).real(); }
+  virtual bool holds_whole_matrices() const { return true; }
+
+  virtual ops::Number complex_trace(const Matrix& matrix) const { return ops::trace(matrix); }
+  virtual ops::Number complex_dot(const Matrix& x, const Matrix& y) const { return ops::dot(x, y); }
+  double trace(const Matrix& matrix) const { return complex_trace(matrix).real(); }
+  double dot(const Matrix& x, const Matrix& y) const { return complex_dot(x, y).real(); }
+
   virtual double norm(const Matrix& matrix, ops::Norm kind) const {
     return ops::norm(matrix, kind);
   }

@@ -20,6 +20,8 @@ Control::Control(const char* method, const Matrix& input, const Options& options
     : Iteration(method, input, options),
       type_(input.type()),
       goal_(std::clamp(wanted(), precision(), kCoarsest)) {
+  if (!(options.threshold >= 0) || std::isinf(options.threshold))
+    refuse("{}: threshold is {}, but must be finite and not negative", method, options.threshold);
   // Without this, a large sparse matrix would fill up with numbers that change no digit.
   set_negligible(precision() * precision());
 }

@@ -82,6 +82,7 @@ class Control : public Iteration {
   // is more than its largest element if many small ones add up.
   double error_from(const Matrix& residual) const;
 
+  Type type() const { return type_; }
   double wanted() const { return options().filter.threshold; }
   double allowed_error() const;
   double worst_error() const { return std::max(allowed_error(), kWorstError); }

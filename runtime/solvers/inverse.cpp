@@ -1,6 +1,6 @@
 // The inverse of a positive definite matrix.
 #include "runtime/solvers/as_cp2k.hpp"
-#include "runtime/solvers/control.hpp"
+#include "runtime/solvers/dependence.hpp"
 
 namespace smmforge::solvers {
 namespace {
@@ -36,7 +36,8 @@ Solution inverse(const Matrix& s, const Options& options, const InverseOptions& 
   if (options.as_cp2k) return as_cp2k::inverse(s, options, how);
   Control it("inverse", s, options);
   if (s.rows() == 0) return {s, it.report()};
-  const Scaled input = it.scaled_self_adjoint(s, "S");
+  const Independent independent = without_dependence(it, it.scaled_self_adjoint(s, "S"));
+  const Scaled& input = independent.s;
   const Spectrum spectrum = it.definite_spectrum(input);
   const Symmetry storage = how.result.value_or(result_storage(s));
 
@@ -77,7 +78,7 @@ Solution inverse(const Matrix& s, const Options& options, const InverseOptions& 
   it.report().condition = greatest * spectrum.upper;
   if (!solved) it.refuse_condition(it.report().condition, error);
   it.require_small_skew(input, "S", greatest);
-  return {it.unscaled(*result, -input.exponent), it.report()};
+  return {independent.result(it, *result, -input.exponent), it.report()};
 }
 
 }  // namespace smmforge::solvers

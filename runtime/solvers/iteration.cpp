@@ -72,7 +72,7 @@ Symmetry self_adjoint_storage(const Matrix& like) {
 }
 
 const char* name_of_method(Method method) {
-  return std::array{"trs4", "tc2", "sign"}.at(static_cast<int>(method));
+  return std::array{"trs4", "tc2", "sign", "expansion", "diagonalise"}.at(static_cast<int>(method));
 }
 
 }  // namespace smmforge::solvers

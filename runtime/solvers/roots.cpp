@@ -3,6 +3,7 @@
 
 #include "generator/core/error.hpp"
 #include "runtime/solvers/as_cp2k.hpp"
+#include "runtime/solvers/dependence.hpp"
 
 namespace smmforge::solvers {
 
@@ -32,7 +33,8 @@ Roots square_roots(const Matrix& s, const Options& options, const RootOptions& h
   if (options.as_cp2k) return as_cp2k::square_roots(s, options, how);
   Control it("root", s, options);
   if (s.rows() == 0) return {s, s, it.report()};
-  const Scaled input = it.scaled_self_adjoint(s, "S");
+  const Independent independent = without_dependence(it, it.scaled_self_adjoint(s, "S"));
+  const Scaled& input = independent.s;
   const Spectrum spectrum = it.definite_spectrum(input);
   const Symmetry storage = how.result.value_or(result_storage(s));
 
@@ -67,8 +69,8 @@ Roots square_roots(const Matrix& s, const Options& options, const RootOptions& h
   it.report().condition = greatest * spectrum.upper;
   if (!solved) it.refuse_condition(it.report().condition, error);
   it.require_small_skew(input, "S", how.wants_inverse_root ? greatest : std::sqrt(greatest));
-  if (how.wants_root) result.y = it.unscaled(result.y, input.exponent / 2);
-  if (how.wants_inverse_root) result.z = it.unscaled(result.z, -input.exponent / 2);
+  if (how.wants_root) result.y = independent.result(it, result.y, input.exponent / 2);
+  if (how.wants_inverse_root) result.z = independent.result(it, result.z, -input.exponent / 2);
   return {result.y, result.z, it.report()};
 }
 

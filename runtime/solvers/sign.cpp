@@ -66,6 +66,7 @@ std::optional<Signs> sign_iteration(Control& it, Matrix x, int order,
 Solution sign(const Matrix& a, const Options& options, int order) {
   if (order != 2 && order != 3) refuse("sign: the order is {}, but must be 2 or 3", order);
   if (options.as_cp2k) return as_cp2k::sign(a, options, order);
+  if (options.threshold != 0) refuse("sign: there is no basis for a threshold to drop from");
   Control it("sign", a, options);
   if (a.rows() == 0) return {a, it.report()};
   Matrix first = it.scaled(a).matrix;

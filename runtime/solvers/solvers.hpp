@@ -10,7 +10,7 @@
 namespace smmforge::solvers {
 
 struct Report {
-  const char* method = "";  // "sign", "inverse", "root", "trs4" or "tc2"
+  const char* method = "";  // "inverse", "root", or the name of a Method
   int iterations = 0;
   // The residual of a round, and in the end the error of the result. Under CP2K's rules it is the
   // last round's residual, relative to the iterate.
@@ -18,6 +18,9 @@ struct Report {
   double flops = 0;
   double chemical_potential = 0;  // of a finished density matrix
   double condition = 0;           // of S, or of the matrix of a sign; 0 while it is not known
+  double entropy = 0;             // these two are weighted sums over a density matrix's states
+  double occupied = 0;
+  int64_t dropped = 0;  // functions of the basis
 };
 
 // Estimates of the least and the greatest eigenvalue of a matrix.
@@ -40,6 +43,8 @@ struct Options {
   // for TRS4, the residual's norm for TC2, or its largest element for the inverse.
   std::function<void(const Matrix& iterate, double measure)> on_last_round = {};
   const Algebra* algebra = &Algebra::local();
+  // The eigenvectors of S whose eigenvalues are under this are dropped from the basis.
+  double threshold = 0;
 };
 
 struct Solution {
@@ -79,7 +84,37 @@ struct Roots {
 
 Roots square_roots(const Matrix& s, const Options& options = {}, const RootOptions& how = {});
 
-enum class Method { kTrs4, kTc2, kSign };
+// The values are those of smmforge_method.
+enum class Method { kTrs4, kTc2, kSign, kExpansion, kDiagonalisation };
+
+// One spin at one k-point. With neither S nor its inverse root, the basis is orthonormal. With
+// both, the root is refined, and so may be that of a similar S.
+struct DensityInput {
+  Matrix h;
+  std::optional<Matrix> s = {};
+  std::optional<Matrix> inverse_root = {};
+  double weight = 1;
+  std::optional<Symmetry> storage = {};  // of the results; by default that of h
+};
+
+struct DensityProblem {
+  std::vector<DensityInput> inputs;
+  double occupied = 0;  // the weighted sum of trace(P S), unless the chemical potential is given
+  std::optional<double> chemical_potential = {};
+  double temperature = 0;             // kT, in the units of H
+  std::optional<Method> method = {};  // by default the fastest
+  bool energy_weighted = false;
+};
+
+struct Densities {
+  std::vector<Matrix> densities = {};
+  std::vector<Matrix> energy_weighted = {};  // if they were asked for
+  Report report;
+};
+
+// The sums of f c c*, and of f e c c*, over the solutions of each H c = e S c. The occupations f
+// are Fermi and Dirac's, with one chemical potential for all. CP2K's rules do not apply.
+Densities density_matrices(const DensityProblem& problem, const Options& options = {});
 
 // The P that projects on the `occupied` lowest solutions of H c = e S c, so that trace(P S) is
 // `occupied`. It is stored as `h` is. The callback hears of the rounds of the root of S. The

@@ -1,6 +1,7 @@
 // This header has the sums along the rows of a matrix, and the list of all elementwise functors.
 #pragma once
 
+#include "elementwise/products.cuh"
 #include "elementwise/scalars.cuh"
 
 namespace smmforge::kernel::elementwise {
@@ -106,7 +107,8 @@ struct Discs {
   }
 };
 
-using Functors = FunctorList<Combine<1>, Combine<2>, Combine<kMostTerms>, Norms, Spread, Collect,
-                             Reduce, Squares, Dot, Largest, Diagonal, RowSlices, RowTotals, Discs>;
+using Functors =
+    FunctorList<Combine<1>, Combine<2>, Combine<kMostTerms>, Norms, Spread, Collect, Reduce,
+                Squares, Dot, Largest, Diagonal, RowSlices, RowTotals, Discs, Times, Convert>;
 
 }  // namespace smmforge::kernel::elementwise

@@ -118,6 +118,25 @@ TEST_F(ConformanceDistributed, ProductsHaveTheBlocksAndFlopsOfTheWholeMatrix) {
   }
 }
 
+TEST_F(ConformanceDistributed, ComplexMatricesAndFloatsTakeATemperature) {
+  for (const Type type : {Type::kC128, Type::kF32}) {
+    const ModelInsulator model(side, 8, type);
+    const auto body = [&](const GridRank& rank) {
+      const ops::Matrix h = model.h.on(rank.queue, type, Symmetry::kGeneral, sizes);
+      const ops::Matrix s = model.s.on(rank.queue, type, Symmetry::kHermitian, sizes);
+      solvers::DensityProblem problem{.inputs = {{h, s}}, .occupied = 9.5, .temperature = 0.1};
+      const solvers::Densities right = solvers::density_matrices(problem);
+      problem.inputs = {{rank.part_of(h), rank.part_of(s)}};
+      const solvers::Densities found =
+          solvers::density_matrices(problem, {.algebra = &rank.algebra});
+      const double tolerance = is_double(type) ? 1e-10 : 1e-4;
+      rank.expect_part_of(right.densities[0], found.densities[0], tolerance);
+      EXPECT_NEAR(found.report.entropy, right.report.entropy, 10 * tolerance);
+    };
+    EXPECT_THAT(on_ranks(2, body), testing::Each(""));
+  }
+}
+
 using Distributed = ConformanceDistributed;
 
 TEST_F(Distributed, ManyBlocksInAnyOrderGoUpAndComeDownOnSeveralThreads) {

@@ -188,7 +188,6 @@ def test_wrong_arguments_raise():
         (lambda: a @ np.ones((4, 1, 1)), ValueError, "one axis or two"),
         (lambda: a * a, TypeError, "unsupported operand"),
         (lambda: dense + a, TypeError, "."),
-        (lambda: 1j * a, TypeError, "complex"),
         (lambda: a.dot(dense), TypeError, "must be a BlockMatrix"),
         (lambda: a.filtered(-1), ValueError, "-1"),
         (lambda: a.to("tpu"), ValueError, "tpu"),

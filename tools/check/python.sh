@@ -3,7 +3,7 @@
 # checkout. Then it lints the Python files and the extension.
 set -euo pipefail
 cd "$(dirname "$0")/../.."
-tools/setup.sh git python3-dev python3-venv clang-tidy
+tools/setup.sh git python3-dev python3-venv clang-tidy liblapack3 openmpi-bin
 sources=$PWD
 scratch=$(mktemp -d)
 trap 'rm -rf "$scratch"' EXIT
@@ -14,7 +14,7 @@ export PATH=$scratch/env/bin:$PATH
 cd "$scratch"
 pip wheel --quiet --no-deps "git+file://$scratch/origin" -C cmake.build-type=None \
   -C cmake.define.SMMFORGE_WERROR=ON -C cmake.define.SMMFORGE_AVX=OFF
-pip install --quiet ./smmforge-*.whl scipy pytest ruff mypy nanobind
+pip install --quiet ./smmforge-*.whl scipy pyscf mpi4py pytest ruff mypy nanobind
 pytest --quiet -p no:cacheprovider "$sources/tests/python"
 
 cd "$sources"

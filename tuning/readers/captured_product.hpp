@@ -2,8 +2,8 @@
 // line.
 #pragma once
 
+#include "runtime/core/text/lines.hpp"
 #include "tuning/readers/input.hpp"
-#include "tuning/readers/lines.hpp"
 
 namespace smmforge {
 

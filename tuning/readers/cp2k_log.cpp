@@ -6,7 +6,7 @@
 
 #include "generator/core/error.hpp"
 #include "generator/core/words.hpp"
-#include "tuning/readers/lines.hpp"
+#include "runtime/core/text/lines.hpp"
 
 namespace smmforge {
 namespace {

@@ -1,8 +1,8 @@
 // The lines of a stack, as stack files and captures hold them.
 #pragma once
 
+#include "runtime/core/text/lines.hpp"
 #include "tuning/data/stack.hpp"
-#include "tuning/readers/lines.hpp"
 
 namespace smmforge {
 

@@ -1,136 +1,19 @@
 #include "tuning/readers/matrix_market.hpp"
 
 #include "generator/core/error.hpp"
-#include "generator/core/words.hpp"
-#include "runtime/core/cache/files.hpp"
-#include "tuning/readers/lines.hpp"
+#include "runtime/core/text/matrix_market.hpp"
 
 namespace smmforge {
-namespace {
 
-constexpr size_t kLargestMatrixFile = size_t{4} << 30;
-constexpr int64_t kLongestSide = 200'000'000;
-constexpr int64_t kMostStored = 1'000'000'000;
-
-enum class Symmetry { kGeneral, kSymmetric, kSkew, kHermitian };
-
-class MatrixReader {
- public:
-  explicit MatrixReader(const std::filesystem::path& file)
-      : lines_(file, kLargestMatrixFile), matrix_{file.stem().string()} {
-    read_banner();
-  }
-
-  SparseMatrix read() && {
-    const int64_t count = read_sizes();
-    const int header = lines_.number();
-    const size_t words = (dense_ ? 0 : 2) + numbers_;
-    if (count * 2 * static_cast<int64_t>(words) - 1 > static_cast<int64_t>(lines_.bytes_left())) {
-      lines_.reject(text("the header promises {} entries, more than the file can hold", count));
-    }
-    for (int64_t e = 0; e < count; ++e) {
-      if (!next())
-        lines_.reject(text("the file ends after {} of the {} entries that line {} promises", e,
-                           count, header));
-      if (lines_.words().size() != words)
-        lines_.reject(text("expected {} values, found {}", words, lines_.words().size()));
-      read_entry();
-    }
-    if (next()) lines_.reject(text("more than the {} entries that the header promises", count));
-    return std::move(matrix_);
-  }
-
- private:
-  bool next() {
-    while (lines_.next()) {
-      if (!lines_.words()[0].starts_with('%')) return true;
-    }
-    return false;
-  }
-
-  int banner_word(size_t index, std::initializer_list<std::string_view> choices) const {
-    const auto found = index_of(lines_.words()[index], choices);
-    if (!found)
-      lines_.reject(text("'{}' is not one of: {}", lines_.words()[index].substr(0, 40),
-                         joined(choices, ", ")));
-    return *found;
-  }
-
-  void read_banner() {
-    // Writers that go through printf end up with too few percent signs, or too many.
-    const auto is_banner = [](std::string_view word) {
-      const size_t signs = std::min(word.find_first_not_of('%'), word.size());
-      return signs > 0 && same_word(word.substr(signs), "MatrixMarket");
-    };
-    if (!lines_.next() || lines_.words().size() < 5 || !is_banner(lines_.words()[0])) {
-      lines_.reject("expected a banner such as '%%MatrixMarket matrix coordinate real general'");
-    }
-    banner_word(1, {"matrix"});
-    dense_ = banner_word(2, {"coordinate", "array"}) == 1;
-    numbers_ = std::array{0, 2, 1, 1, 1}.at(
-        banner_word(3, {"pattern", "complex", "real", "integer", "double"}));
-    symmetry_ = static_cast<Symmetry>(
-        banner_word(4, {"general", "symmetric", "skew-symmetric", "hermitian"}));
-    matrix_.complex = numbers_ == 2;
-    if (dense_ && numbers_ == 0) lines_.reject("an array cannot be a pattern");
-  }
-
-  // Returns how many entries are stored.
-  int64_t read_sizes() {
-    if (!next() || lines_.words().size() != (dense_ ? 2U : 3U)) {
-      lines_.reject(dense_ ? "expected 'rows columns'" : "expected 'rows columns entries'");
-    }
-    const int64_t rows = matrix_.rows =
-        static_cast<int>(lines_.integer(0, "the number of rows", 0, kLongestSide));
-    const int64_t cols = matrix_.cols =
-        static_cast<int>(lines_.integer(1, "the number of columns", 0, kLongestSide));
-    if (symmetry_ != Symmetry::kGeneral && rows != cols)
-      lines_.reject("a matrix with a symmetry must be square");
-    if (!dense_) return lines_.integer(2, "the number of entries", 0, kMostStored);
-    row_ = first_row() - 1;
-    return symmetry_ == Symmetry::kGeneral ? rows * cols
-                                           : rows * (rows + 1) / 2 - first_row() * rows;
-  }
-
-  // Of the current column of an array.
-  int first_row() const {
-    return symmetry_ == Symmetry::kGeneral ? 0 : col_ + (symmetry_ == Symmetry::kSkew ? 1 : 0);
-  }
-
-  void read_entry() {
-    if (!dense_) {
-      row_ = static_cast<int>(lines_.integer(0, "the row", 1, matrix_.rows)) - 1;
-      col_ = static_cast<int>(lines_.integer(1, "the column", 1, matrix_.cols)) - 1;
-    } else if (++row_ == matrix_.rows) {
-      ++col_;
-      row_ = first_row();
-    }
-    const size_t first = dense_ ? 0 : 2;
-    const std::complex value(numbers_ > 0 ? lines_.real(first, "a value") : 1,
-                             numbers_ > 1 ? lines_.real(first + 1, "a value") : 0);
-    matrix_.add(row_, col_, value);
-    if (symmetry_ == Symmetry::kGeneral || row_ == col_) return;
-    matrix_.add(col_, row_,
-                symmetry_ == Symmetry::kSkew
-                    ? -value
-                    : (symmetry_ == Symmetry::kHermitian ? conj(value) : value));
-  }
-
-  Lines lines_;
-  SparseMatrix matrix_;
-  bool dense_ = false;
-  size_t numbers_ = 1;
-  Symmetry symmetry_ = Symmetry::kGeneral;
-  int row_ = 0;
-  int col_ = 0;
-};
-
-}  // namespace
-
-SparseMatrix read_matrix_market(const std::filesystem::path& file) try {
-  return MatrixReader(file).read();
-} catch (...) {
-  rethrow_for(file);
+SparseMatrix read_matrix_market(const std::filesystem::path& file) {
+  SparseMatrix matrix;
+  read_market_file(
+      file,
+      [&](const MarketHeader& header) {
+        matrix = {file.stem().string(), header.rows, header.cols, header.complex};
+      },
+      [&](int row, int col, std::complex<double> value) { matrix.add(row, col, value); });
+  return matrix;
 }
 
 std::string matrix_market_vector(const Array& values, Type type) {

@@ -6,8 +6,8 @@
 #include "generator/core/error.hpp"
 #include "generator/core/words.hpp"
 #include "runtime/core/cache/files.hpp"
+#include "runtime/core/text/lines.hpp"
 #include "tuning/readers/cp2k_log.hpp"
-#include "tuning/readers/lines.hpp"
 
 namespace smmforge {
 namespace {

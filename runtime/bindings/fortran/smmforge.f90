@@ -25,7 +25,8 @@ module smmforge
     enumerator :: smmforge_host = 0, smmforge_device
     enumerator :: smmforge_norm_frobenius = 0, smmforge_norm_largest_element, &
                   smmforge_norm_largest_row_sum
-    enumerator :: smmforge_method_trs4 = 0, smmforge_method_tc2, smmforge_method_sign
+    enumerator :: smmforge_method_trs4 = 0, smmforge_method_tc2, smmforge_method_sign, &
+                  smmforge_method_expansion, smmforge_method_diagonalise
     enumerator :: smmforge_pencil_x = 1, smmforge_pencil_y, smmforge_pencil_z, smmforge_pencil_c
     enumerator :: smmforge_order_gpu = 0, smmforge_order_cpu
     enumerator :: smmforge_duplicates_add = 0, smmforge_duplicates_overwrite, &
@@ -107,8 +108,16 @@ module smmforge
   end type
 
   type, bind(c) :: smmforge_matrix_info
-    integer(c_size_t) :: struct_size = 40
-    integer(c_int64_t) :: height = 0, width = 0, blocks = 0, length = 0
+    integer(c_size_t) :: struct_size = 48
+    integer(c_int64_t) :: height = 0, width = 0, blocks = 0, length = 0, ranks = 0
+  end type
+
+  type, bind(c) :: smmforge_read_options
+    integer(c_size_t) :: struct_size = 56
+    integer(c_int32_t) :: sets_type = 0, type = 0
+    integer(c_int64_t) :: rows = 0, cols = 0
+    type(c_ptr) :: row_sizes = c_null_ptr, col_sizes = c_null_ptr
+    integer(c_int64_t) :: block_size = 0
   end type
 
   type, bind(c) :: smmforge_multiply_options
@@ -135,18 +144,30 @@ module smmforge
   end type
 
   type, bind(c) :: smmforge_solver_report
-    integer(c_size_t) :: struct_size = 56
+    integer(c_size_t) :: struct_size = 80
     type(c_ptr) :: method = c_null_ptr
     integer(c_int64_t) :: iterations = 0
     real(c_double) :: error = 0, flops = 0, chemical_potential = 0, condition = 0
+    real(c_double) :: entropy = 0, occupied = 0
+    integer(c_int64_t) :: dropped = 0
   end type
 
   type, bind(c) :: smmforge_solver_options
-    integer(c_size_t) :: struct_size = 40
+    integer(c_size_t) :: struct_size = 48
     real(c_double) :: filter = 0
     integer(c_int32_t) :: loose = 0, order = 0
     type(c_funptr) :: on_iteration = c_null_funptr
     type(c_ptr) :: user = c_null_ptr
+    real(c_double) :: threshold = 0
+  end type
+
+  type, bind(c) :: smmforge_density_problem
+    integer(c_size_t) :: struct_size = 88
+    integer(c_int64_t) :: count = 0
+    type(c_ptr) :: h = c_null_ptr, s = c_null_ptr, inverse_sqrt = c_null_ptr, weights = c_null_ptr
+    real(c_double) :: occupied = 0, temperature = 0, chemical_potential = 0
+    integer(c_int64_t) :: sets_chemical_potential = 0
+    integer(c_int32_t) :: sets_method = 0, method = 0
   end type
 
   type, bind(c) :: smmforge_pencils
@@ -331,6 +352,36 @@ module smmforge
       type(smmforge_dense), intent(in) :: dense
     end function
 
+    ! The name of a file ends with c_null_char.
+    integer(c_int) function smmforge_matrix_read(context, file, options, stream, matrix) bind(c)
+      import
+      type(c_ptr), value :: context, stream
+      character(kind=c_char), intent(in) :: file(*)
+      type(smmforge_read_options), intent(in), optional :: options
+      type(c_ptr), intent(out) :: matrix
+    end function
+
+    integer(c_int) function smmforge_matrix_write(matrix, file) bind(c)
+      import
+      type(c_ptr), value :: matrix
+      character(kind=c_char), intent(in) :: file(*)
+    end function
+
+    ! The communicator is the integer of the module mpi, or the MPI_VAL of one of mpi_f08.
+    integer(c_int) function smmforge_matrix_distribute(matrix, communicator, whole, result) bind(c)
+      import
+      type(c_ptr), value :: matrix
+      integer(c_int32_t), value :: communicator, whole
+      type(c_ptr), intent(out) :: result
+    end function
+
+    integer(c_int) function smmforge_matrix_collect(matrix, owners, result) bind(c)
+      import
+      type(c_ptr), value :: matrix
+      integer(c_int32_t), intent(in), optional :: owners(*)
+      type(c_ptr), intent(out) :: result
+    end function
+
     subroutine smmforge_matrix_destroy(matrix) bind(c)
       import
       type(c_ptr), value :: matrix
@@ -364,6 +415,37 @@ module smmforge
       type(c_ptr), value :: matrix
       integer(c_int32_t), value :: symmetry
       type(c_ptr), intent(out) :: result
+    end function
+
+    integer(c_int) function smmforge_matrix_convert(matrix, type, result) bind(c)
+      import
+      type(c_ptr), value :: matrix
+      integer(c_int32_t), value :: type
+      type(c_ptr), intent(out) :: result
+    end function
+
+    integer(c_int) function smmforge_matrix_multiply_elements(x, y, result) bind(c)
+      import
+      type(c_ptr), value :: x, y
+      type(c_ptr), intent(out) :: result
+    end function
+
+    integer(c_int) function smmforge_matrix_scale(matrix, left, right, result) bind(c)
+      import
+      type(c_ptr), value :: matrix, left, right
+      type(c_ptr), intent(out) :: result
+    end function
+
+    integer(c_int) function smmforge_matrix_block(matrix, row, col, values, present) bind(c)
+      import
+      type(c_ptr), value :: matrix, values
+      integer(c_int64_t), value :: row, col
+      integer(c_int32_t), intent(out), optional :: present
+    end function
+
+    integer(c_int) function smmforge_matrix_diagonal(matrix, values) bind(c)
+      import
+      type(c_ptr), value :: matrix, values
     end function
 
     integer(c_int) function smmforge_matrix_apply(a, op, columns, alpha, x, beta, y, stream) bind(c)
@@ -435,6 +517,16 @@ module smmforge
       integer(c_int32_t), value :: method
       type(smmforge_solver_options), intent(in), optional :: options
       type(c_ptr), intent(out) :: result
+      type(smmforge_solver_report), intent(inout), optional :: report
+    end function
+
+    integer(c_int) function smmforge_matrix_densities(problem, options, results, energy_weighted, &
+        report) bind(c)
+      import
+      type(smmforge_density_problem), intent(in) :: problem
+      type(smmforge_solver_options), intent(in), optional :: options
+      type(c_ptr), intent(out) :: results(*)
+      type(c_ptr), intent(out), optional :: energy_weighted(*)
       type(smmforge_solver_report), intent(inout), optional :: report
     end function
 

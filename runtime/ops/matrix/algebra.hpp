@@ -26,6 +26,9 @@ struct SumOptions {
 // symmetric matrix.
 Matrix sum(const std::vector<Term>& terms, const SumOptions& options = {});
 
+// The symmetry that all the terms and the shift keep.
+Symmetry kept_symmetry(const std::vector<Term>& terms, Number shift);
+
 // `factor` times the identity, with the rows of `like`.
 Matrix identity(const Matrix& like, Symmetry symmetry, Number factor = 1);
 

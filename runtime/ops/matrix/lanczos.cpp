@@ -132,11 +132,9 @@ Bounds lanczos_bounds(const Matrix& matrix, double tolerance, int most_steps,
 }
 
 Bounds checked_lanczos_bounds(const Matrix& matrix, double tolerance, int most_steps) {
-  constexpr double kMostSlack = 1e-3;
   const double largest = norm(matrix, Norm::kLargestElement);
-  // A difference within the tolerance does not move the ends by more than that.
-  const double slack = tolerance < kMostSlack * largest ? tolerance / largest : kMostSlack;
-  check_symmetry(matrix, Symmetry::kHermitian, "the matrix for Lanczos's bounds", slack);
+  check_symmetry(matrix, Symmetry::kHermitian, "the matrix for Lanczos's bounds",
+                 slack_for_lanczos(tolerance, largest));
   const int exponent = even_exponent_near(largest);
   const Bounds found = lanczos_bounds(times_power_of_two(matrix, -exponent),
                                       std::ldexp(tolerance, -exponent), most_steps);

@@ -13,20 +13,6 @@ bool are_alike(Symmetry x, Symmetry y, Type type) {
   return is_complex(type) ? x == y : real(x) == real(y);
 }
 
-Symmetry symmetry_of(const std::vector<Term>& terms, Number shift) {
-  const Matrix& first = terms.front().operand.matrix;
-  const Symmetry symmetry = first.symmetry();
-  const auto keeps = [&](Number factor) {
-    return symmetry != Symmetry::kHermitian || factor.imag() == 0;
-  };
-  const bool kept = keeps(shift) && (symmetry != Symmetry::kAntisymmetric || shift == 0.0) &&
-                    std::ranges::all_of(terms, [&](const Term& term) {
-                      return keeps(term.factor) &&
-                             are_alike(term.operand.matrix.symmetry(), symmetry, first.type());
-                    });
-  return kept ? symmetry : Symmetry::kGeneral;
-}
-
 Matrix sum_of_few(std::span<const Term> terms, const Frame& frame, Number shift) {
   const Matrix& first = terms.front().operand.matrix;
   const Queue& queue = first.queue();
@@ -49,12 +35,26 @@ Matrix sum_of_few(std::span<const Term> terms, const Frame& frame, Number shift)
 
 }  // namespace
 
+Symmetry kept_symmetry(const std::vector<Term>& terms, Number shift) {
+  const Matrix& first = terms.front().operand.matrix;
+  const Symmetry symmetry = first.symmetry();
+  const auto keeps = [&](Number factor) {
+    return symmetry != Symmetry::kHermitian || factor.imag() == 0;
+  };
+  const bool kept = keeps(shift) && (symmetry != Symmetry::kAntisymmetric || shift == 0.0) &&
+                    std::ranges::all_of(terms, [&](const Term& term) {
+                      return keeps(term.factor) &&
+                             are_alike(term.operand.matrix.symmetry(), symmetry, first.type());
+                    });
+  return kept ? symmetry : Symmetry::kGeneral;
+}
+
 Matrix sum(const std::vector<Term>& terms, const SumOptions& options) {
   if (terms.empty()) refuse("a sum needs at least one term");
   check_threshold(options.filter);
   const Operand& first = terms.front().operand;
   const Frame frame{first.view().rows(), first.view().cols(),
-                    options.symmetry.value_or(symmetry_of(terms, options.shift))};
+                    options.symmetry.value_or(kept_symmetry(terms, options.shift))};
   check_frame(frame, "the sum");
   check_number(options.shift, first.matrix.type(), "the shift");
   if (options.shift != 0.0)

@@ -20,12 +20,6 @@ Matrix half_skew(const Matrix& matrix, Symmetry symmetry) {
   return sum({{0.5, matrix}, {symmetry == Symmetry::kAntisymmetric ? 0.5 : -0.5, mirror}});
 }
 
-[[noreturn]] void refuse_asymmetry(const Matrix& matrix, Symmetry symmetry, const char* name,
-                                   double half_difference) {
-  refuse("{} is not {}: mirrored elements differ by {:.2g}", name,
-         symmetry_name(symmetry, matrix.type()), 2 * half_difference);
-}
-
 // With 0 for each NaN or infinity, so that the other elements can be compared. It refuses one whose
 // mirror image is finite. This is rare, so the host does it.
 Matrix finite_part(const Matrix& matrix, Symmetry symmetry, const char* name) {
@@ -61,6 +55,12 @@ void each_block_norm(const Matrix& matrix, const Visit& visit) {
 }
 
 }  // namespace
+
+void refuse_asymmetry(const Matrix& matrix, Symmetry symmetry, const char* name,
+                      double half_difference) {
+  refuse("{} is not {}: mirrored elements differ by {:.2g}", name,
+         symmetry_name(symmetry, matrix.type()), 2 * half_difference);
+}
 
 void check_symmetry(const Matrix& matrix, Symmetry symmetry, const char* name, double slack) {
   if (symmetry == Symmetry::kGeneral) return;

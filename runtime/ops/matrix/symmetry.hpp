@@ -10,6 +10,16 @@ namespace smmforge::ops {
 // or an infinity may only mirror another.
 void check_symmetry(const Matrix& matrix, Symmetry symmetry, const char* name, double slack = 0);
 
+[[noreturn]] void refuse_asymmetry(const Matrix& matrix, Symmetry symmetry, const char* name,
+                                   double half_difference);
+
+// The slack for Lanczos's bounds. A difference within their tolerance does not move the ends by
+// more than that.
+inline double slack_for_lanczos(double tolerance, double largest) {
+  constexpr double kMostSlack = 1e-3;
+  return tolerance < kMostSlack * largest ? tolerance / largest : kMostSlack;
+}
+
 // The same matrix in another storage, after that check.
 Matrix with_symmetry(const Matrix& matrix, Symmetry symmetry, const char* name);
 

@@ -6,12 +6,13 @@ one of PyTorch or CuPy. An argument of a wrong type raises TypeError, and a wron
 
 from . import _core
 from ._blocks import block_norms, multiply_mixed, multiply_stack, transpose_blocks
+from ._densities import density_matrices, density_matrix
 from ._hll import Hll
 from ._matmul import matmul
 from ._matrix import BlockMatrix, multiply
 from ._pencils import Pencils
 from ._plan import BlockPattern, Plan
-from ._solvers import density_matrix, inverse, inverse_sqrt, sign, sqrt
+from ._solvers import inverse, inverse_sqrt, sign, sqrt, square_roots
 
 __version__: str = _core.version
 
@@ -22,6 +23,7 @@ __all__ = [
     "Pencils",
     "Plan",
     "block_norms",
+    "density_matrices",
     "density_matrix",
     "inverse",
     "inverse_sqrt",
@@ -31,5 +33,6 @@ __all__ = [
     "multiply_stack",
     "sign",
     "sqrt",
+    "square_roots",
     "transpose_blocks",
 ]

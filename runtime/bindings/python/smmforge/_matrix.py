@@ -3,18 +3,20 @@
 from typing import Any, Literal, NamedTuple
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike, DTypeLike, NDArray
 
-from . import _core, _exchange
-from ._arrays import TYPE_NAMES, TYPES, AnyArray, Array, address, choice, empty_like, gpu_of, number
+from . import _core, _elements, _exchange
+from ._arrays import TYPES, Array, address, choice, empty_like, gpu_of, indices, number
 from ._calls import Call, gpu_named, made_by
 from ._handles import Handle
 from ._plan import BlockPattern
+from ._ranks import Communicator, collective, fortran_handle
 
 Symmetry = bool | Literal["general", "symmetric", "antisymmetric", "hermitian"]
 
 _SYMMETRIES = "general", "symmetric", "antisymmetric", "hermitian"
 _GENERAL, _SYMMETRIC, _ANTISYMMETRIC, _HERMITIAN = range(4)
+_COMPLEX_OF = {"float32": "complex64", "float64": "complex128"}
 _NUMBERS = int, float, complex, np.number
 _TRANSPOSE, _CONJUGATE = 1, 2  # the bits of a smmforge_op
 
@@ -42,8 +44,8 @@ def _call_for(gpu: int | None, array: object) -> Call:
 class BlockMatrix:
     """A block-sparse matrix in the memory of the CPU or of a GPU. It never changes.
 
-    The operands of a call have one dtype and one device. The result of `multiply` or of a solver
-    has a `report` of the work.
+    The operands of a call have one precision and one device, and the result is complex if any of
+    them is. The result of `multiply` or of a solver has a `report` of the work.
     """
 
     ndim = 2
@@ -121,6 +123,23 @@ class BlockMatrix:
         return cls._read_blocks(pattern._checked_copy(), values, row_major, symmetric, gpu)
 
     @classmethod
+    def from_matrix_market(
+        cls,
+        path: _elements.Path,
+        row_sizes: ArrayLike | None = None,
+        col_sizes: ArrayLike | None = None,
+        *,
+        dtype: DTypeLike | None = None,
+        device: str = "cpu",
+    ) -> "BlockMatrix":
+        """With the file's symmetry. Sizes are lists, or one number for all blocks but the last.
+
+        Without them, a file of `to_matrix_market` keeps its blocks, and others get blocks of 16.
+        """
+        gpu = gpu_named(device)
+        return cls._of(_elements.read(path, row_sizes, col_sizes, dtype, gpu), gpu)
+
+    @classmethod
     def _of_blocks(
         cls, pattern: BlockPattern, values: Array, row_major: bool, symmetry: int, gpu: int | None
     ) -> "BlockMatrix":
@@ -195,6 +214,30 @@ class BlockMatrix:
         return "cpu" if self._gpu is None else f"cuda:{self._gpu}"
 
     @property
+    def ranks(self) -> int:
+        """Over how many of MPI's ranks it is spread, or 0."""
+        return self._described().ranks
+
+    def distribute(self, comm: Communicator | int, *, whole: bool = False) -> "BlockMatrix":
+        """The matrix spread over the ranks of a communicator. Calls on it are collective.
+
+        Each rank gives some of the blocks, and no two the same. With `whole`, each gives all.
+        """
+        given = fortran_handle(comm), int(bool(whole))
+        return _elements.made_from(self._plain(), _core.matrix_distribute, *given)
+
+    @collective
+    def collect(self, owners: ArrayLike | None = None) -> "BlockMatrix":
+        """The whole matrix on each rank, or each block row on the rank that `owners` names."""
+        if owners is None:
+            return _elements.made_from(self, _core.matrix_collect, 0)
+        ranks, rows = indices(owners, "owners"), self.row_sizes
+        if ranks.shape not in ((), rows.shape):
+            raise ValueError(f"owners has the shape {ranks.shape}, but must have {rows.shape}")
+        ranks = np.full(rows.shape, ranks)
+        return _elements.made_from(self._plain(), _core.matrix_collect, address(ranks))
+
+    @property
     def T(self) -> "BlockMatrix":
         """The transpose. Like `H` and `conj`, it copies nothing."""
         return self._of(self._handle, self._gpu, self._op ^ _TRANSPOSE)
@@ -213,8 +256,44 @@ class BlockMatrix:
         """The matrix on "cpu", "cuda" or such as "cuda:1"."""
         if (gpu := gpu_named(device)) == self._gpu:
             return self
+        if self.ranks:
+            raise ValueError("a matrix that is spread over ranks cannot change its device")
         return self._of_blocks(*self.to_blocks(), False, self._described().symmetry, gpu)
 
+    @collective
+    def astype(self, dtype: DTypeLike) -> "BlockMatrix":
+        """In another of the four types. A real symmetric matrix becomes Hermitian."""
+        return _elements.converted(self, dtype)
+
+    @property
+    def real(self) -> "BlockMatrix":
+        code = TYPES.index(np.finfo(self.dtype).dtype)
+        return _elements.made_from(self, _core.matrix_convert, code)
+
+    @property
+    def imag(self) -> "BlockMatrix":
+        return (-1j * self).real
+
+    @collective
+    def block(self, row: int, col: int) -> NDArray[Any]:
+        """A copy of the block in that block row and block column. One that is absent is zeros."""
+        values = _elements.block(self, row, col, bool(self._op & _TRANSPOSE))
+        return values.conj() if self._op & _CONJUGATE else values
+
+    @collective
+    def diagonal(self) -> NDArray[Any]:
+        """Of a matrix whose rows and columns are cut alike."""
+        values = np.zeros(self._described().shape[0], self.dtype)
+        with Call(self._gpu):
+            _core.matrix_diagonal(self._handle.address, address(values))
+        return values.conj() if self._op & _CONJUGATE else values
+
+    @collective
+    def to_matrix_market(self, path: _elements.Path) -> None:
+        """With every digit, the symmetry and the block sizes. Only the first rank writes."""
+        _elements.write(self, path)
+
+    @collective
     def to_dense(self, *, out: Array | None = None) -> Any:
         """A NumPy array, or `out`, which may be on the matrix's GPU."""
         out = np.empty(self.shape, self.dtype) if out is None else out
@@ -247,7 +326,8 @@ class BlockMatrix:
 
     def to_scipy(self) -> Any:
         """With both triangles: a bsr_array if the blocks are of one shape, and else a csr_array."""
-        whole = self if self.symmetry == "general" else _sum((1, self), symmetry=_GENERAL)
+        whole = self.collect() if self.ranks else self
+        whole = whole if self.symmetry == "general" else _sum((1, whole), symmetry=_GENERAL)
         return _exchange.scipy_of_blocks(*whole.to_blocks(row_major=True))
 
     def __copy__(self, *memo: object) -> "BlockMatrix":
@@ -258,13 +338,18 @@ class BlockMatrix:
     __deepcopy__ = __copy__
 
     def __reduce__(self) -> tuple[Any, ...]:
+        if self.ranks:
+            raise TypeError(
+                "a matrix that is spread over ranks cannot be pickled; collect it first"
+            )
         stored = *self.to_blocks(), False, self._described().symmetry, self._gpu
         return type(self)._of_blocks, stored, {"report": self.report}
 
     def __repr__(self) -> str:
         height, width = self.shape
         kind = f"{self.symmetry} {self.dtype} BlockMatrix"
-        return f"<{height} x {width} {kind} with {self.blocks} blocks on {self.device}>"
+        place = f"{self.device} of this one of {self.ranks} ranks" if self.ranks else self.device
+        return f"<{height} x {width} {kind} with {self.blocks} blocks on {place}>"
 
     def __add__(self, other: "BlockMatrix") -> "BlockMatrix":
         return _sum((1, self), (1, other)) if isinstance(other, BlockMatrix) else NotImplemented
@@ -284,16 +369,38 @@ class BlockMatrix:
         return self * (1 / complex(divisor)) if isinstance(divisor, _NUMBERS) else NotImplemented
 
     def __matmul__(self, other: Any) -> Any:
-        return multiply(self, other) if isinstance(other, BlockMatrix) else self.matvec(other)
+        return multiply(self, other) if isinstance(other, BlockMatrix) else self._applied(other)
 
     def __rmatmul__(self, x: Any) -> Any:
-        return self.T.matvec(x) if len(np.shape(x)) < 2 else self.T.matvec(x.T).T
+        return self.T._applied(x) if len(np.shape(x)) < 2 else self.T._applied(x.T).T
 
-    def matvec(self, x: AnyArray) -> AnyArray:
+    @collective
+    def matvec(self, x: Any) -> Any:
+        """A x for SciPy. Unlike `@` it converts host arrays, and promotes as NumPy does."""
+        if gpu_of(x, "x") is not None or (hasattr(x, "__dlpack__") and type(x) is not np.ndarray):
+            return self._applied(x)
+        x = np.asarray(x)
+        wanted = np.result_type(self.dtype, x.dtype)
+        matrix = self if wanted == self.dtype else self.astype(wanted)
+        return matrix._applied(x.astype(wanted, copy=False))
+
+    def rmatvec(self, x: Any) -> Any:
+        """As matvec, with the adjoint."""
+        return self.H.matvec(x)
+
+    matmat = matvec
+    rmatmat = rmatvec
+
+    @collective
+    def _applied(self, x: Any) -> Any:
         """A x, for x of shape (n,) or (n, k) in host memory or on the matrix's GPU."""
-        (height, width), dtype = self.shape, TYPE_NAMES[self._described().type]
+        (height, width), dtype = self.shape, self.dtype.name
         with _call_for(self._gpu, x) as call:
             view, source = _exchange.dense(call, x, "x")
+            if (view.dtype, dtype) in _COMPLEX_OF.items():
+                return self._applied(x + 0j)
+            if (dtype, view.dtype) in _COMPLEX_OF.items():
+                return _elements.complex_form(self)._applied(x)
             view.expect(dtype)
             if view.shape[0] != width:
                 raise ValueError(f"x of shape {view.shape} does not suit a matrix of {self.shape}")
@@ -302,6 +409,31 @@ class BlockMatrix:
             start = self._handle.address, self._op, (*view.shape, 1)[1]
             _core.matrix_apply(*start, 0, source.address, 0, target.address, call.stream)
         return y
+
+    @collective
+    def multiply(self, other: "BlockMatrix | ArrayLike") -> "BlockMatrix":
+        """The elementwise product, as SciPy's. A number, a row or a column is broadcast."""
+        if not isinstance(other, BlockMatrix):
+            array = _exchange.numbers(other, "other")
+            height, width = self.shape
+            if array.ndim == 0:
+                return self * complex(array)
+            if array.shape in ((width,), (1, width)):
+                return self.scaled(right=array.reshape(width))
+            if array.shape == (height, 1):
+                return self.scaled(array.reshape(height))
+            other = self.from_dense(array, self.row_sizes, self.col_sizes).to(self.device)
+            other = other.astype(_like(other.dtype, self.dtype))
+        check_alike(self, other)
+        x, y = self._plain(), other._plain()
+        return _elements.made_from(x, _core.matrix_multiply_elements, y._handle.address)
+
+    @collective
+    def scaled(
+        self, left: ArrayLike | None = None, right: ArrayLike | None = None
+    ) -> "BlockMatrix":
+        """diag(left) @ self @ diag(right). It keeps its symmetry if the two mirror each other."""
+        return _elements.scaled(self, left, right)
 
     def filtered(self, eps: float) -> "BlockMatrix":
         """Without the blocks whose Frobenius norm is less than eps."""
@@ -321,18 +453,23 @@ class BlockMatrix:
         trace = self._scalar(_core.matrix_trace, self._handle.address)
         return trace.conjugate() if self._op & _CONJUGATE else trace
 
+    @collective
     def dot(self, other: "BlockMatrix") -> complex:
         """The sum of conj(self) * other over all elements. The matrix product is `@`."""
         check_alike(self, other)
         x, y = self._plain(), other._plain()
-        return self._scalar(_core.matrix_dot, x._handle.address, y._handle.address)
+        return (x if x.dtype.kind == "c" else y)._scalar(
+            _core.matrix_dot, x._handle.address, y._handle.address
+        )
 
+    @collective
     def norm(self, kind: Literal["frobenius", "largest", "row-sum"] = "frobenius") -> float:
         """Or the largest magnitude of an element, or the largest sum of a row's."""
         code = choice(kind, ("frobenius", "largest", "row-sum"), "kind")
         stored = self._plain() if kind == "row-sum" else self
         return self._scalar(_core.matrix_norm, stored._handle.address, code).real
 
+    @collective
     def bounds(self, steps: int = 0, tolerance: float | None = None) -> tuple[float, float]:
         """Of the spectrum: Gershgorin's, or with `steps` the estimates of Lanczos's method.
 
@@ -347,13 +484,30 @@ class BlockMatrix:
         return float(ends[0]), float(ends[1])
 
 
+def _like(dtype: np.dtype[Any], model: np.dtype[Any]) -> np.dtype[Any]:
+    """Real or complex as `dtype` is, with the precision of the model."""
+    real = np.finfo(model).dtype
+    return np.dtype(_COMPLEX_OF[real.name]) if dtype.kind == "c" else real
+
+
+def _meeting(matrices: list[BlockMatrix], *scalars: complex) -> tuple[list[BlockMatrix], int]:
+    """The operands, of which one is complex if a scalar is, and the type that they meet in."""
+    check_alike(*matrices)
+    codes = [each._described().type for each in matrices]
+    if TYPES[max(codes)].kind != "c" and any(complex(each).imag != 0 for each in scalars):
+        first = _elements.complex_form(matrices[0])
+        return [first, *matrices[1:]], first._described().type
+    return matrices, max(codes)
+
+
 def check_alike(*matrices: BlockMatrix) -> None:
     for each in matrices:
         if not isinstance(each, BlockMatrix):
             raise TypeError(f"an operand is a {type(each).__name__}, but must be a BlockMatrix")
-        if each.dtype != matrices[0].dtype:
+        if each.dtype != matrices[0].dtype and each.dtype != _like(each.dtype, matrices[0].dtype):
             raise TypeError(
-                f"the operands are {matrices[0].dtype} and {each.dtype}, but need one dtype"
+                f"the operands are {matrices[0].dtype} and {each.dtype}, but need one dtype, or "
+                "a real and a complex one of the same precision; convert one with `astype`"
             )
         if each._gpu != matrices[0]._gpu:
             raise ValueError(
@@ -361,15 +515,14 @@ def check_alike(*matrices: BlockMatrix) -> None:
             )
 
 
+@collective
 def _sum(
     *terms: tuple[complex, BlockMatrix],
     shift: complex = 0,
     filter: float = 0,
     symmetry: int | None = None,
 ) -> BlockMatrix:
-    matrices = [matrix for _, matrix in terms]
-    check_alike(*matrices)
-    code = matrices[0]._described().type
+    matrices, code = _meeting([each[1] for each in terms], shift, *(each[0] for each in terms))
     given = [number(factor, code, "the factor") for factor, _ in terms]
     factors = np.array(given if TYPES[code].kind == "c" else np.real(given), TYPES[code])
     ops = np.array([each._op for each in matrices], np.int32)
@@ -382,6 +535,7 @@ def _sum(
     return matrices[0]._of(made, call.gpu)
 
 
+@collective
 def multiply(
     a: BlockMatrix,
     b: BlockMatrix,
@@ -399,14 +553,13 @@ def multiply(
     The result has the symmetry that `symmetric` promises, whatever that of c is. With
     `keep_pattern` it has just the blocks of c. `loose` allows products that the filter would skip.
     """
-    check_alike(a, b, a if c is None else c)
+    (a, b, _), code = _meeting([a, b, a if c is None else c], alpha, beta)
     if c is None and (beta != 0 or keep_pattern):
         raise ValueError("keep_pattern, or a beta other than 0, needs c")
     old = None if c is None else c._plain()
-    code = a._described().type
     with Call(a._gpu) as call:
         factors = call.scalar(alpha, code, "alpha"), call.scalar(beta, code, "beta")
-        symmetry = _symmetry_code(symmetric, a.dtype)
+        symmetry = _symmetry_code(symmetric, TYPES[code])
         rules = symmetry, int(bool(keep_pattern)), float(filter), int(bool(loose))
         options = _core.MultiplyOptions(*factors, a._op, b._op, *rules, 0, 0, 0, 0)
         operands = a._handle.address, b._handle.address, 0 if old is None else old._handle.address

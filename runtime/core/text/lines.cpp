@@ -1,4 +1,4 @@
-#include "tuning/readers/lines.hpp"
+#include "runtime/core/text/lines.hpp"
 
 #include <algorithm>
 
