@@ -24,9 +24,9 @@ install(FILES ${PROJECT_BINARY_DIR}/smmforgeConfig.cmake cmake/fortran.cmake
               ${PROJECT_BINARY_DIR}/smmforgeConfigVersion.cmake DESTINATION ${config_dir})
 
 file(RELATIVE_PATH pc_to_include ${CMAKE_INSTALL_FULL_LIBDIR}/pkgconfig ${CMAKE_INSTALL_FULL_INCLUDEDIR})
-foreach(file IN ITEMS smmforge.pc smmforge_psblas.pc)
-  configure_file(cmake/${file}.in ${file} @ONLY)
-  install(FILES ${PROJECT_BINARY_DIR}/${file} DESTINATION ${CMAKE_INSTALL_LIBDIR}/pkgconfig)
+foreach(name IN ITEMS smmforge smmforge_cp2k smmforge_dbcsr smmforge_dbm smmforge_psblas)
+  configure_file(cmake/${name}.pc.in ${name}.pc @ONLY)
+  install(FILES ${PROJECT_BINARY_DIR}/${name}.pc DESTINATION ${CMAKE_INSTALL_LIBDIR}/pkgconfig)
 endforeach()
 
 set(CPACK_GENERATOR DEB TGZ)

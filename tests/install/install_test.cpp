@@ -52,13 +52,41 @@ TEST_F(Installed, ServesCAndCppAndFortranThroughCMakeAfterAMove) {
 TEST_F(Installed, ServesPkgConfigAndHasTheCommandAndTheParameters) {
   EXPECT_EQ(output_of("cc -std=c99 -pedantic -Wall -Werror $EXAMPLES/plan.c $(pkg-config --cflags "
                       "--libs smmforge) && "
-                      "LD_LIBRARY_PATH=$(pkg-config --variable=libdir smmforge) ./a.out"),
+                      "./a.out"),
             kPlanOutput);
   EXPECT_THAT(output_of("readelf -d a.out"), HasSubstr("[libsmmforge.so.0]"));
   EXPECT_EQ(output_of("pkg-config --modversion smmforge && moved/bin/smmforge --version"),
             text("{0}\n{0}\n", smmforge_version()));
   EXPECT_THAT(output_of("SMMFORGE_PARAMS=moved/share/smmforge/params moved/bin/smmforge info"),
               HasSubstr("params/h100.json"));
+}
+
+TEST_F(Installed, HasAPkgConfigFileForEachLibrary) {
+  const auto empty = file_with("empty.c", "int main(void) { return 0; }\n");
+  EXPECT_EQ(output_of("for library in $(pkg-config --variable=libdir smmforge)/lib*.so; do "
+                      "name=$(basename $library .so); pkg-config --exists ${name#lib} || "
+                      "echo $name; done; test -f $(pkg-config --variable=preload smmforge_cp2k)"),
+            "");
+  for (const char* name : {"smmforge_dbcsr", "smmforge_dbm"}) {
+    EXPECT_THAT(output_of(text("cc {} -Wl,--no-as-needed $(pkg-config --libs {}) && ./a.out && "
+                               "readelf -d a.out",
+                               empty.string(), name)),
+                HasSubstr(text("[lib{}.so.0]", name)));
+  }
+}
+
+TEST_F(Installed, SolvesOverMpiFromCAndFortranWithoutLinkingItItself) {
+  EXPECT_THAT(output_of("readelf -d $(pkg-config --variable=libdir smmforge)/libsmmforge.so"),
+              testing::Not(HasSubstr("libmpi")));
+  if (run("command -v mpicc && command -v mpif90").status != 0) GTEST_SKIP() << "there is no MPI";
+  const std::string ring = "60.50000 electrons, energy -37.538577, exact -37.538577\n";
+  EXPECT_EQ(output_of(". " SMMFORGE_SOURCE_DIR "/tests/install/mpi.sh && "
+                      "mpicc -std=c99 -Wall -Werror $EXAMPLES/metal.c "
+                      "$(pkg-config --cflags --libs smmforge) -lm -o metal && "
+                      "mpif90 $(pkg-config --variable=fortran_source smmforge) $EXAMPLES/spins.f90 "
+                      "$(pkg-config --libs smmforge) -o spins && "
+                      "mpiexec -n 1 ./metal && mpiexec -n 4 ./metal && mpiexec -n 2 ./spins"),
+            ring + ring + "spin up: 0.750000 0.750000, entropy 1.386294\n");
 }
 
 TEST_F(Installed, PutsThePsblasDropInAheadOfPsblasInAnyOrder) {
@@ -86,7 +114,7 @@ TEST_F(Installed, PutsThePsblasDropInAheadOfPsblasInAnyOrder) {
           "&& "
           "./a.out && "
           "cc $HOST -Wl,--as-needed $(pkg-config --libs smmforge_psblas) libcaller.a b/libown.a && "
-          "LD_LIBRARY_PATH=$(pkg-config --variable=libdir smmforge) ./a.out",
+          "./a.out",
           project.parent_path().string())),
       packed + packed + pitched + pitched);
 }
@@ -98,7 +126,7 @@ TEST_F(Installed, HasTheX3d2BackEndWhoseFieldsWorkAlone) {
           "gfortran -std=f2018 -Wall -Werror $(pkg-config --variable=fortran_source smmforge) "
           "moved/share/smmforge/x3d2/smmforge_fields.f90 " SMMFORGE_SOURCE_DIR
           "/tests/clients/fields.f90 $(pkg-config --libs smmforge) && "
-          "LD_LIBRARY_PATH=$(pkg-config --variable=libdir smmforge) ./a.out"),
+          "./a.out"),
       "reorder 0\nsum 0\ndot 0\nsingle 0\n");
 }
 
