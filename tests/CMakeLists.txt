@@ -24,9 +24,12 @@ add_library(file_faults SHARED clients/file_faults.cpp)
 set_target_properties(file_faults PROPERTIES CXX_VISIBILITY_PRESET default LIBRARY_OUTPUT_DIRECTORY ${standin_dir})
 target_compile_options(file_faults PRIVATE -O0)
 
-add_library(random_limits SHARED clients/random_limits.cpp)
-set_target_properties(random_limits PROPERTIES CXX_VISIBILITY_PRESET default LIBRARY_OUTPUT_DIRECTORY ${standin_dir})
-target_compile_options(random_limits PRIVATE -O0)
+# tests/cp2k/dense.py preloads these.
+foreach(client IN ITEMS random_limits failing_cholesky)
+  add_library(${client} SHARED clients/${client}.cpp)
+  set_target_properties(${client} PROPERTIES CXX_VISIBILITY_PRESET default LIBRARY_OUTPUT_DIRECTORY ${standin_dir})
+  target_compile_options(${client} PRIVATE -O0)
+endforeach()
 
 add_library(future_cp2k SHARED clients/future_cp2k.cpp)
 set_target_properties(future_cp2k PROPERTIES CXX_VISIBILITY_PRESET default LIBRARY_OUTPUT_DIRECTORY ${standin_dir})

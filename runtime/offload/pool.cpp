@@ -148,9 +148,10 @@ bool Pool::is_starting() const {
 }
 
 GpuModel Pool::gpu_model() {
-  if (settings_.backend != BackendKind::kCuda) return {gpu_, nullptr};
+  const auto ranks = static_cast<int>(members_.size());
+  if (settings_.backend != BackendKind::kCuda) return {gpu_, nullptr, ranks};
   if (!catalogue_) catalogue_.emplace(settings_);
-  return {gpu_, &*catalogue_};
+  return {gpu_, &*catalogue_, ranks};
 }
 
 Reader Pool::compute(const Order& order, const Ranks& leaders,

@@ -66,6 +66,7 @@ struct Placement {
 struct GpuModel {
   DeviceInfo info;
   const Catalogue* catalogue;  // null while the GPU is starting
+  int ranks = 1;               // that share it, whether or not they make this call
 };
 
 // How far our results are from the host's on one rank.

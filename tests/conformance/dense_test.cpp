@@ -3,6 +3,7 @@
 #include "runtime/solvers/orbital_transformation.hpp"
 #include "tests/support/eigensystem.hpp"
 #include "tests/support/on_device.hpp"
+#include "tests/support/standin.hpp"
 
 namespace smmforge::test {
 namespace {
@@ -231,6 +232,27 @@ TEST_F(ConformanceDense, BadMatricesAreRefusedWithTheCause) {
   EXPECT_THAT([&] { dense_product(wide, wide); }, fails_with("have no product"));
   EXPECT_THAT([&] { wide.part(1, 0, 2, 1); }, fails_with("is not within"));
   EXPECT_THAT([&] { DenseMatrix(queue, Type::kF32, 1, 1); }, fails_with("must be f64 or c128"));
+}
+
+using StandInDense = ConformanceDense;
+
+TEST_F(StandInDense, AMissingLibrarySaysWhatToInstallAndProductsDoNotNeedCusolver) {
+  NEEDS_A_FRESH_PROCESS();
+  setenv("SMMFORGE_CUSOLVER", "none", 1);
+  EXPECT_FALSE(open_libraries());
+  const HostDense a = with_spectrum(evenly(4, 1, 2));
+  EXPECT_LT(HostDense(dense_product(upload(a), upload(a))).distance(a * a), 1e-14);
+  EXPECT_THAT([&] { diagonalise(upload(a), Triangle::kUpper); },
+              fails_with("install nvidia-cusolver"));
+}
+
+TEST_F(StandInDense, AFailureOfCusolverIsReportedAndTheNextCallWorks) {
+  NEEDS_DENSE_LIBRARIES();
+  const HostDense a = with_spectrum(evenly(4, 1, 2));
+  STANDIN(standin_fail_next)("cusolverDnXsyevd", static_cast<CUresult>(6));
+  EXPECT_THAT([&] { diagonalise(upload(a), Triangle::kUpper); },
+              fails_with("cuSOLVER failed with status 6"));
+  EXPECT_NEAR(diagonalise(upload(a), Triangle::kUpper).back(), 2, 1e-14);
 }
 
 TEST_F(ConformanceDense, TilesGoToTheirPlacesAndMirrorsAndComeBack) {

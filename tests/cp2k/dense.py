@@ -28,7 +28,8 @@ class Case(NamedTuple):
     taken: str  # the routines that must be taken
     reason: str = ""  # that must be given for a forward
     take: str = "products,dense"
-    adds_products: bool = False  # with random limits, which SMMFORGE_VERIFY compares with DBCSR's
+    client: str = ""  # a library of tests/clients that is preloaded too
+    verifies: bool = False
 
 
 CASES = {
@@ -54,7 +55,16 @@ CASES = {
     # CP2K's own eigenvectors miss this bound too, by less than the tenfold at which it aborts.
     "check": Case("SCF=SMEAR CHECK=5.0E-16 STEPS=2", "cp_fm_cholesky_restore", "EPS_CHECK_DIAG"),
     "limits": Case("SCF=SMEAR STEPS=4", "dbcsr_multiply", "leaves it out", "products"),
-    "random-limits": Case("PRECONDITIONER=FULL_ALL STEPS=3", "dbcsr_multiply", adds_products=True),
+    "random-limits": Case(
+        "PRECONDITIONER=FULL_ALL STEPS=3", "dbcsr_multiply", client="random_limits", verifies=True
+    ),
+    # The gradient needs a Cholesky factor, so CP2K must take over in the middle of each step.
+    "handed-back": Case(
+        "PRECONDITIONER=FULL_ALL",
+        "qs_ot_get_p qs_ot_get_orbitals",
+        "not positive definite",
+        client="failing_cholesky",
+    ),
     "small": Case("STEPS=3", "", "too small to gain", "best"),
 }
 EXCUSES = ["not covered", "not real doubles", "leaves it out"]
@@ -70,7 +80,7 @@ def run(options: argparse.Namespace, case: Case, wrapper: list[str], folder: Pat
     settings = {
         "SMMFORGE_TAKE": case.take,
         "SMMFORGE_POOL": str(options.pool or options.ranks),
-        "SMMFORGE_VERIFY": str(int(options.verify or case.adds_products)),
+        "SMMFORGE_VERIFY": str(int(options.verify or case.verifies)),
     }
     done = subprocess.run(
         [*command, "-i", "dense.inp"],
@@ -108,18 +118,20 @@ def faults_in(report: dict[str, Any], case: Case, verifies: bool) -> list[str]:
 
 def check(options: argparse.Namespace, name: str, folder: Path) -> bool:
     case = CASES[name]
-    kept: Path = (options.keep or folder) / f"{options.prefix.name}-dense-{name}-{options.ranks}.out"
+    kept: Path = (
+        options.keep or folder
+    ) / f"{options.prefix.name}-dense-{name}-{options.ranks}.out"
     if not kept.exists():
         kept.write_text(run(options, case, [], folder))
     stock = kept.read_text()
     wrapper = [str(options.smmforge), "run", "--report", "report.json", "--"]
-    if case.adds_products:
-        client = (options.smmforge.parents[1] / "tests/standin/librandom_limits.so").resolve(True)
+    if case.client:
+        client = (options.smmforge.parents[1] / f"tests/standin/lib{case.client}.so").resolve(True)
         wrapper += ["sh", "-c", f'LD_PRELOAD="{client}:$LD_PRELOAD" exec "$@"', "sh"]
     ours = run(options, case, wrapper, folder)
     report = json.loads((folder / "report.json").read_text())
 
-    faults = faults_in(report, case, options.verify or case.adds_products)
+    faults = faults_in(report, case, options.verify or case.verifies)
     energy, force = (largest_difference(each, stock, ours) for each in (ENERGY, FORCE))
     steps = [len(SCF_STEP.findall(out)) for out in (stock, ours)]
     if not (energy < 1e-8 and force < 1e-7):

@@ -22,10 +22,11 @@ def test_the_command_is_installed():
     assert subprocess.run([command, "shapes", "2x3"], capture_output=True).returncode == 2
 
 
-def test_each_cuda_extra_brings_cublas() -> None:
+def test_each_cuda_extra_brings_cublas_and_cusolver() -> None:
     needs = importlib.metadata.requires("smmforge") or []
     for extra in ("cuda12", "cuda13"):
-        assert any(need.startswith("nvidia-cublas") and extra in need for need in needs)
+        for library in ("nvidia-cublas", "nvidia-cusolver"):
+            assert any(need.startswith(library) and extra in need for need in needs)
 
 
 def test_statistics_are_printed_at_exit():

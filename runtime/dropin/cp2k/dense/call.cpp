@@ -46,7 +46,7 @@ void DenseCall::read_arguments(const PreloadSettings& settings) {
     refuse("too small to gain");
 }
 
-offload::Cost DenseCall::cost(const offload::Ranks& ranks, const offload::GpuModel& /*gpu*/) {
+offload::Cost DenseCall::cost(const offload::Ranks& ranks, const offload::GpuModel& gpu) {
   std::vector<const Part*> moved;
   for (size_t i = 0; i < plan_.inputs.size(); ++i) {
     if (source_of(i).source == Input::Source::kSent) moved.push_back(plan_.inputs[i].part.get());
@@ -68,17 +68,21 @@ offload::Cost DenseCall::cost(const offload::Ranks& ranks, const offload::GpuMod
   ranks.sum(sums);
   const auto [if_full, stored, loading] = sums;
 
+  // Groups of k-points call at the same time, and so wait for each other.
+  const int groups = std::max(gpu.ranks / ranks.size(), 1);
+  const Work& work = plan_.work;
+  const double alone =
+      kDenseCallSeconds + work.gpu_seconds + dense_bytes / 2e11 +
+      copying_seconds(dense_bytes - if_full + stored, groups * ranks.size() * openmp_threads());
+
   // With several pools the leaders add up their inputs, and each does the whole call.
   constexpr double kExchangedShare = 10;
-  const Work& work = plan_.work;
   const offload::Cost cost{
       .flops = work.sparse_flops * (if_full > 0 ? stored / if_full : 1),
       .exchanged_bytes = kExchangedShare * dense_bytes,
       .core_seconds =
           work.core_seconds + (ranks.size() > 1 ? work.message_seconds * ranks.size() : 0),
-      .gpu_seconds =
-          kDenseCallSeconds + work.gpu_seconds + dense_bytes / 2e11 +
-          copying_seconds(dense_bytes - if_full + stored, ranks.size() * openmp_threads())};
+      .gpu_seconds = groups * alone};
   constexpr double kSecondsWorthLoading = 0.5;
   if (loading > 0 && offload::host_seconds(cost, {.cores = ranks.size()}) < kSecondsWorthLoading)
     refuse("the GPU was still starting");

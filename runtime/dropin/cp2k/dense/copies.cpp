@@ -36,7 +36,7 @@ DensePlan plan_mirror(void* matrix, Triangle given) {
   return {.arguments = bytes_of(given),
           .inputs = {a.triangle(a.side(), given)},
           .results = {other},
-          .work = {.core_seconds = other->bytes() * 6e-9},
+          .work = {.core_seconds = other->bytes() * 1.2e-8},
           .tolerance = 0};
 }
 

@@ -79,6 +79,8 @@ class FullPart final : public Part {
         only_(only),
         width_(is_complex(matrix.type_) ? 2 : 1) {}
 
+  double bytes() const override { return Part::bytes() / (only_ ? 2 : 1); }
+
   void send(offload::Outbox& request, ThreadPool& threads) override {
     double* const values = request.append(ask_for(request).value_words());
     each_column(threads, [&](const double* own, int64_t at, int64_t words) {

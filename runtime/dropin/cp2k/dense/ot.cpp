@@ -82,8 +82,9 @@ void adopt(void* state, void** x) {
 
 // Before the host does a later kernel, it must have done the first.
 void hand_back(Adopted* ot, void* state) {
+  if (ot == nullptr || std::exchange(ot->host_has_point, true)) return;
   static const HostFunction<void(void**, void**, void*)> get_p("__qs_ot_MOD_qs_ot_get_p");
-  if (ot != nullptr && !std::exchange(ot->host_has_point, true)) get_p(&ot->x, &ot->s_x, state);
+  get_p(&ot->x, &ot->s_x, state);
 }
 
 // The first kernel decides for all three, so it states the work of all. The host's Taylor series
@@ -182,19 +183,20 @@ void forward_within(bool& flag, const std::function<void()>& forward) {
 // gradient, which either side will overwrite.
 void take_gradient(const FortranCall& call, const std::function<void()>& forward) {
   enum { kByOrbitals, kX, kSx, kGradient, kState };
-  static const HostFunction<void(void*, void*, void*)> precondition(
-      "__preconditioner_apply_MOD_apply_preconditioner_dbcsr");
-  void* const gradient = call.value<void*>(kGradient);
   const Adopted* const found = find_adopted(call.pointer(kState));
   if (found != nullptr && found->gpu_has_point && !found->gpu_has_constraint &&
       found->preconditioner != nullptr) {
+    static const HostFunction<void(void*, void*, void*)> precondition(
+        "__preconditioner_apply_MOD_apply_preconditioner_dbcsr");
+    void* const gradient = call.value<void*>(kGradient);
     forward_within(OtScope::get().is_preconditioning,
                    [&] { precondition(found->preconditioner, found->s_c0, gradient); });
   }
   const auto complete = [&](Adopted& ot, DensePlan& plan) {
     plan.inputs = {BlockPart::of(call.value<void*>(kByOrbitals))};
     if (!ot.gpu_has_constraint)
-      plan.inputs.emplace_back(BlockPart::of(ot.preconditioner != nullptr ? gradient : ot.s_c0));
+      plan.inputs.emplace_back(
+          BlockPart::of(ot.preconditioner != nullptr ? call.value<void*>(kGradient) : ot.s_c0));
     plan.finish = [&ot](DensePlan::Numbers /*numbers*/) { ot.gpu_has_constraint = true; };
   };
   take_later_kernel(kOtGradient, call.pointer(kState), call.pointer<void*>(kGradient), complete,

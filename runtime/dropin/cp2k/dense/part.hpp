@@ -19,7 +19,9 @@ class Part {
   Type type() const { return type_; }
   int rows() const { return rows_; }
   int cols() const { return cols_; }
-  double bytes() const { return 1.0 * rows_ * cols_ * size_of(type_); }
+
+  // Returns the bytes of all ranks, if no block is missing.
+  virtual double bytes() const { return 1.0 * rows_ * cols_ * size_of(type_); }
 
   // Returns the share of all possible blocks that this rank has, if it is a sparse matrix.
   virtual std::optional<double> share_of_blocks() const { return std::nullopt; }
