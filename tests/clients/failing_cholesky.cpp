@@ -4,7 +4,6 @@
 
 #include <cstddef>
 
-// NOLINTNEXTLINE(readability-identifier-naming)
 extern "C" void dpotrf_(const char* triangle, const int* n, double* a, const int* stride, int* info,
                         size_t length) {
   static auto* const real = reinterpret_cast<decltype(&dpotrf_)>(dlsym(RTLD_NEXT, "dpotrf_"));

@@ -42,7 +42,6 @@ int draw(int least, int most) {
 
 }  // namespace
 
-// NOLINTNEXTLINE(bugprone-reserved-identifier,readability-identifier-naming)
 extern "C" void __dbcsr_api_MOD_dbcsr_multiply_d(const char* op_a, const char* op_b,
                                                  const double* alpha, void* a, void* b,
                                                  const double* beta, void* c, int* first_row,

@@ -54,6 +54,12 @@ CASES = {
     "kpoints-real": Case("SCF=SMEAR KPOINTS=1 WAVES=REAL STEPS=4", "cp_fm_geeig"),
     # CP2K's own eigenvectors miss this bound too, by less than the tenfold at which it aborts.
     "check": Case("SCF=SMEAR CHECK=5.0E-16 STEPS=2", "cp_fm_cholesky_restore", "EPS_CHECK_DIAG"),
+    # The same bound has cp_cfm_geeig forwarded, and so its parts are called.
+    "complex-parts": Case(
+        "SCF=SMEAR KPOINTS=3 CHECK=5.0E-16 STEPS=2",
+        "cp_cfm_cholesky_decompose cp_cfm_triangular_invert cp_cfm_triangular_multiply",
+        "EPS_CHECK_DIAG",
+    ),
     "limits": Case("SCF=SMEAR STEPS=4", "dbcsr_multiply", "leaves it out", "products"),
     "random-limits": Case(
         "PRECONDITIONER=FULL_ALL STEPS=3", "dbcsr_multiply", client="random_limits", verifies=True

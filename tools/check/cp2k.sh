@@ -35,7 +35,7 @@ check 2024.2 sign --verify
 
 dense() { tests/cp2k/dense.py build/bin/smmforge "build/cp2k/$1" "${@:2}"; }
 dense 2026.2 all
-dense 2024.2 kinetic all-cg-spin diis kpoints kpoints-shared random-limits --ranks 2 --verify
+dense 2024.2 kinetic all-cg-spin diis kpoints kpoints-shared complex-parts --ranks 2 --verify
 dense 2024.2 inverse-md kpoints --ranks 4
 dense 2026.2 all-cg-spin --ranks 4 --pool 2
 
