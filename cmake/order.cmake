@@ -5,12 +5,13 @@ cmake_minimum_required(VERSION 3.22)
 set(families
     scan sort_stack smm probe transpose norms pencil coo hll batch
     pattern pattern/unite elementwise dense
-    product product/blockwise product/patch product/pack product/planning)
+    product product/blockwise product/patch product/pack product/planning
+    user)
 set(runtime
     include
     core core/cache core/text core/params core/jit core/capture
     backends backends/cpu backends/cuda
-    ops ops/stacks ops/pencils ops/hll ops/batch ops/blocks ops/product ops/matrix ops/dense
+    ops ops/stacks ops/user ops/pencils ops/hll ops/batch ops/blocks ops/product ops/matrix ops/dense
     solvers offload distributed
     api
     bindings/python dropin dropin/dbcsr dropin/dbm dropin/psblas dropin/x3d2

@@ -20,6 +20,14 @@ if(MPI_FOUND)
   target_link_libraries(spins PRIVATE smmforge::fortran MPI::MPI_Fortran)
 endif()
 
+# This one needs CUDA's headers, for its own arrays.
+find_path(CUDA_INCLUDE_DIR cuda.h HINTS ENV CUDA_HOME /usr/local/cuda PATH_SUFFIXES include)
+if(CUDA_INCLUDE_DIR)
+  add_executable(blur blur.cpp)
+  target_include_directories(blur SYSTEM PRIVATE ${CUDA_INCLUDE_DIR})
+  target_link_libraries(blur PRIVATE smmforge::smmforge ${CMAKE_DL_LIBS})
+endif()
+
 foreach(name IN ITEMS matrix dbcsr psblas x3d2)
   add_executable(${name} ${name}.f90)
   target_link_libraries(${name} PRIVATE smmforge::fortran)

@@ -46,6 +46,8 @@ add_executable(smmforge-example-purify ${PROJECT_SOURCE_DIR}/examples/purify.cpp
 foreach(target IN ITEMS smmforge-example smmforge-example-c smmforge-example-purify)
   target_link_libraries(${target} PRIVATE smmforge::smmforge)
 endforeach()
+add_executable(smmforge-example-blur ${PROJECT_SOURCE_DIR}/examples/blur.cpp)
+target_link_libraries(smmforge-example-blur PRIVATE smmforge::smmforge smmforge_cuda_headers ${CMAKE_DL_LIBS})
 
 # tools/check builds these two with sanitizers.
 add_executable(smmforge-rank clients/rank.cpp)
@@ -61,7 +63,7 @@ endforeach()
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS support/*.cpp *_test.cpp)
 add_executable(smmforge-tests ${sources})
 add_dependencies(smmforge-tests standin_cuda standin_nvrtc smmforge_cli smmforge-example
-                 smmforge smmforge-rank file_faults future-cp2k cp2k.static
+                 smmforge-example-blur smmforge smmforge-rank file_faults future-cp2k cp2k.static
                  smmforge_dbcsr smmforge_dbcsr_static smmforge_dbm smmforge_psblas)
 target_include_directories(smmforge-tests PRIVATE ${PROJECT_SOURCE_DIR})
 target_compile_definitions(smmforge-tests PRIVATE SMMFORGE_SOURCE_DIR="${PROJECT_SOURCE_DIR}"

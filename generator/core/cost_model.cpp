@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <numeric>
+#include <tuple>
 
 #include "generator/core/error.hpp"
 #include "generator/core/words.hpp"
@@ -201,6 +202,25 @@ std::optional<Config> CostModel::choose(const Problem& problem, CallSize call_si
   if (!covers(problem)) return std::nullopt;
   const Variant start{problem, problem.family->heuristic(problem, call_size, device)};
   return Descent(*this, start, call_size, device).run();
+}
+
+std::optional<Config> CostModel::choose_listed(const Problem& problem, CallSize call_size,
+                                               const DeviceInfo& device) const {
+  if (!covers(problem)) return std::nullopt;
+  const Estimate cost_of = estimate(problem, call_size, device);
+  if (!cost_of) refuse("{}", kOtherFeatures);
+  std::optional<Config> best;
+  double least = HUGE_VAL;
+  for (const std::string& settings : choices) {
+    try {
+      const Config config = parse_config(settings, {problem}, device);
+      if (const double its = cost_of(config); its < least)
+        std::tie(least, best) = std::pair(its, config);
+    } catch (const Failure&) {
+      continue;  // It is not legal for this problem.
+    }
+  }
+  return best;
 }
 
 std::vector<std::string> kinds_of(const Problem& problem) {

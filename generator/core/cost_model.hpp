@@ -45,6 +45,10 @@ struct CostModel {
   std::string basis = {};                  // such as "240 trials of 8 problems"
   std::vector<std::string> searches = {};  // a hash of each; older models list none
 
+  // A user's kernel may hang or be wrong in a configuration that nobody has checked. So its model
+  // chooses only among these, which were right in every trial.
+  std::vector<std::string> choices = {};
+
   bool has_seen(std::string_view kind) const;
   bool covers(const Problem& problem) const;
   bool reads(const Features& listed) const;
@@ -63,6 +67,10 @@ struct CostModel {
   // of another kind. Fails if the family's features are no longer those of the fit.
   std::optional<Config> choose(const Problem& problem, CallSize call_size,
                                const DeviceInfo& device) const;
+
+  // Returns the best of the `choices` that are legal, if there is one. It fails as choose() does.
+  std::optional<Config> choose_listed(const Problem& problem, CallSize call_size,
+                                      const DeviceInfo& device) const;
 };
 
 // The labelled fields, such as "f64", "transposed" and "atomic".

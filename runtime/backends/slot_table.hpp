@@ -47,7 +47,7 @@ class SlotTable {
   };
 
   static size_t hash(const SlotKey& key) {
-    size_t value = key.place;
+    size_t value = key.place + reinterpret_cast<uintptr_t>(key.problem.family);
     for (const int field : key.problem.values) value = value * 131 + field;
     return value;
   }

@@ -742,6 +742,83 @@ typedef struct smmforge_hll_arrays {
 SMMFORGE_API smmforge_status smmforge_hll_read(smmforge_context* context, const smmforge_hll* hll,
                                                const smmforge_hll_arrays* arrays, void* stream);
 
+/* A CUDA kernel of your own, which is compiled, cached and tuned as smmforge's are. See
+ * docs/kernels.md. Making, listing and compiling one need no GPU. */
+typedef struct smmforge_kernel smmforge_kernel;
+
+/* Each size and tunable is a macro in the source. The callbacks get the values of the sizes and
+ * then those of the tunables, where a word counts as its position. They may run on any thread that
+ * uses the kernel, must always give the same answer, and return a negative number to fail. */
+typedef struct smmforge_kernel_description {
+  size_t struct_size;
+  const char* source;         /* the text, or NULL to read the file */
+  const char* file;           /* for messages and for the headers beside it; may be NULL */
+  const char* name;           /* of the __global__ function, such as "blur" or "blur<float>" */
+  const char* sizes;          /* such as "WIDTH HEIGHT"; may be NULL */
+  const char* tunables;       /* such as "THREADS=128,64 TILE=1,2,4", defaults first; may be NULL */
+  const char* const* options; /* for NVRTC, such as "-Iinclude", ending in NULL; may be NULL */
+  /* Returns 1 if the configuration is legal, and 0 if not. With NULL, all are legal. */
+  int (*legal)(const int32_t* values, void* user);
+  /* Sets the grid's three sides, the thread block's three, and the bytes of dynamic shared memory,
+   * and returns 0. The sides are 1 beforehand, and the bytes 0. */
+  int (*launch)(const int32_t* values, int64_t* geometry, void* user);
+  void* user;
+  const char* records; /* the text of a parameter file, used after SMMFORGE_PARAMS; may be NULL */
+  double tolerance;    /* of the tuner's check, or 0 to go by the type of each output */
+  uint64_t scratch;    /* bit i is set if the tuner is not to check argument i */
+} smmforge_kernel_description;
+
+/* Reads the source and its headers, and compiles nothing yet. Make a kernel once and keep it. */
+SMMFORGE_API smmforge_status smmforge_kernel_create(const smmforge_kernel_description* description,
+                                                    smmforge_kernel** kernel);
+
+/* Queued launches and captured graphs stay valid. Accepts NULL. */
+SMMFORGE_API void smmforge_kernel_destroy(smmforge_kernel* kernel);
+
+typedef enum smmforge_passing {
+  SMMFORGE_VALUE = 0,
+  SMMFORGE_ARRAY = 1,
+  SMMFORGE_CONST_ARRAY = 2
+} smmforge_passing;
+
+typedef enum smmforge_number {
+  SMMFORGE_OPAQUE = 0, /* a struct, or void */
+  SMMFORGE_SIGNED = 1,
+  SMMFORGE_UNSIGNED = 2,
+  SMMFORGE_FLOAT = 3,
+  SMMFORGE_BFLOAT = 4,
+  SMMFORGE_COMPLEX = 5,
+  SMMFORGE_BOOL = 6
+} smmforge_number;
+
+typedef struct smmforge_argument {
+  size_t struct_size;
+  int32_t passing;       /* a smmforge_passing */
+  int32_t number;        /* a smmforge_number */
+  int64_t element_bytes; /* of the value, or of one element; 0 for an array of any type */
+  const void* data;      /* a value in host memory, or an array on the GPU */
+  int64_t bytes;         /* of an array, for a capture; 0 for the rest of its allocation */
+} smmforge_argument;
+
+/* Refuses arguments that do not match the kernel's signature. The first launch with these `sizes`
+ * picks a configuration and waits for its compile. It needs the CUDA back end. */
+SMMFORGE_API smmforge_status smmforge_kernel_launch(
+    smmforge_context* context, const smmforge_kernel* kernel, const int32_t* sizes,
+    const smmforge_argument* arguments, int64_t count, void* stream, smmforge_source* source);
+
+/* Counts the legal configurations, and writes the tunables of the first `capacity` to `values`. */
+SMMFORGE_API smmforge_status smmforge_kernel_configurations(const smmforge_kernel* kernel,
+                                                            const int32_t* sizes, int32_t* values,
+                                                            int64_t capacity, int64_t* count);
+
+/* Compiles the default configuration, as changed by `settings` such as "TILE=2,THREADS=64", for an
+ * architecture such as 90. It sets `bytes` to the cubin's size, and copies the cubin unless `cubin`
+ * is NULL. */
+SMMFORGE_API smmforge_status smmforge_kernel_compile(const smmforge_kernel* kernel,
+                                                     const int32_t* sizes, const char* settings,
+                                                     int32_t arch, void* cubin, int64_t capacity,
+                                                     int64_t* bytes);
+
 #ifdef __cplusplus
 }
 #endif

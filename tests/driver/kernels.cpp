@@ -48,6 +48,14 @@ CUresult load_module(CUmodule* module, const void* image) {
   return CUDA_SUCCESS;
 }
 
+std::string packed(const simt::Entry& entry, void** args) {
+  if (entry.sizes == nullptr) return {static_cast<char*>(args[0]), size_t(entry.argument_bytes)};
+  std::string bytes;
+  for (const int* size = entry.sizes; *size != 0; ++size)
+    bytes.append(static_cast<char*>(*args++), *size);
+  return bytes;
+}
+
 CUresult launch(const CUlaunchConfig* config, CUfunction function, void** args, void** /*extra*/) {
   const CUlaunchConfig& c = *config;
   const CUctx_st* context = is_default(c.hStream) ? current : c.hStream->context;
@@ -55,17 +63,17 @@ CUresult launch(const CUlaunchConfig* config, CUfunction function, void** args, 
   if (function->context_id != context->id) return CUDA_ERROR_INVALID_HANDLE;
   const auto inside = [](unsigned value, unsigned most) { return value >= 1 && value <= most; };
   if (!inside(c.gridDimX, INT32_MAX) || !inside(c.gridDimY, 65535) || !inside(c.gridDimZ, 65535) ||
-      !inside(c.blockDimX, std::min(1024, function->entry->most_threads)) ||
+      !inside(c.blockDimX * c.blockDimY * c.blockDimZ,
+              std::min(1024, function->entry->most_threads)) ||
       c.sharedMemBytes > function->most_shared_bytes) {
     return CUDA_ERROR_INVALID_VALUE;
   }
   const auto number = [](unsigned value) { return static_cast<int>(value); };
-  const simt::Launch work{
-      function->entry,
-      {number(c.gridDimX), number(c.gridDimY), number(c.gridDimZ)},
-      number(c.blockDimX),
-      number(c.sharedMemBytes),
-      std::string(static_cast<char*>(args[0]), function->entry->argument_bytes)};
+  const simt::Launch work{function->entry,
+                          {number(c.gridDimX), number(c.gridDimY), number(c.gridDimZ)},
+                          {number(c.blockDimX), number(c.blockDimY), number(c.blockDimZ)},
+                          number(c.sharedMemBytes),
+                          packed(*function->entry, args)};
   return enqueue(c.hStream, [work] {
     const std::string fault = simt::execute(work);
     if (fault.empty()) return;
@@ -78,8 +86,15 @@ CUresult launch(const CUlaunchConfig* config, CUfunction function, void** args, 
 
 void offer_kernels() {
   STANDIN(cuModuleLoadData, [](auto... args) { return load_module(args...); });
-  STANDIN(cuModuleGetFunction,
-          [](CUfunction* function, CUmodule module, const char* /*name*/) { *function = module; });
+  STANDIN(cuModuleGetFunction, [](CUfunction* function, CUmodule module, const char* name) {
+    *function = module;
+    // Only a user's kernel has a name of its own.
+    const bool is_named = std::strcmp(name, "smmforge_kernel") != 0;
+    return is_named == (module->entry->sizes != nullptr) ? CUDA_SUCCESS : CUDA_ERROR_NOT_FOUND;
+  });
+  STANDIN(cuFuncGetAttribute, [](int* value, CUfunction_attribute which, CUfunction function) {
+    *value = which == CU_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK ? function->entry->most_threads : 0;
+  });
   STANDIN(cuFuncSetAttribute, [](CUfunction function, CUfunction_attribute which, int value) {
     if (which == CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES)
       function->most_shared_bytes = value;

@@ -44,6 +44,7 @@ TEST_P(EveryTemplate, Compiles) {
     used += self_contained(source);
   }
   for (const TemplateFile& file : template_files()) {
+    if (std::string_view(file.name).starts_with("user/")) continue;  // tests/kernels has those.
     const std::string_view whole = file.text;
     const std::string_view end = whole.substr(whole.size() - 150);
     EXPECT_NE(used.find(end.substr(end.rfind('"') + 1)), std::string::npos) << file.name;

@@ -65,8 +65,11 @@ struct Warp {
 class BlockRun final : public Machine {
  public:
   BlockRun(const Launch& launch, std::array<int, 3> index, char* memory, std::mt19937& random)
-      : fibers_(launch.threads), warps_(launch.threads / kLanes), random_(random) {
-    threads = launch.threads;
+      : fibers_(launch.block[0] * launch.block[1] * launch.block[2]),
+        warps_((fibers_.size() + kLanes - 1) / kLanes),
+        random_(random) {
+    threads = static_cast<int>(fibers_.size());
+    std::ranges::copy(launch.block, block_sides);
     shared = memory;
     std::ranges::copy(index, block);
     std::ranges::copy(launch.grid, grid);
@@ -166,6 +169,7 @@ class BlockRun final : public Machine {
     bool moved = false;
     for (unsigned i = 0; i < kLanes; ++i) {
       thread = warp * kLanes + static_cast<int>((i * (mix | 1) + (mix >> 8)) % kLanes);
+      if (thread >= threads) continue;
       Fiber& fiber = fibers_[thread];
       if (!fiber.paused || (fiber.gate != nullptr && fiber.gate->openings == fiber.seen)) continue;
       fiber.paused = std::move(fiber.paused).resume();

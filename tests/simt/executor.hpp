@@ -15,7 +15,7 @@ namespace smmforge::simt {
 struct Launch {
   const Entry* entry;
   std::array<int, 3> grid;
-  int threads;
+  std::array<int, 3> block;
   int shared_bytes;
   std::string args;
 };

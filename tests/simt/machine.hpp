@@ -13,6 +13,7 @@ class Machine {
   // Of the running thread.
   int thread = 0;
   int threads = 0;
+  int block_sides[3] = {};
   int block[3] = {};
   int grid[3] = {};
   char* shared = nullptr;
@@ -40,6 +41,7 @@ struct Entry {
   void (*run)(Machine& on, const void* args);
   int argument_bytes;
   int most_threads;
+  const int* sizes = nullptr;  // A user's kernel lists the bytes of its parameters, and then a 0.
 };
 
 }  // namespace smmforge::simt

@@ -14,6 +14,7 @@
 #include <filesystem>
 #include <fstream>
 #include <map>
+#include <regex>
 #include <sstream>
 #include <thread>
 #include <vector>
@@ -73,7 +74,7 @@ bool compile_in(const fs::path& folder, int arch) {
 fs::path kept_copy(const _nvrtcProgram& program, int arch) {
   std::string all = std::to_string(arch) + HOST_COMPILER;
   for (const auto& [name, text] : program.files) all += name + text;
-  for (const char* name : {"common/intrinsics.cuh", "machine.hpp"})
+  for (const char* name : {"common/intrinsics.cuh", "cuda.hpp", "machine.hpp"})
     all += contents(fs::path(SIMT_DIR) / name);
   return fs::path(KEPT_DIR) / std::to_string(std::hash<std::string>()(all));
 }
@@ -141,6 +142,25 @@ nvrtcResult nvrtcCreateProgram(nvrtcProgram* program, const char* source, const 
   return NVRTC_SUCCESS;
 }
 
+// Only a user's kernel is named, and it is plain CUDA.
+nvrtcResult nvrtcAddNameExpression(nvrtcProgram program, const char* name) {
+  const std::regex dynamic(R"(extern __shared__ ([^;\n]*) (\w+)\[\];)");
+  std::string& source = program->files["kernel.cu"];
+  source =
+      "#include \"cuda.hpp\"\n" +
+      std::regex_replace(source, dynamic, "auto* $2 = ($1*)smmforge::kernel::shared_memory();") +
+      "extern \"C\" [[gnu::visibility(\"default\")]] const smmforge::simt::Entry "
+      "smmforge_kernel = smmforge::simt::EntryOf<&" +
+      name + ">::kEntry;\n";
+  return NVRTC_SUCCESS;
+}
+
+nvrtcResult nvrtcGetLoweredName(nvrtcProgram /*program*/, const char* /*name*/,
+                                const char** lowered) {
+  *lowered = "_Z7lowered";
+  return NVRTC_SUCCESS;
+}
+
 nvrtcResult nvrtcDestroyProgram(nvrtcProgram* program) {
   delete *program;
   return NVRTC_SUCCESS;
@@ -150,6 +170,10 @@ nvrtcResult nvrtcCompileProgram(nvrtcProgram program, int count, const char* con
   smmforge::simt::ImageHeader header{.version = version()};
   for (const std::string& option : std::vector<std::string>(options, options + count)) {
     if (option == "--no-cache" && version() < 12090) return NVRTC_ERROR_INVALID_OPTION;
+    if (option.starts_with("-D")) {
+      program->files["kernel.cu"].insert(
+          0, std::regex_replace(option, std::regex("-D(\\w+)=?(.*)"), "#define $1 $2\n"));
+    }
     if (!option.starts_with("--gpu-architecture=")) continue;
     header.arch = std::stoi(option.substr(option.find('_') + 1));
     header.ptx = option.find("compute_") != std::string::npos;

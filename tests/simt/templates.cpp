@@ -14,6 +14,9 @@
 #include "smm/kernel.cuh"
 #include "sort_stack/kernel.cuh"
 #include "transpose/kernel.cuh"
+#include "user/device.cuh"
+
+template class smmforge::device::BlockProduct<double, 23, 23, 23>;
 
 namespace smmforge::kernel {
 namespace smm {

@@ -18,11 +18,13 @@ void judge(const Store& store, const Search& search, int trials) {
   const Problem problem = problem_in(search.subject);
   const DeviceInfo device = device_in(search.subject);
   const CallSize call_size = call_size_in(search.subject);
-  Sweep sweep{{}, problem.family->heuristic(problem, call_size, device)};
+  Sweep sweep{
+      {}, problem.family->heuristic(problem, call_size, device), !is_users(search.subject.family)};
   for (const Trial& trial : store.trials(search.id)) {
     sweep.seconds[parse_config(trial.params, {problem, sweep.start}, device)] = trial.seconds;
   }
-  if (sweep.seconds.size() < legal_configs(problem, device).size()) return;
+  // A database does not say which configurations of a user's kernel are legal.
+  if (sweep.good_start && sweep.seconds.size() < legal_configs(problem, device).size()) return;
   const auto mean = [&](StrategyKind kind, int count) {
     double sum = 0;
     for (int seed = 1; seed <= kSeeds; ++seed) sum += replay(sweep, kind, count, kInFlight, seed);

@@ -9,6 +9,7 @@ int run_bench(const Common& common, const std::vector<std::string>& against) {
   const Settings settings = common.settings();
   const CaseOptions options = common.case_options(settings);
   const std::vector<Case> cases = common.cases(options);
+  check_backend_runs(cases, *settings.backend);
   const std::string backend(kBackendNames.at(static_cast<int>(*settings.backend)));
   // A peer that is smmforge's own drop-in should use the same back end, with its own kernels.
   setenv("SMMFORGE_BACKEND", backend.c_str(), 1);

@@ -51,6 +51,8 @@ struct TuneArguments {
   int trials = 0;
   double deadline = 30;
   bool routes = false;
+  uint64_t seed = 1;
+  bool progress_lines = false;
 };
 
 struct PruneArguments {
@@ -67,6 +69,7 @@ int run_spmv(const Common& common, const std::string& x_file);
 int run_shapes(const Common& common);
 int run_tune_routes(const Common& common, const TuneArguments& arguments);
 int run_tune(const Common& common, const TuneArguments& arguments);
+int run_calibrate(const Common& common, const std::string& budget, bool dry_run);
 int run_fit(const Common& common);
 int run_db_show(const Common& common);
 int run_db_export(const Common& common);
@@ -79,6 +82,9 @@ int run_cache_prune(const PruneArguments& arguments);
 
 // Fails, with the remedy, unless kernels can be made for it.
 void check_first_gpu();
+
+// A user's kernel has no code for the CPU.
+void check_backend_runs(const std::vector<Case>& cases, BackendKind backend);
 
 // Such as "90", "1.5m", "2h" or "30d".
 double seconds_in(const std::string& duration);

@@ -1,5 +1,6 @@
 #include "generator/core/error.hpp"
 #include "generator/core/words.hpp"
+#include "generator/user/family.hpp"
 #include "runtime/backends/cuda/versions.hpp"
 #include "runtime/backends/device.hpp"
 #include "tools/cli/commands.hpp"
@@ -110,6 +111,13 @@ std::vector<Case> Common::cases(const CaseOptions& options) const {
     std::ranges::move(cases_for(input, family, options), std::back_inserter(all));
   if (all.empty()) refuse("the inputs hold no work for this family");
   return all;
+}
+
+void check_backend_runs(const std::vector<Case>& cases, BackendKind backend) {
+  for (const Case& each : cases) {
+    const user::UserFamily* users = user::family_of(each.problem);
+    if (users != nullptr && backend == BackendKind::kCpu) user::refuse_cpu(users->source().entry);
+  }
 }
 
 double seconds_in(const std::string& duration) {

@@ -58,7 +58,8 @@ int run_db_merge(const Common& common) {
 }
 
 int run_report(const Common& common) {
-  write_output(common.output, html_report(Store(common.db, Store::Mode::kRead)));
+  const auto show = [](const std::string& doing) { tell("report: " + doing); };
+  write_output(common.output, html_report(Store(common.db, Store::Mode::kRead), show));
   return 0;
 }
 

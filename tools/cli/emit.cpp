@@ -1,6 +1,7 @@
 #include "generator/core/error.hpp"
 #include "generator/core/sources.hpp"
 #include "runtime/core/jit/nvrtc.hpp"
+#include "runtime/core/jit/user_source.hpp"
 #include "runtime/core/params/catalogue.hpp"
 #include "tools/cli/commands.hpp"
 #include "tools/cli/output.hpp"
@@ -10,11 +11,7 @@ namespace {
 
 std::string compiled(const std::string& source, Target target) {
   const Nvrtc& nvrtc = Nvrtc::get();
-  if (std::ranges::count(nvrtc.archs(), target.arch) == 0) {
-    std::string known;
-    for (const int arch : nvrtc.archs()) known += text(" sm_{}", arch);
-    refuse("NVRTC {} cannot compile for sm_{}, only for{}", nvrtc.version(), target.arch, known);
-  }
+  nvrtc.check_arch(target.arch);
   std::string image = nvrtc.compile(source, target);
   if (target.ptx) image.pop_back();
   return image;
@@ -28,12 +25,18 @@ int run_emit(const Common& common, const std::string& arch, const std::string& f
   for (const auto& path : settings.params) {
     for (const auto& file : files_at(path, ".json")) common.check_output_spares(file, "parameters");
   }
-  const Problem problem = common.cases(common.case_options(settings)).front().problem;
+  const std::vector<Case> cases = common.cases(common.case_options(settings));
+  const Problem problem = cases.front().problem;
   if (!arch_in(arch)) refuse("'{}' is not an architecture such as sm_90", arch);
   const DeviceInfo device = gpu_of_arch(*arch_in(arch));
   Variant variant = Catalogue(settings).choose(problem, CallSize::kLong, device).variant;
   variant.config = adapted_config(common.params, variant, device);
 
+  if (user::family_of(problem) != nullptr) {
+    if (form != "cubin") refuse("a user's kernel can only be written with --as cubin");
+    write_output(common.output, user::cubin_of(variant, device.arch, settings));
+    return 0;
+  }
   const std::string source = problem.family->program(variant).source;
   const std::string bytes =
       form == "cuda"

@@ -31,7 +31,8 @@ int run_fit(const Common& common) {
   ParameterOutput output(common.output);
   const std::vector<Fit> fits = Fit::all_in(Store(common.db, Store::Mode::kRead), settings.threads);
   if (fits.empty())
-    refuse("{} holds no problem with two timed trials; run `smmforge tune` first", common.db);
+    refuse("{} holds no problem with sizes and two timed trials; run `smmforge tune` first",
+           common.db);
   Settings rivals{.shipped_params = settings.shipped_params};
   if (!output.first_records().empty()) rivals.params = {common.output};
   const Catalogue without(rivals);

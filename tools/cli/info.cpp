@@ -96,8 +96,9 @@ int run_info(const Common& common) {
   report.section("cuda", describe_cuda);
   report.section("nvrtc", describe_nvrtc);
   report.check(check_first_gpu);
-  const Catalogue catalogue(
-      Settings{.params = settings.params, .shipped_params = settings.shipped_params});
+  const Catalogue catalogue(Settings{.cache_dir = settings.cache_dir,
+                                     .params = settings.params,
+                                     .shipped_params = settings.shipped_params});
   for (const Catalogue::File& file : catalogue.files()) {
     report.section("params", [&](Json& json) {
       if (!file.fault.empty()) refuse("{}; mend it, or take it out of SMMFORGE_PARAMS", file.fault);
@@ -108,7 +109,7 @@ int run_info(const Common& common) {
       return text(
           "{}, {} records{}{}", file.name, file.records,
           file.models > 0 ? text(", {} of them models", file.models) : "",
-          file.stale > 0 ? text(", {} stale (measured with other templates)", file.stale) : "");
+          file.stale > 0 ? text(", {} stale (measured with other source)", file.stale) : "");
     });
   }
   report.section("cache", [&](Json& json) { return describe_cache(settings.cache_dir, json); });

@@ -30,6 +30,7 @@ class CommandLine {
     add_emit();
     add_shapes();
     add_tune();
+    add_calibrate();
     add_db();
     add_cache();
     add_spmv();
@@ -196,10 +197,28 @@ class CommandLine {
         ->default_str("");
     command.add_option("--deadline", tune_.deadline, "Seconds for one compile or trial")
         ->check(CLI::Range(0.01, 1e6));
+    command.add_option("--seed", tune_.seed, "Of the strategy's random choices");
+    command.add_flag("--progress-lines", tune_.progress_lines,
+                     "Print the progress to standard error as lines of JSON");
     add_backend(command);
     add_problem(command);
     command.add_flag("--routes", tune_.routes, "Time the routes of whole products, for `fit`")
         ->excludes("--output", "--shard", "--family", "--json");
+  }
+
+  void add_calibrate() {
+    CLI::App& command =
+        add(app_, "calibrate", "Take a new GPU to fitted models; run it again to add trials",
+            [this](const Common& common) { return run_calibrate(common, calibration_, dry_run_); });
+    command.add_option("FOLDER", common_.inputs, "Gets models.json and trials.db")
+        ->required()
+        ->expected(1)
+        ->default_str("");
+    command.add_option("--budget", calibration_, "About how long to take");
+    command.add_option("--threads", common_.threads, "The cores to use")
+        ->check(CLI::Range(1, kMostThreads))
+        ->default_str("");
+    command.add_flag("--dry-run", dry_run_, "Print the commands that it would run");
   }
 
   void add_db() {
@@ -262,6 +281,8 @@ class CommandLine {
   std::string form_ = "cuda";
   std::string model_;
   std::string x_file_;
+  std::string calibration_ = "9m";
+  bool dry_run_ = false;
   TuneArguments tune_;
   PruneArguments prune_;
 };

@@ -38,15 +38,17 @@ Shard shard_in(const std::string& words) {
 class Progress final : public TuneObserver {
  public:
   Progress(const std::vector<Study>& studies, Clock::time_point end, const Common& common,
-           ParameterOutput& output, const Store& store)
+           ParameterOutput& output, const Store& store, bool as_lines)
       : studies_(studies),
         end_(end),
         budget_(seconds_until(end)),
         common_(common),
         output_(output),
-        store_(store) {}
+        store_(store),
+        as_lines_(as_lines) {}
 
   bool on_progress(size_t study, const std::deque<PartSearch>& parts) override {
+    if (as_lines_ && !parts.empty()) print_progress(study, parts[0]);
     if (on_terminal_ && Clock::now() >= next_draw_ && !parts.empty()) {
       constexpr int kWidth = 16;
       const double left = std::max(0.0, seconds_until(end_));
@@ -97,6 +99,22 @@ class Progress final : public TuneObserver {
   bool failed = false;
 
  private:
+  // A line comes five times a second, and at once for a new leader.
+  void print_progress(size_t study, const PartSearch& part) {
+    const std::string leader = part.leader();
+    if (Clock::now() < next_draw_ && leader == leader_) return;
+    leader_ = leader;
+    next_draw_ = in_seconds(0.2);
+    const Json line{{"problem", describe(studies_[study].problem)},
+                    {"seconds", budget_ - seconds_until(end_)},
+                    {"budget", budget_},
+                    {"trials", part.trials()},
+                    {"space", part.space()},
+                    {"gain", part.gain()},
+                    {"params", leader}};
+    tell(line.dump(-1, ' ', false, Json::error_handler_t::replace));
+  }
+
   void report(const Record& record, const PartSearch& part) {
     results.push_back({{"case", title_of(record)},
                        {"seconds", record.seconds},
@@ -118,7 +136,9 @@ class Progress final : public TuneObserver {
   const Common& common_;
   ParameterOutput& output_;
   const Store& store_;
-  bool on_terminal_ = isatty(STDERR_FILENO) != 0;
+  bool as_lines_;
+  bool on_terminal_ = !as_lines_ && isatty(STDERR_FILENO) != 0;
+  std::string leader_;
   Clock::time_point next_draw_;
 };
 
@@ -129,8 +149,11 @@ int run_tune(const Common& common, const TuneArguments& arguments) {
   if (common.threads > 0) settings.threads = common.threads;
   const TuneOptions options{
       static_cast<StrategyKind>(index_of(arguments.strategy, kStrategyNames).value()),
-      in_seconds(seconds_in(arguments.budget)), arguments.trials > 0 ? arguments.trials : SIZE_MAX,
-      arguments.deadline, settings.threads};
+      in_seconds(seconds_in(arguments.budget)),
+      arguments.trials > 0 ? arguments.trials : SIZE_MAX,
+      arguments.deadline,
+      settings.threads,
+      arguments.seed};
   const Shard shard = shard_in(arguments.shard);
   const Machine machine = describe_machine([&] { return common.settings(); });
   settings.backend = machine.backend;
@@ -141,6 +164,7 @@ int run_tune(const Common& common, const TuneArguments& arguments) {
   sizes.most_flops = machine.device.is_cpu() ? 2e8 : 1e10;
   sizes.streamed_bytes = machine.device.is_cpu() ? 16 << 20 : 96 << 20;
   std::vector<Case> cases = common.cases(sizes);
+  check_backend_runs(cases, machine.backend);
   // Times on another number of threads cannot be compared with the usual ones.
   if (machine.device.is_cpu() && settings.threads != usable_cores()) {
     for (Case& each : cases)
@@ -163,7 +187,7 @@ int run_tune(const Common& common, const TuneArguments& arguments) {
             machine.device.name, arguments.budget, db));
 
   for (const int signal : {SIGINT, SIGTERM}) std::signal(signal, interrupt);
-  Progress progress(studies, options.end, common, output, store);
+  Progress progress(studies, options.end, common, output, store, arguments.progress_lines);
   tune(studies, settings, machine, options, store, progress);
   output.write(store.records());
   if (common.json) print_json({{"device", machine.device.name}, {"results", progress.results}});

@@ -41,6 +41,10 @@ Measurement measure(Runner& runner, const Workload& workload) {
   const std::optional<double> error = run_and_compare(runner, workload, operands);
   if (!error) return {true, 0, std::nullopt};
   if (*error > workload.tolerance()) return {false, *error, std::nullopt};
+  if (!workload.can_repeat()) {
+    const double seconds = seconds_after_resets(runner, workload, operands);
+    return {false, *error, Timing{seconds, seconds}};
+  }
   operands.replicate();
   return {false, *error, time_calls(runner, workload.works_on_host(), [&](int repetition) {
             runner.run(workload, operands.at(repetition));
@@ -91,6 +95,9 @@ BenchResult Bench::run(const Case& which) {
   OwnRunner runner(settings, *device_);
   // A kernel that does not compile is an error here, not a reason to time the generic one.
   runner.context().backend->prepare(problem, runner.cuda_stream());
+  const DefaultRun by_default = default_run(settings, *device_, *workload);
+  for (size_t probe = 0, probes = workload->take_reference(by_default); probe < probes; ++probe)
+    workload->probe(probe, by_default, false);
   const auto [own, floor_seconds] =
       measure_within_limits([&] { return measure(runner, *workload); },
                             [&](bool again) {

@@ -19,7 +19,9 @@ constexpr int64_t kFolds = 4;
 constexpr size_t kNetworks = 3;
 constexpr size_t kTrialsForNetworks = 1000;
 
-bool is_current(const Record& subject) { return subject.templates == hash_for(subject.family); }
+bool is_current(const Record& subject) {
+  return is_users(subject.family) || subject.templates == hash_for(subject.family);
+}
 
 // Calls `take` for each trial that gave a time. It may refuse one that another version made.
 template <class Take>
@@ -120,10 +122,18 @@ double left_out_choice_seconds(const Evidence& evidence) {
   return evidence.samples[std::ranges::min_element(predicted) - predicted.begin()].seconds;
 }
 
-std::vector<Fit> Fit::all_in(const Store& store, int threads) {
+std::vector<Fit> Fit::all_in(const Store& store, int threads,
+                             const std::function<void(const Fit&)>& on_start) {
   std::map<std::pair<std::string, std::string>, std::array<Fit, 2>> by_age;
-  for (const Search& search : store.searches()) {
+  const std::vector<Search> searches = store.searches();
+  std::map<std::pair<std::string, std::string>, std::string> latest_source;
+  for (const Search& search : searches)
+    latest_source[{search.subject.family, search.subject.device}] = search.subject.templates;
+  for (const Search& search : searches) {
     const Record& subject = search.subject;
+    if (is_users(subject.family) &&
+        subject.templates != latest_source[{subject.family, subject.device}])
+      continue;
     by_age[{subject.family, subject.device}][is_current(subject) ? 0 : 1].add(
         subject, store.trials(search.id));
   }
@@ -131,12 +141,15 @@ std::vector<Fit> Fit::all_in(const Store& store, int threads) {
   for (auto& [key, ages] : by_age) {
     Fit& fit = ages[ages[0].evidence_.empty() ? 1 : 0];
     fit.threads_ = threads;
-    if (!fit.evidence_.empty()) fits.emplace_back(std::move(fit)).predict_left_out();
+    if (fit.evidence_.empty()) continue;
+    if (on_start) on_start(fit);
+    fits.emplace_back(std::move(fit)).predict_left_out();
   }
   return fits;
 }
 
 void Fit::add(const Record& subject, const std::vector<Trial>& trials) try {
+  if (is_users(subject.family)) note_choices(trials);
   Features features;
   Evidence evidence =
       (subject.family == kRoutes ? route_evidence : kernel_evidence)(subject, trials, features);
@@ -149,6 +162,15 @@ void Fit::add(const Record& subject, const std::vector<Trial>& trials) try {
   evidence_.push_back(std::move(evidence));
 } catch (const Failure&) {
   return;  // The family or the problem belongs to another version.
+}
+
+void Fit::note_choices(std::vector<Trial> trials) {
+  constexpr size_t kChoicesOfASearch = 16;
+  std::ranges::sort(trials, {}, &Trial::seconds);
+  for (size_t kept = 0; const Trial& trial : trials) {
+    if (trial.status > Status::kSlow) failures_.insert(trial.params);
+    if (trial.status <= Status::kSlow && kept++ < kChoicesOfASearch) leaders_.insert(trial.params);
+  }
 }
 
 CostModel Fit::model_of(const std::function<bool(const Evidence&)>& takes, int threads) const {
@@ -215,6 +237,7 @@ std::string Fit::basis() const { return text("{} trials of {} problems", trials(
 Record Fit::record() const {
   CostModel model = model_of([](const Evidence& /*each*/) { return true; }, threads_);
   model.basis = basis();
+  std::ranges::set_difference(leaders_, failures_, std::back_inserter(model.choices));
   return record_of(model, evidence_.front().subject);
 }
 

@@ -3,6 +3,7 @@
 #pragma once
 
 #include <functional>
+#include <set>
 
 #include "generator/core/cost_model.hpp"
 #include "runtime/core/settings.hpp"
@@ -43,9 +44,11 @@ double left_out_choice_seconds(const Evidence& evidence);
 // A fit is for one family, or for the routes, on one device.
 class Fit {
  public:
-  // Where a family has trials of today's templates, its older ones are left out.
+  // Where a family has trials of today's templates, its older ones are left out. For a user's
+  // kernel, the source of its latest search counts as today's.
   static std::vector<Fit> all_in(const Store& store,
-                                 int threads = Settings::from_environment().threads);
+                                 int threads = Settings::from_environment().threads,
+                                 const std::function<void(const Fit&)>& on_start = nullptr);
 
   const std::vector<Evidence>& evidence() const { return evidence_; }
   const std::vector<std::string>& features() const { return features_; }
@@ -62,6 +65,7 @@ class Fit {
 
  private:
   void add(const Record& subject, const std::vector<Trial>& trials);
+  void note_choices(std::vector<Trial> trials);
   void predict_left_out();
   CostModel model_of(const std::function<bool(const Evidence&)>& takes, int threads) const;
 
@@ -69,6 +73,8 @@ class Fit {
   std::vector<std::string> features_;
   std::vector<Named> problems_;
   std::vector<Evidence> evidence_;
+  std::set<std::string> leaders_;  // These were among the fastest of a search of a user's kernel.
+  std::set<std::string> failures_;
 };
 
 }  // namespace smmforge

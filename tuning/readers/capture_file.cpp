@@ -7,6 +7,7 @@
 #include "generator/core/words.hpp"
 #include "runtime/core/cache/files.hpp"
 #include "runtime/core/capture/capture.hpp"
+#include "runtime/core/capture/kernel_capture.hpp"
 #include "tuning/readers/captured_product.hpp"
 #include "tuning/readers/entries.hpp"
 
@@ -16,13 +17,18 @@ namespace {
 class CaptureReader {
  public:
   void read(const std::filesystem::path& file) {
+    if (auto launch = user::read_captured_launch(file)) {
+      parts_.push_back({.launch = std::move(launch), .family = "user"});
+      return;
+    }
     Lines lines(file);
     if (!lines.next() || !lines.starts_with("smmforge") || lines.words().size() != 3) {
       lines.reject("expected 'smmforge capture 1'");
     }
     if (const auto format = lines.integer(2, "the format", 1, INT32_MAX); format > kCaptureFormat) {
-      lines.reject(
-          text("format {} needs a later smmforge; this one reads {}", format, kCaptureFormat));
+      lines.reject(format == 3
+                       ? "a capture of format 3 is binary, and cannot be edited or piped"
+                       : text("format {} needs a later smmforge; this one reads up to 3", format));
     }
     for (ShapeUse* use = nullptr; lines.next();) {
       if (lines.starts_with("end")) return;
@@ -115,7 +121,8 @@ Input read_capture(const std::filesystem::path& path) {
   CaptureReader reader;
   for (const auto& file : capture_files(path)) reader.read(file);
   Input input = reader.result();
-  if (input.uses.empty()) refuse("{}: no capture of any product", path.string());
+  if (input.uses.empty() && input.parts.empty())
+    refuse("{}: no capture of any product", path.string());
   return input;
 }
 

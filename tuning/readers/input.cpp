@@ -62,6 +62,12 @@ bool names_file(const std::string& argument) {
 Input read_any_file(const std::filesystem::path& file) try {
   const auto is = [&](std::string_view kind) { return same_word(file.extension().string(), kind); };
   if (is(".capture") || std::filesystem::is_directory(file)) return read_capture(file);
+  if (is(".cu") || is(".cuh")) {
+    refuse(
+        "{} is CUDA source, which does not say how to launch it. Make a Kernel of it, run your "
+        "program with SMMFORGE_CAPTURE=FOLDER, and give that folder; see docs/kernels.md",
+        file.string());
+  }
   if (is(".json")) return read_libsmm_parameters(file);
   if (is(".perf")) return read_perf_file(file);
   Input input;

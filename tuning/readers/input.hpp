@@ -3,6 +3,7 @@
 
 #include <filesystem>
 #include <map>
+#include <memory>
 #include <optional>
 #include <set>
 #include <string>
@@ -13,6 +14,10 @@
 #include "tuning/data/stack.hpp"
 
 namespace smmforge {
+
+namespace user {
+struct CapturedLaunch;
+}
 
 // How much a run used one shape of product. Sizes of 0 stand for its mixed stacks as a whole.
 struct ShapeUse {
@@ -31,13 +36,15 @@ struct ShapeUse {
 std::vector<ShapeUse> shapes_within(const std::array<std::map<int, double>, 3>& sides, Type type,
                                     double flops);
 
-// Exactly one of shape, sizes, uses and matrix is set. A product comes with the uses that it makes.
+// Exactly one of shape, sizes, uses, matrix and launch is set. A product comes with the uses that
+// it makes.
 struct Input {
   std::vector<int> shape;  // 23x23x23
   std::vector<int> sizes;  // 5,13
   std::vector<ShapeUse> uses;
   std::optional<SparseMatrix> matrix;
   std::optional<ProductRecipe> product;
+  std::shared_ptr<const user::CapturedLaunch> launch;  // of a user's kernel
   std::vector<std::string> hints;
   std::string_view family = "smm";  // the one that it is for, unless the user names another
   std::vector<Input> parts;         // if it is for several families, what there is for each

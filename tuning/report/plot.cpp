@@ -86,6 +86,26 @@ void Plot::label(Point point, std::string_view words) {
                  y - 7, escaped(words));
 }
 
+// The labels stand in the right margin, each as near to its line's height as the others allow.
+void Plot::label_end(Point point, size_t colour, std::string_view words) {
+  constexpr double kLineHeight = 12;
+  constexpr size_t kLongest = 36;
+  const auto [x, wanted] = place(point);
+  const auto is_free = [&](double y) {
+    return y >= kTop && y <= kBottom + 2 * kLineHeight &&
+           std::ranges::none_of(label_heights_,
+                                [&](double other) { return std::abs(other - y) < kLineHeight; });
+  };
+  double y = wanted;
+  for (int step = 1; !is_free(y) && step < 2 * kBottom; ++step) y += step % 2 == 0 ? -step : step;
+  label_heights_.push_back(y);
+  marks_ += text(
+      "<path d='M{0:.1f} {1:.1f}H{2}L{3} {4:.1f}' fill='none' stroke='{5}' stroke-dasharray='1 3'/>"
+      "<text x='{3}' y='{4:.1f}' dx='2' dy='3' font-size='10' fill='{5}'>{6}{7}</text>\n",
+      x, wanted, kRight, kRight + 10, y, colour_at(colour), escaped(words.substr(0, kLongest)),
+      words.size() > kLongest ? "..." : "");
+}
+
 void Plot::legend(size_t colour, std::string_view name) {
   marks_ += text("<text x='{}' y='{}' fill='{}'>{}</text>\n", kRight + 12,
                  kTop + 12 + 18 * legends_++, colour_at(colour), escaped(name));

@@ -28,7 +28,8 @@ class Plot {
 
   void dot(Point point, size_t colour, std::string_view tip);
   void line(const std::vector<Point>& points, size_t colour, std::string_view tip);
-  void label(Point point, std::string_view words);  // just above it
+  void label(Point point, std::string_view words);                     // just above it
+  void label_end(Point point, size_t colour, std::string_view words);  // to its right
   void legend(size_t colour, std::string_view name);
   std::string svg() const;
 
@@ -39,6 +40,7 @@ class Plot {
   PlotAxis y_;
   std::string marks_;
   int legends_ = 0;
+  std::vector<double> label_heights_;
 };
 
 }  // namespace smmforge

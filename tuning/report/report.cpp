@@ -7,7 +7,9 @@
 
 #include "generator/core/error.hpp"
 #include "generator/core/words.hpp"
+#include "runtime/core/params/model_record.hpp"
 #include "tuning/fit/fit.hpp"
+#include "tuning/report/influence.hpp"
 #include "tuning/report/plot.hpp"
 
 namespace smmforge {
@@ -45,6 +47,15 @@ std::vector<int> sizes_in(const Record& record) {
     if (const auto size = parse_number<int>(value)) sizes.push_back(*size);
   }
   return sizes;
+}
+
+// It has to fit beside a plot.
+std::string short_title(const Record& record) {
+  std::string title = problem_title(record);
+  for (const std::string_view usual : {" transposed", " atomic"}) {
+    if (const size_t at = title.find(usual); at != std::string::npos) title.erase(at, usual.size());
+  }
+  return record.call_size == "short" ? title + ", short" : title;
 }
 
 std::string roofline(const Records& all, std::optional<Roofs> roofs) {
@@ -128,9 +139,9 @@ std::string gains(const Records& all) {
   for (const Record& r : records) {
     logs += std::log(gain_of(r));
     rows += text(
-        "<tr title='{}'><td>{}<td>{:.1f}<td>{:.1f}<td><span class='bar' "
+        "<tr><td>{}<td>{:.1f}<td>{:.1f}<td><span class='bar' "
         "style='width:{:.0f}px'></span>{:.2f}x\n",
-        escaped(spelt(r.params)), escaped(title_of(r)), r.heuristic_seconds * 1e6, r.seconds * 1e6,
+        escaped(title_of(r)), r.heuristic_seconds * 1e6, r.seconds * 1e6,
         std::max(0.0, 250 * (gain_of(r) - 1) / std::max(0.1, gain_of(records[0]) - 1)), gain_of(r));
   }
   return text(
@@ -140,7 +151,46 @@ std::string gains(const Records& all) {
       records.size(), std::exp(logs / static_cast<double>(records.size())), rows);
 }
 
+std::string winners(const Records& records) {
+  std::string rows;
+  for (const Record& r : records) {
+    if (is_model(r)) continue;
+    rows += text("<tr><td>{}<td>{}<td>{}\n", escaped(title_of(r)),
+                 r.seconds > 0 ? text("{:.1f}", r.seconds * 1e6) : "",
+                 escaped(joined(split(spelt(r.params), ","), ", ")));
+  }
+  if (rows.empty()) return "";
+  return text(
+      "<h3>Winners</h3>\n<div class='scroll'><table><tr><th>Problem<th>Time, &micro;s"
+      "<th>Parameters\n{}</table></div>\n",
+      rows);
+}
+
 using Searches = std::vector<std::pair<Record, std::vector<Trial>>>;
+
+std::string influences(const Searches& searches) {
+  constexpr double kLeastShare = 0.02;
+  std::string rows;
+  for (const auto& [subject, trials] : searches) {
+    const std::vector<Influence> found = influences_in(trials);
+    if (found.empty()) continue;
+    std::string cell;
+    for (const auto& [tunable, share] : found) {
+      if (share < kLeastShare) break;
+      cell += text("<span class='bar' style='width:{:.0f}px'></span>{} {:.0f}% ", 80 * share,
+                   escaped(tunable), 100 * share);
+    }
+    rows += text("<tr><td>{}<td>{}<td>{}\n", escaped(title_of(subject)), trials.size(),
+                 cell.empty() ? "none by itself" : cell);
+  }
+  if (rows.empty()) return "";
+  return text(
+      "<h3>Which tunables matter</h3>\n<p>Each share is the part of the variation in time that a "
+      "tunable explains by itself, among the trials of a search. The rest comes from combinations "
+      "and from noise. Shares under {:.0f}% are left out.</p>\n<div class='scroll'><table><tr>"
+      "<th>Problem<th>Trials<th>Tunables\n{}</table></div>\n",
+      100 * kLeastShare, rows);
+}
 
 std::string progress(const Searches& searches) {
   std::vector<std::pair<const Record*, std::vector<Point>>> lines;
@@ -163,11 +213,18 @@ std::string progress(const Searches& searches) {
   }
   if (lines.empty()) return "";
   Plot plot({"trials", 1, far.x, true}, {"best so far, over the first right trial", 0.99, far.y});
-  for (const auto& [subject, line] : lines)
-    plot.line(line, subject->call_size == "short" ? 1 : 0, title_of(*subject));
-  plot.legend(0, "long calls");
-  plot.legend(1, "short calls");
-  return "<h3>Search progress</h3>\n" + plot.svg();
+  constexpr size_t kMostLabels = 20;
+  std::ranges::stable_sort(lines, std::greater{},
+                           [](const auto& each) { return each.second.back().y; });
+  for (size_t i = 0; i < lines.size(); ++i) {
+    const auto& [subject, line] = lines[i];
+    plot.line(line, i, title_of(*subject));
+    if (i < kMostLabels) plot.label_end(line.back(), i, short_title(*subject));
+  }
+  const std::string note = text(
+      "<p>The {} searches that gained most have labels. Point at any other for its name.</p>\n",
+      kMostLabels);
+  return "<h3>Search progress</h3>\n" + (lines.size() > kMostLabels ? note : "") + plot.svg();
 }
 
 std::string predictions(const Fit& fit) {
@@ -234,26 +291,39 @@ std::string problem_title(const Record& record) try {
 
 std::string title_of(const Record& record) {
   const std::string problem = problem_title(record);
-  return record.call_size.empty() ? problem : text("{}, {}", problem, record.call_size);
+  return record.call_size.empty() || is_users(record.family)
+             ? problem
+             : text("{}, {}", problem, record.call_size);
 }
 
-std::string html_report(const Store& store) {
+std::string html_report(const Store& store,
+                        const std::function<void(const std::string&)>& on_step) {
+  const auto step = [&](const std::string& doing) {
+    if (on_step) on_step(doing);
+  };
+  step("reading the trials");
   std::map<std::string, std::pair<Records, Searches>> devices;
   for (const Record& record : store.records()) devices[record.device].first.push_back(record);
   for (const Search& search : store.searches()) {
     devices[search.subject.device].second.emplace_back(search.subject, store.trials(search.id));
   }
-  const std::vector<Fit> fits = Fit::all_in(store);
+  const std::vector<Fit> fits =
+      Fit::all_in(store, Settings::from_environment().threads, [&](const Fit& fit) {
+        step(text("testing a model of {} on {}", fit.evidence().front().subject.family,
+                  fit.basis()));
+      });
   std::string html = kHead;
   if (devices.empty()) html += "<p>The database is empty.</p>\n";
   for (const auto& [device, contents] : devices) {
     const auto& [records, searches] = contents;
-    html += text("<h2>{}</h2>\n{}", escaped(device), roofline(records, store.roofs(device)));
+    step(text("drawing {} records and {} searches of {}", records.size(), searches.size(), device));
+    html += text("<h2>{}</h2>\n{}{}", escaped(device), winners(records),
+                 roofline(records, store.roofs(device)));
     std::set<std::string> families;
     for (const Record& record : records) {
       if (families.insert(record.family).second) html += heat_map(records, record.family);
     }
-    html += gains(records) + progress(searches);
+    html += gains(records) + influences(searches) + progress(searches);
     for (const Fit& fit : fits) {
       if (fit.evidence().front().subject.device == device) html += predictions(fit);
     }

@@ -5,7 +5,9 @@
 
 namespace smmforge {
 
-std::string html_report(const Store& store);
+// `on_step` is told of each long step as it begins.
+std::string html_report(const Store& store,
+                        const std::function<void(const std::string&)>& on_step = nullptr);
 
 // Such as "smm 23x23x23 f64 transposed atomic, long".
 std::string title_of(const Record& record);

@@ -35,7 +35,7 @@ TimeRange range_of(double trial, std::vector<double> finals) {
 
 PartSearch::PartSearch(Store& store, const Catalogue& catalogue, const Machine& machine,
                        const Problem& problem, const StudyPart& part, StrategyKind kind,
-                       size_t most_trials)
+                       size_t most_trials, uint64_t seed)
     : store_(store),
       machine_(machine),
       problem_(problem),
@@ -59,7 +59,8 @@ PartSearch::PartSearch(Store& store, const Catalogue& catalogue, const Machine& 
   std::vector<Config> space = legal_configs(problem, machine.device);
   space_ = space.size();
   strategy_ = make_strategy(kind, std::move(space), starts,
-                            catalogue.estimate(problem, part.call_size, machine.device));
+                            catalogue.estimate(problem, part.call_size, machine.device), seed,
+                            !is_users(subject.family));
   for (const Trial& trial : store.trials(search_.id)) {
     try {
       const Config config = parse_config(trial.params, {problem, heuristic_}, machine.device);
@@ -119,6 +120,10 @@ double PartSearch::seconds_of(const Config& config) const {
 
 double PartSearch::gain() const {
   return right_.empty() ? 0 : seconds_of(heuristic_) / right_.begin()->first;
+}
+
+std::string PartSearch::leader() const {
+  return right_.empty() ? "" : spell_config({problem_, right_.begin()->second}, machine_.device);
 }
 
 std::vector<Config> PartSearch::finalists() const {

@@ -14,7 +14,8 @@ class PartSearch {
  public:
   // Takes up the stored trials, which count towards `most_trials`.
   PartSearch(Store& store, const Catalogue& catalogue, const Machine& machine,
-             const Problem& problem, const StudyPart& part, StrategyKind kind, size_t most_trials);
+             const Problem& problem, const StudyPart& part, StrategyKind kind, size_t most_trials,
+             uint64_t seed = 1);
 
   // Returns nothing once the search is exhausted.
   std::optional<Config> propose();
@@ -48,6 +49,9 @@ class PartSearch {
 
   // Returns the gain over the heuristic, or 0 while that is not known.
   double gain() const;
+
+  // Spells the configuration of the fastest trial so far. It is empty if there is none.
+  std::string leader() const;
 
  private:
   double seconds_of(const Config& config) const;

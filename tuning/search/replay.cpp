@@ -15,7 +15,7 @@ double replay(const Sweep& sweep, StrategyKind kind, int trials, size_t in_fligh
     space.push_back(config);
     keep_least(best, seconds);
   }
-  const auto strategy = make_strategy(kind, space, {sweep.start}, nullptr, seed);
+  const auto strategy = make_strategy(kind, space, {sweep.start}, nullptr, seed, sweep.good_start);
   double found = HUGE_VAL;
   std::deque<Config> out;
   for (std::optional<Config> next; trials > 0 && (next = strategy->propose()); --trials) {

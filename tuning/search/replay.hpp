@@ -10,6 +10,7 @@ namespace smmforge {
 struct Sweep {
   std::map<Config, double> seconds;  // of every configuration; 0 for one that failed
   Config start;
+  bool good_start = true;  // make_strategy explains this.
 };
 
 // The best time that the strategy finds in so many trials, over the sweep's best. It hears each

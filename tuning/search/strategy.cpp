@@ -30,7 +30,9 @@ class InOrder final : public Strategy {
 
 std::unique_ptr<Strategy> make_strategy(StrategyKind kind, std::vector<Config> space,
                                         const std::vector<Config>& starts, const Estimate& estimate,
-                                        uint64_t seed) {
+                                        uint64_t seed, bool good_start) {
+  if (kind == StrategyKind::kGuided && !good_start)
+    return make_exploring(std::move(space), starts, estimate, seed);
   if (kind != StrategyKind::kExhaustive) Random(seed).shuffle(space);
   if (kind == StrategyKind::kGuided) return make_guided(std::move(space), starts, estimate);
   space.insert(space.begin(), starts.begin(), starts.end());

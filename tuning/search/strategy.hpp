@@ -23,12 +23,17 @@ class Strategy {
 };
 
 // The `starts`, which are in the space, come first. There is at least one. A guided search begins
-// with the beliefs of the `estimate`, if there is one.
+// with the beliefs of the `estimate`, if there is one. It stays near a `good_start`, which is one
+// that a family's rule or model has chosen, and otherwise explores the whole space.
 std::unique_ptr<Strategy> make_strategy(StrategyKind kind, std::vector<Config> space,
                                         const std::vector<Config>& starts,
-                                        const Estimate& estimate = nullptr, uint64_t seed = 1);
+                                        const Estimate& estimate = nullptr, uint64_t seed = 1,
+                                        bool good_start = true);
 
 std::unique_ptr<Strategy> make_guided(std::vector<Config> space, const std::vector<Config>& starts,
                                       const Estimate& estimate);
+std::unique_ptr<Strategy> make_exploring(std::vector<Config> space,
+                                         const std::vector<Config>& starts,
+                                         const Estimate& estimate, uint64_t seed);
 
 }  // namespace smmforge

@@ -3,9 +3,11 @@
 #include <algorithm>
 #include <cstring>
 #include <map>
+#include <set>
 #include <utility>
 
 #include "generator/core/error.hpp"
+#include "generator/user/family.hpp"
 #include "tuning/timing/timer.hpp"
 
 namespace smmforge {
@@ -18,6 +20,15 @@ constexpr double kFinalsShare = 0.15;  // The finals get this share of a slice, 
 constexpr double kFinalsGrace = 2;     // They may overrun the budget by so many seconds.
 constexpr double kLoadPatience = 600;
 constexpr double kRoofsWorthIt = 4;  // With fewer seconds of budget, the roofs are not measured.
+
+// A user's kernel may hang in many configurations, so a trial does not get the whole deadline. It
+// gets this many times what the default configuration took with its copies, or at least the seconds
+// below.
+constexpr double kPatienceOverDefault = 25;
+constexpr double kLeastPatience = 3;
+constexpr double kUsersLoadPatience = 20;  // A load gets this beyond the deadline.
+
+bool is_of_users(const Study& study) { return user::family_of(study.problem) != nullptr; }
 
 // Candidates stay out of the user's kernel cache.
 class ScratchCache {
@@ -69,7 +80,9 @@ class Tuner {
   }
 
   void run() {
-    if (!roofs_ && seconds_until(options_.end) > kRoofsWorthIt) measure_roofs();
+    // The flops of a user's kernel are not known, so the roofs would say nothing of it.
+    const bool needs_roofs = !roofs_ && !std::ranges::all_of(studies_, is_of_users);
+    if (needs_roofs && seconds_until(options_.end) > kRoofsWorthIt) measure_roofs();
     double weight_left = 0;
     for (const Study& study : studies_) weight_left += study.weight;
     for (; study_ < studies_.size() && goes_on(); weight_left -= studies_[study_++].weight) {
@@ -134,10 +147,12 @@ class Tuner {
     for (const StudyPart& part : study.parts) {
       const size_t share = options_.most_trials / study.parts.size();
       parts_.emplace_back(store_, catalogue_, machine_, study.problem, part, options_.strategy,
-                          std::max<size_t>(share, 1));
+                          std::max<size_t>(share, 1), options_.seed);
     }
     fault_.clear();
     loaded_ = doubted_roofs_ = false;
+    fatal_probes_.clear();
+    trial_patience_ = options_.patience;
     search_until(end, slice * kFinalsShare);
     // Every part has its first final timing before any has a second.
     for (int timing = 0; timing < kMostTimings; ++timing) {
@@ -154,7 +169,9 @@ class Tuner {
     if (finalists.empty()) return;
     Request request{Kind::kFinals, study_, part, finalists.size()};
     std::ranges::copy(finalists, request.configs.begin());
-    std::optional<Reply> reply = ask(request, kLoadPatience, kFinalsGrace);
+    // A user's kernel may be slow, or may have cost the worker its life just before.
+    const double grace = is_of_users(studies_[study_]) ? options_.patience : kFinalsGrace;
+    std::optional<Reply> reply = ask(request, kLoadPatience, grace);
     if (!reply) return;
     reply = within_roof(request, *reply);
     if (reply->status == Status::kOk) return parts_[part].conclude(*reply);
@@ -198,11 +215,14 @@ class Tuner {
   }
 
   void hand_out() {
-    // What is compiled long before it is timed was chosen on old knowledge.
+    feed_timer();
+    // What is compiled long before it is timed was chosen on old knowledge. That matters less than
+    // idle cores where the candidates' compiles and trials take very different times.
+    const size_t most_ahead = compilers_.size() * (is_of_users(studies_[study_]) ? 2 : 1);
     for (;;) {
       const auto idle = std::ranges::find_if_not(compilers_, &Worker::busy);
       const size_t ahead = compiled_.size() + std::ranges::count_if(compilers_, &Worker::busy);
-      if (ahead > compilers_.size() || (idle == compilers_.end() && !compilers_.empty())) break;
+      if (ahead > most_ahead || (idle == compilers_.end() && !compilers_.empty())) break;
       const std::optional<Request> request = next_candidate();
       if (!request) break;
       if (compilers_.empty()) {
@@ -214,14 +234,46 @@ class Tuner {
         compiling_[source].push_back(*request);
       }
     }
-    if (timer_.busy() || std::ranges::all_of(parts_, &PartSearch::exhausted)) return;
+    feed_timer();
+  }
+
+  void feed_timer() {
+    const bool has_work = !compiled_.empty() || !compiling_.empty();
+    if (timer_.busy() || !has_work) return;
+    while (fatal_probes_.contains(next_probe_)) ++next_probe_;
     if (!loaded_ || !timer_.running()) {
-      timer_.send({Kind::kLoad, study_}, kLoadPatience);
+      timer_.send({Kind::kLoad, study_}, is_of_users(studies_[study_])
+                                             ? kUsersLoadPatience + options_.patience
+                                             : kLoadPatience);
+    } else if (next_probe_ < probes_) {
+      timer_.send({Kind::kProbe, study_, 0, next_probe_++}, trial_patience_);
     } else if (!compiled_.empty()) {
       compiled_.front().kind = Kind::kTrial;
-      timer_.send(parts_[compiled_.front().part].with_best(compiled_.front()), options_.patience);
+      timer_.send(parts_[compiled_.front().part].with_best(compiled_.front()), trial_patience_);
       compiled_.pop_front();
     }
+  }
+
+  void hear_of_load(const Reply& reply) {
+    const bool of_users = is_of_users(studies_[study_]);
+    loaded_ = reply.status == Status::kOk;
+    probes_ = reply.probes;
+    next_probe_ = 0;
+    if (!loaded_) {
+      fault_ = text("{}{}", of_users ? "its default configuration must give the reference: " : "",
+                    reply.detail.data());
+    } else if (of_users) {
+      trial_patience_ = std::min(options_.patience,
+                                 std::max(kLeastPatience, kPatienceOverDefault * reply.numbers[0]));
+    }
+  }
+
+  // Such a kernel may have spoilt the process's context or the workload's inputs. Wrong answers are
+  // common in a user's kernel, and there the worker only uploads the inputs again.
+  bool spoils_worker(const Reply& reply) const {
+    if (is_of_users(studies_[study_]))
+      return reply.status == Status::kLaunchError && !reply.refused;
+    return reply.status == Status::kLaunchError || reply.status == Status::kWrongAnswer;
   }
 
   void collect() {
@@ -232,8 +284,9 @@ class Tuner {
       if (request.kind == Kind::kTrial) reply = within_roof(request, *reply);
       const bool ok = reply->status == Status::kOk;
       if (request.kind == Kind::kLoad) {
-        loaded_ = ok;
-        if (!ok) fault_ = reply->detail.data();
+        hear_of_load(*reply);
+      } else if (request.kind == Kind::kProbe) {
+        if (!ok) fatal_probes_.insert(request.count);
       } else if (request.kind == Kind::kCompile) {
         const auto waiting = compiling_.extract(source_of(request));
         for (const Request& each : waiting.mapped()) {
@@ -242,9 +295,7 @@ class Tuner {
       } else {
         parts_[request.part].hear(request.configs[0], *reply);
       }
-      // Such a kernel may have spoilt the process's context or the workload's inputs.
-      if (reply->status == Status::kLaunchError || reply->status == Status::kWrongAnswer)
-        worker->stop();
+      if (spoils_worker(*reply) || (request.kind == Kind::kProbe && !ok)) worker->stop();
     }
   }
 
@@ -268,6 +319,10 @@ class Tuner {
   std::deque<Request> compiled_;
   size_t turn_ = 0;
   bool loaded_ = false;
+  size_t probes_ = 0;
+  size_t next_probe_ = 0;
+  std::set<size_t> fatal_probes_;
+  double trial_patience_ = 0;
   bool doubted_roofs_ = false;
   std::string fault_;
 };

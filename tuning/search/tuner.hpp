@@ -13,6 +13,7 @@ struct TuneOptions {
   size_t most_trials = SIZE_MAX;  // This limits each study.
   double patience = 30;           // One compile or trial may take so many seconds.
   int compilers = 1;              // So many processes compile for a GPU.
+  uint64_t seed = 1;              // It decides the random choices of the strategy.
 };
 
 class TuneObserver {

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <cmath>
 
+#include "tuning/timing/timer.hpp"
+
 namespace smmforge {
 
 Operands::Operands(const Runner& runner, const Workload& workload)
@@ -62,6 +64,36 @@ std::span<const Array> Operands::read_outputs() const {
   }
   runner_.synchronize();
   return read_;
+}
+
+DefaultRun default_run(const Settings& settings, const Device& device, const Workload& workload,
+                       double* seconds) {
+  return [settings, &device, &workload, seconds] {
+    const Problem problem = workload.problem();
+    Settings pinned = settings;
+    pinned.stats = false;
+    pinned.pinned = {{problem, problem.family->heuristic(problem, CallSize::kLong, device.info())}};
+    OwnRunner runner(pinned, device);
+    runner.context().backend->prepare(problem, runner.cuda_stream());
+    const GpuTurn turn(device);
+    std::vector<Array> outputs;
+    const double taken = seconds_of([&] {
+      const Operands operands(runner, workload);
+      runner.run(workload, operands.at(0));
+      std::ranges::copy(operands.read_outputs(), std::back_inserter(outputs));
+    });
+    if (seconds != nullptr) *seconds = taken;
+    return outputs;
+  };
+}
+
+double seconds_after_resets(Runner& runner, const Workload& workload, Operands& operands) {
+  std::vector<double> rounds(5);
+  for (double& seconds : rounds) {
+    operands.reset_outputs();
+    seconds = event_seconds(runner.cuda_stream(), [&] { runner.run(workload, operands.at(0)); });
+  }
+  return median(rounds);
 }
 
 }  // namespace smmforge

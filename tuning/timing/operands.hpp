@@ -39,4 +39,12 @@ class Operands {
   mutable std::vector<Array> read_;
 };
 
+// It compiles nothing until it is called. The device and the workload must outlive it. `seconds`
+// gets the time of the last run with its copies.
+DefaultRun default_run(const Settings& settings, const Device& device, const Workload& workload,
+                       double* seconds = nullptr);
+
+// For a workload that cannot be repeated: the median time of some calls, each on fresh outputs.
+double seconds_after_resets(Runner& runner, const Workload& workload, Operands& operands);
+
 }  // namespace smmforge

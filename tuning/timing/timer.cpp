@@ -22,6 +22,18 @@ Owned<CUgraphExec> capture(CUstream stream, const Repetition& repeat, int calls)
   return {executable, cuda().destroy_executable};
 }
 
+Owned<CUevent> timing_event() {
+  CUevent event = nullptr;
+  check(cuda().create_event(&event, CU_EVENT_DEFAULT), "create an event");
+  return {event, cuda().destroy_event};
+}
+
+double seconds_between(const Owned<CUevent>& start, const Owned<CUevent>& end) {
+  float milliseconds = 0;
+  check(cuda().elapsed_time(&milliseconds, start.get(), end.get()), "read a timer");
+  return milliseconds * 1e-3;
+}
+
 // A call that waits for its stream cannot be captured. Queueing alone never takes this long.
 bool blocks(const Runner& runner, const Repetition& repeat) {
   constexpr double kLongestQueueing = 500e-6;
@@ -67,25 +79,27 @@ double graph_seconds(Stream stream, const Repetition& repeat, int calls, int rep
   auto* const native = static_cast<CUstream>(stream);
   const Owned<CUgraphExec> graph = capture(native, repeat, calls);
   std::vector<Owned<CUevent>> marks;
-  for (int mark = 0; mark <= replays; ++mark) {
-    CUevent event = nullptr;
-    check(cuda().create_event(&event, CU_EVENT_DEFAULT), "create an event");
-    marks.emplace_back(event, cuda().destroy_event);
-  }
+  for (int mark = 0; mark <= replays; ++mark) marks.push_back(timing_event());
   // The replay before the first mark warms up.
   for (const Owned<CUevent>& mark : marks) {
     check(cuda().launch_graph(graph.get(), native), "replay a graph");
     check(cuda().record_event(mark.get(), native), "record an event");
   }
   check(cuda().stream_synchronize(native), "wait for a graph");
-  std::vector<double> rounds;
-  for (int round = 0; round < replays; ++round) {
-    float milliseconds = 0;
-    check(cuda().elapsed_time(&milliseconds, marks[round].get(), marks[round + 1].get()),
-          "read a timer");
-    rounds.push_back(milliseconds * 1e-3 / calls);
-  }
+  std::vector<double> rounds(replays);
+  for (int round = 0; round < replays; ++round)
+    rounds[round] = seconds_between(marks[round], marks[round + 1]) / calls;
   return median(rounds);
+}
+
+double event_seconds(Stream stream, const std::function<void()>& call) {
+  auto* const native = static_cast<CUstream>(stream);
+  const std::array marks{timing_event(), timing_event()};
+  check(cuda().record_event(marks[0].get(), native), "record an event");
+  call();
+  check(cuda().record_event(marks[1].get(), native), "record an event");
+  check(cuda().stream_synchronize(native), "wait for a kernel");
+  return seconds_between(marks[0], marks[1]);
 }
 
 double wall_seconds(const Runner& runner, const Repetition& repeat, double round_seconds,

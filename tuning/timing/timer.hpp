@@ -46,6 +46,9 @@ void rehearse(Stream stream, const Repetition& repeat);
 // The median of some replays of a graph of some calls, by events.
 double graph_seconds(Stream stream, const Repetition& repeat, int calls = 12, int replays = 5);
 
+// The time between two events around one call. It includes a few microseconds for the launch.
+double event_seconds(Stream stream, const std::function<void()>& call);
+
 // The steady median of some rounds, each of up to 200 plain calls and one synchronisation.
 double wall_seconds(const Runner& runner, const Repetition& repeat, double round_seconds = 0.05,
                     int rounds = 5);

@@ -5,6 +5,7 @@
 #include <cmath>
 #include <deque>
 
+#include "generator/user/family.hpp"
 #include "runtime/core/jit/build.hpp"
 #include "tuning/data/memory.hpp"
 #include "tuning/timing/limits.hpp"
@@ -17,24 +18,40 @@ namespace {
 // A candidate this much behind the best on the first workload does not get the others.
 constexpr double kHopeless = 1.25;
 
-Operands uploaded(const OwnRunner& memory, const Workload& workload) {
-  const GpuTurn turn(memory.device());
-  Operands operands(memory, workload);
-  operands.replicate();
-  return operands;
-}
-
-struct Loaded {
-  Loaded(const OwnRunner& memory, const Case& which)
+class Loaded {
+ public:
+  Loaded(const Settings& settings, const OwnRunner& memory, const Case& which)
       : workload(which.make()),
-        operands(uploaded(memory, *workload)),
         flops(workload->flops()),
-        bytes(workload->bytes()) {}
+        bytes(workload->bytes()),
+        by_default(default_run(settings, memory.device(), *workload, &default_seconds)),
+        probes(workload->take_reference(by_default)),
+        memory_(memory) {
+    if (probes == 0) operands();
+  }
 
-  std::unique_ptr<Workload> workload;
-  Operands operands;
-  double flops;
-  double bytes;
+  // It must not be called during a turn on the GPU, since it may take one.
+  Operands& operands() {
+    if (operands_) return *operands_;
+    const GpuTurn turn(memory_.device());
+    operands_.emplace(memory_, *workload);
+    if (workload->can_repeat()) operands_->replicate();
+    return *operands_;
+  }
+
+  // The arrays are uploaded again when they are next needed.
+  void drop_operands() { operands_.reset(); }
+
+  const std::unique_ptr<Workload> workload;
+  const double flops;
+  const double bytes;
+  double default_seconds = 0;
+  const DefaultRun by_default;
+  const size_t probes;
+
+ private:
+  const OwnRunner& memory_;
+  std::optional<Operands> operands_;
 };
 
 class TimingService {
@@ -52,7 +69,15 @@ class TimingService {
       return {.flops = limits.flops_per_second(Type::kF64), .bytes = limits.bytes_per_second()};
     }
     load(request.study);
-    if (request.kind == Request::Kind::kLoad) return {};
+    // Only a captured launch has probes, and it is the one case of its study.
+    Loaded& first = parts_.front().front();
+    if (request.kind == Request::Kind::kLoad)
+      return {.numbers = {first.default_seconds}, .probes = first.probes};
+    if (request.kind == Request::Kind::kProbe) {
+      first.drop_operands();
+      first.workload->probe(request.count, first.by_default, true);
+      return {};
+    }
     Reply reply = request.kind == Request::Kind::kTrial ? trial(request) : finals(request);
     reply.flops = mean_over(request.part, [](const Loaded& each) { return each.flops; });
     reply.bytes = mean_over(request.part, [](const Loaded& each) { return each.bytes; });
@@ -63,11 +88,13 @@ class TimingService {
  private:
   void load(size_t study) {
     if (study_ == study) return;
+    study_ = SIZE_MAX;
     parts_.clear();
     for (const StudyPart& part : studies_[study].parts) {
       auto& loaded = parts_.emplace_back();
       for (const Case& each : part.cases)
-        with_memory_for("the case " + each.name, [&] { loaded.emplace_back(memory_, each); });
+        with_memory_for("the case " + each.name,
+                        [&] { loaded.emplace_back(settings_, memory_, each); });
     }
     study_ = study;
   }
@@ -88,19 +115,46 @@ class TimingService {
     return runner;
   }
 
-  static std::span<const Array> outputs_of(OwnRunner& runner, Loaded& loaded) {
+  // Returns the wall time of one call on fresh outputs.
+  static double run_once(OwnRunner& runner, Loaded& loaded) {
+    Operands& operands = loaded.operands();
     const GpuTurn turn(runner.device());
-    loaded.operands.reset_outputs();
-    runner.run(*loaded.workload, loaded.operands.at(0));
-    runner.synchronize();
-    return loaded.operands.read_outputs();
+    operands.reset_outputs();
+    return seconds_of([&] {
+      runner.run(*loaded.workload, operands.at(0));
+      runner.synchronize();
+    });
   }
 
-  static double seconds_on(OwnRunner& runner, const Loaded& loaded) {
+  static std::span<const Array> outputs_of(const OwnRunner& runner, Loaded& loaded) {
+    const Operands& operands = loaded.operands();
     const GpuTurn turn(runner.device());
+    return operands.read_outputs();
+  }
+
+  static double seconds_on(OwnRunner& runner, Loaded& loaded) {
+    Operands& operands = loaded.operands();
+    const GpuTurn turn(runner.device());
+    if (!loaded.workload->can_repeat())
+      return seconds_after_resets(runner, *loaded.workload, operands);
     return quick_seconds(runner, loaded.workload->works_on_host(), [&](int repetition) {
-      runner.run(*loaded.workload, loaded.operands.at(repetition));
+      runner.run(*loaded.workload, operands.at(repetition));
     });
+  }
+
+  // Many configurations of a user's kernel are so slow that one call shows it. A first call may
+  // also have had to reserve local memory, so a short one is repeated.
+  static double lead_of(OwnRunner& runner, Loaded& loaded, double first_call, double best) {
+    constexpr double kWallClockNoise = 200e-6;
+    constexpr double kLongestWarmUp = 50e-3;
+    const double hopeless = 2 * best + kWallClockNoise;
+    if (best > 0 && first_call > hopeless &&
+        user::family_of(loaded.workload->problem()) != nullptr) {
+      const double call =
+          first_call > hopeless + kLongestWarmUp ? first_call : run_once(runner, loaded);
+      if (call > hopeless) return std::min(call, first_call);
+    }
+    return seconds_on(runner, loaded);
   }
 
   Reply trial(const Request& request) {
@@ -108,11 +162,13 @@ class TimingService {
     Reply reply;
     double logs = 0;
     for (Loaded& each : parts_[request.part]) {
+      const double first_call = run_once(*runner, each);
       const double error = each.workload->error(outputs_of(*runner, each));
       if (!(error <= each.workload->tolerance())) {
+        each.drop_operands();
         return Reply::of(Status::kWrongAnswer, text("off by {:.1e}", error));
       }
-      const double seconds = seconds_on(*runner, each);
+      const double seconds = lead_of(*runner, each, first_call, request.best_lead);
       logs += std::log(seconds);
       if (&each != &parts_[request.part].front()) continue;
       reply.lead = seconds;
@@ -131,8 +187,8 @@ class TimingService {
     for (int round = 0; round < kFinalRounds; ++round) {
       for (size_t i = 0; i < request.count; ++i) {
         if (!runners[i]) runners[i] = runner_for(request.configs[i]);
-        rounds[i].push_back(mean_over(
-            request.part, [&](const Loaded& each) { return seconds_on(*runners[i], each); }));
+        rounds[i].push_back(
+            mean_over(request.part, [&](Loaded& each) { return seconds_on(*runners[i], each); }));
       }
     }
     Reply reply;

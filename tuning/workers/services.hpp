@@ -19,7 +19,7 @@ Machine describe_machine(const std::function<Settings()>& pick);
 Worker::Serve compile_service(const Settings& settings, const DeviceInfo& device,
                               const std::vector<Study>& studies);
 
-// Serves kRoofs, kLoad, kTrial and kFinals.
+// Serves kRoofs, kLoad, kProbe, kTrial and kFinals.
 Worker::Serve timing_service(const Settings& settings, const std::vector<Study>& studies);
 
 }  // namespace smmforge

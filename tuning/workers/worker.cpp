@@ -32,6 +32,7 @@ namespace {
       const auto* failure = dynamic_cast<const Failure*>(&error);
       const bool in_compile = failure != nullptr && failure->code() == Code::kCompileFailed;
       reply = Reply::of(in_compile ? Status::kCompileError : Status::kLaunchError, error.what());
+      reply.refused = failure != nullptr && failure->code() == Code::kInvalidArgument;
     }
     send(socket, &reply, sizeof reply, MSG_NOSIGNAL);
   }

@@ -32,12 +32,12 @@ inline constexpr size_t kMostFinalists = 6;
 inline constexpr int kFinalRounds = 5;
 
 struct Request {
-  enum class Kind { kDescribe, kRoofs, kCompile, kLoad, kTrial, kFinals };
+  enum class Kind { kDescribe, kRoofs, kCompile, kLoad, kProbe, kTrial, kFinals };
 
   Kind kind = Kind::kDescribe;
   size_t study = 0;
   size_t part = 0;
-  size_t count = 0;
+  size_t count = 0;  // It counts the configurations, or is the number of a probe.
   std::array<Config, kMostFinalists> configs{};
   double best_lead = 0;  // This is the best Reply::lead so far, or 0.
   double best_seconds = 0;
@@ -50,6 +50,8 @@ struct Reply {
   double flops = 0;
   double bytes = 0;
   bool in_double = true;  // This is the precision of those flops.
+  size_t probes = 0;      // A kLoad answers with the number of the study's probes.
+  bool refused = false;   // The request failed before it could do the worker any harm.
   std::array<char, 600> detail{};
 
   static Reply of(Status status, std::string_view detail);

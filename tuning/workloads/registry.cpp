@@ -9,6 +9,7 @@
 #include "tuning/workloads/product_cases.hpp"
 #include "tuning/workloads/spmv_workload.hpp"
 #include "tuning/workloads/stack_cases.hpp"
+#include "tuning/workloads/user_workload.hpp"
 
 namespace smmforge {
 
@@ -17,6 +18,7 @@ std::span<const Suite> suites() {
       Suite{"smm", stack_cases},
       Suite{"runs", runs_cases},
       Suite{"mixed", mixed_cases},
+      Suite{"user", user_cases},
       Suite{"transpose", transpose_cases},
       Suite{"norms", norms_cases},
       Suite{"pencil", pencil_cases},

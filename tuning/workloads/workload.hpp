@@ -26,6 +26,10 @@ class Scalar {
   Type type_;
 };
 
+// Runs the problem's default configuration on a workload's arrays as they are now, and returns the
+// outputs.
+using DefaultRun = std::function<std::vector<Array>()>;
+
 class Workload {
  public:
   virtual ~Workload() = default;
@@ -55,6 +59,17 @@ class Workload {
   virtual double error(std::span<const Array> outputs) const = 0;
 
   virtual double tolerance() const { return is_double(type()) ? 1e-13 : 1e-4; }
+
+  // A workload that has no independent reference takes one here, before its first call. It returns
+  // the number of its probes.
+  virtual size_t take_reference(const DefaultRun& /*run*/) { return 0; }
+
+  // A probe runs the kernel on altered arrays to make the check stricter, and may change arrays().
+  // One that could crash or hang the process is left out unless `may_fault` allows it.
+  virtual void probe(size_t /*number*/, const DefaultRun& /*run*/, bool /*may_fault*/) {}
+
+  // Returns false if the outputs must be reset between calls, as a counter must.
+  virtual bool can_repeat() const { return true; }
 };
 
 // A case describes a workload that is not made until it is needed, because it may be large.

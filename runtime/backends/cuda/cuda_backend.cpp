@@ -1,5 +1,7 @@
 // The CUDA back end picks the kernel for each call. It uses the problem's own kernel once that is
 // ready, and the generic kernel until then.
+#include <algorithm>
+
 #include "runtime/backends/backend.hpp"
 #include "runtime/backends/cuda/busy_streams.hpp"
 #include "runtime/backends/cuda/cublas.hpp"
@@ -22,11 +24,11 @@ struct Candidate {
   Variant variant;
   ParameterSource source = ParameterSource::kGeneric;
   Build* build = nullptr;
-  std::atomic<const Kernel*> kernel = nullptr;
+  std::atomic<const LoadedKernel*> kernel = nullptr;
 
-  const Kernel& load(const ContextScope& scope) {
-    const Kernel* loaded = kernel.load(std::memory_order_acquire);
-    if (loaded == nullptr) kernel = loaded = &Kernel::of(*build, scope);
+  const LoadedKernel& load(const ContextScope& scope) {
+    const LoadedKernel* loaded = kernel.load(std::memory_order_acquire);
+    if (loaded == nullptr) kernel = loaded = &LoadedKernel::of(*build, scope);
     return *loaded;
   }
 };
@@ -36,6 +38,7 @@ struct KernelSlot {
   Candidate own;
   std::atomic<bool> only_generic = false;
   bool overlap = false;
+  std::optional<user::Geometry> geometry;  // Only a user's kernel has one.
 };
 
 class CudaBackend final : public Backend {
@@ -58,8 +61,14 @@ class CudaBackend final : public Backend {
                             : 1;
     KernelSlot& slot = slot_for(problem, sharers > 1 ? CallSize::kLong : call_size, scope);
     Candidate& chosen = own_is_ready(slot, scope) ? slot.own : slot.generic;
-    chosen.load(scope).launch(chosen.variant, args, static_cast<CUstream>(stream),
-                              slot.overlap && sharers == 1, sharers);
+    const LoadedKernel& kernel = chosen.load(scope);
+    if (slot.geometry) {
+      kernel.launch(*slot.geometry, *static_cast<const user::Arguments*>(args),
+                    static_cast<CUstream>(stream));
+    } else {
+      kernel.launch(chosen.variant, args, static_cast<CUstream>(stream),
+                    slot.overlap && sharers == 1, sharers);
+    }
     return chosen.source;
   }
 
@@ -179,13 +188,15 @@ class CudaBackend final : public Backend {
  private:
   KernelSlot& slot_for(const Problem& problem, CallSize call_size, const ContextScope& scope) {
     return slots_.find({problem, call_size, scope.id()},
-                       [&] { return make_slot(problem, call_size, scope.device()); });
+                       [&] { return make_slot(problem, call_size, scope); });
   }
 
   std::unique_ptr<KernelSlot> make_slot(const Problem& problem, CallSize call_size,
-                                        DeviceInfo device) const {
+                                        const ContextScope& scope) const {
+    DeviceInfo device = scope.device();
     const Target target = Nvrtc::get().target_for(device.arch);
     device.arch = target.arch;
+    if (user::family_of(problem) != nullptr) return make_users_slot(problem, device, target, scope);
     auto slot = std::make_unique<KernelSlot>();
     // Drivers before CUDA 12.3 cannot capture an overlapping launch in a graph.
     slot->overlap = settings_.overlap && target.arch >= 90 && cuda().version >= 12030;
@@ -205,6 +216,32 @@ class CudaBackend final : public Backend {
       if (!settings_.waits_for_kernels()) slot->own.build->finish_later();
     }
     return slot;
+  }
+
+  // A user's kernel has no generic form, so the first call waits for the compiler. If a record's
+  // configuration cannot be compiled or launched here, the default one serves.
+  std::unique_ptr<KernelSlot> make_users_slot(const Problem& problem, const DeviceInfo& device,
+                                              Target target, const ContextScope& scope) const {
+    const auto loaded = [&](const Choice& choice) {
+      auto slot = std::make_unique<KernelSlot>();
+      slot->geometry = user::family_of(problem)->geometry(choice.variant);
+      slot->own.variant = choice.variant;
+      slot->own.source = choice.source;
+      slot->own.build = &Build::of(choice.variant, target, cache_);
+      slot->own.load(scope).admit(choice.variant, *slot->geometry, device);
+      return slot;
+    };
+    const Choice choice = catalogue_.choose(problem, CallSize::kLong, device);
+    try {
+      return loaded(choice);
+    } catch (const Failure& failure) {
+      const Variant by_default = problem.family->generic(problem, device);
+      const bool is_pinned = std::ranges::count(settings_.pinned, choice.variant) > 0;
+      if (choice.variant == by_default || is_pinned || failure.code() == Code::kStopped) throw;
+      auto slot = loaded({by_default, ParameterSource::kHeuristic});
+      warn_once(describe(problem), text("using the default configuration: {}", failure.what()));
+      return slot;
+    }
   }
 
   bool own_is_ready(KernelSlot& slot, const ContextScope& scope) const {

@@ -27,6 +27,7 @@ namespace smmforge {
   X(priority_range, cuCtxGetStreamPriorityRange)              \
   X(load_module, cuModuleLoadData)                            \
   X(module_function, cuModuleGetFunction)                     \
+  X(function_attribute, cuFuncGetAttribute)                   \
   X(set_function_attribute, cuFuncSetAttribute)               \
   X(occupancy, cuOccupancyMaxActiveBlocksPerMultiprocessor)   \
   X(launch, cuLaunchKernelEx)                                 \

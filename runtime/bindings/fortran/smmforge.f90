@@ -31,6 +31,9 @@ module smmforge
     enumerator :: smmforge_order_gpu = 0, smmforge_order_cpu
     enumerator :: smmforge_duplicates_add = 0, smmforge_duplicates_overwrite, &
                   smmforge_duplicates_error
+    enumerator :: smmforge_value = 0, smmforge_array, smmforge_const_array
+    enumerator :: smmforge_opaque = 0, smmforge_signed, smmforge_unsigned, smmforge_float, &
+                  smmforge_bfloat, smmforge_complex, smmforge_bool
   end enum
 
   type, bind(c) :: smmforge_options
@@ -188,6 +191,24 @@ module smmforge
   type, bind(c) :: smmforge_columns
     integer(c_size_t) :: struct_size = 48
     integer(c_int64_t) :: count = 0, x_strides(2) = 0, y_strides(2) = 0
+  end type
+
+  type, bind(c) :: smmforge_kernel_description
+    integer(c_size_t) :: struct_size = 104
+    type(c_ptr) :: source = c_null_ptr, file = c_null_ptr, name = c_null_ptr, sizes = c_null_ptr, &
+                   tunables = c_null_ptr, options = c_null_ptr
+    type(c_funptr) :: legal = c_null_funptr, launch = c_null_funptr
+    type(c_ptr) :: user = c_null_ptr, records = c_null_ptr
+    real(c_double) :: tolerance = 0
+    integer(c_int64_t) :: scratch = 0
+  end type
+
+  type, bind(c) :: smmforge_argument
+    integer(c_size_t) :: struct_size = 40
+    integer(c_int32_t) :: passing = 0, number = 0
+    integer(c_int64_t) :: element_bytes = 0
+    type(c_ptr) :: data = c_null_ptr
+    integer(c_int64_t) :: bytes = 0
   end type
 
   type, bind(c) :: smmforge_hll_arrays
@@ -632,6 +653,48 @@ module smmforge
       import
       type(c_ptr), value :: context, hll, stream
       type(smmforge_hll_arrays), intent(in) :: arrays
+    end function
+
+    integer(c_int) function smmforge_kernel_create(description, kernel) bind(c)
+      import
+      type(smmforge_kernel_description), intent(in) :: description
+      type(c_ptr), intent(out) :: kernel
+    end function
+
+    subroutine smmforge_kernel_destroy(kernel) bind(c)
+      import
+      type(c_ptr), value :: kernel
+    end subroutine
+
+    integer(c_int) function smmforge_kernel_launch(context, kernel, sizes, arguments, count, &
+                                                   stream, source) bind(c)
+      import
+      type(c_ptr), value :: context, kernel, stream
+      integer(c_int32_t), intent(in), optional :: sizes(*)
+      type(smmforge_argument), intent(in) :: arguments(*)
+      integer(c_int64_t), value :: count
+      integer(c_int), intent(out), optional :: source
+    end function
+
+    integer(c_int) function smmforge_kernel_configurations(kernel, sizes, values, capacity, &
+                                                           count) bind(c)
+      import
+      type(c_ptr), value :: kernel
+      integer(c_int32_t), intent(in), optional :: sizes(*)
+      integer(c_int32_t), intent(out), optional :: values(*)
+      integer(c_int64_t), value :: capacity
+      integer(c_int64_t), intent(out) :: count
+    end function
+
+    integer(c_int) function smmforge_kernel_compile(kernel, sizes, settings, arch, cubin, &
+                                                    capacity, bytes) bind(c)
+      import
+      type(c_ptr), value :: kernel, cubin
+      integer(c_int32_t), intent(in), optional :: sizes(*)
+      character(kind=c_char), intent(in), optional :: settings(*)
+      integer(c_int32_t), value :: arch
+      integer(c_int64_t), value :: capacity
+      integer(c_int64_t), intent(out) :: bytes
     end function
   end interface
 

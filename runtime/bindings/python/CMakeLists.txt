@@ -2,7 +2,7 @@
 find_package(Python 3.10 REQUIRED COMPONENTS Interpreter Development.Module)
 find_package(nanobind CONFIG REQUIRED)
 
-nanobind_add_module(_core NOMINSIZE core.cpp arrays.cpp matrices.cpp)
+nanobind_add_module(_core NOMINSIZE core.cpp arrays.cpp kernels.cpp matrices.cpp)
 target_link_libraries(_core PRIVATE smmforge_runtime)
 target_link_options(_core PRIVATE LINKER:-z,nodelete,--exclude-libs,ALL)
 target_compile_options(nanobind-static PRIVATE -w)
@@ -21,3 +21,4 @@ set_target_properties(${dropins} PROPERTIES VERSION 0)
 install(TARGETS ${contents}
         RUNTIME DESTINATION smmforge COMPONENT wheel EXCLUDE_FROM_ALL
         LIBRARY DESTINATION smmforge COMPONENT wheel EXCLUDE_FROM_ALL NAMELINK_SKIP)
+install(FILES ${device_header} DESTINATION smmforge/include COMPONENT wheel EXCLUDE_FROM_ALL)

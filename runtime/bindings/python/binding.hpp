@@ -52,7 +52,11 @@ void define_struct(nb::module_& module, const char* name) {
       .def_prop_ro("address", [](const Struct& self) { return reinterpret_cast<Address>(&self); });
 }
 
+// Makes a GPU current, and returns the context that was.
+Address enter_gpu(int ordinal, Address stream);
+
 void define_arrays(nb::module_& module);
+void define_kernels(nb::module_& module);
 void define_matrices(nb::module_& module);
 
 }  // namespace smmforge::python

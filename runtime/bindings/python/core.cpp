@@ -6,15 +6,14 @@
 #include <mutex>
 
 #include "binding.hpp"
+#include "generator/user/arguments.hpp"
 #include "runtime/backends/cuda/driver.hpp"
 #include "runtime/backends/device.hpp"
 #include "runtime/core/jit/background.hpp"
 #include "runtime/ops/stacks/multiply.hpp"
 
 namespace smmforge::python {
-namespace {
 
-// Makes a GPU current, and returns the context that was.
 Address enter_gpu(int ordinal, Address stream) {
   static std::mutex mutex;
   static auto& gpus = *new std::map<int, std::unique_ptr<Device>>;
@@ -29,6 +28,8 @@ Address enter_gpu(int ordinal, Address stream) {
   }
   return reinterpret_cast<Address>(before);
 }
+
+namespace {
 
 // One element of any type.
 struct Scalar {
@@ -182,11 +183,14 @@ void define_buffers(nb::module_& m) {
 void raise_in_python(const std::exception_ptr& thrown, void* error) {
   try {
     std::rethrow_exception(thrown);
+  } catch (const user::Mismatch& mismatch) {
+    PyErr_SetString(PyExc_TypeError, mismatch.what());
   } catch (const Failure& failure) {
     PyObject* kind =
         failure.code() == Code::kOutOfMemory ? PyExc_MemoryError : static_cast<PyObject*>(error);
-    PyErr_SetString(failure.code() == Code::kInvalidArgument ? PyExc_ValueError : kind,
-                    failure.what());
+    // A compiler's log quotes the user's source, which need not be UTF-8.
+    PyErr_Format(failure.code() == Code::kInvalidArgument ? PyExc_ValueError : kind, "%s",
+                 failure.what());
   }
 }
 
@@ -207,4 +211,5 @@ NB_MODULE(_core, m) {
   define_checks(m);
   define_matrices(m);
   define_buffers(m);
+  define_kernels(m);
 }

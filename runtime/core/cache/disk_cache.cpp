@@ -94,13 +94,31 @@ void DiskCache::make_room(uintmax_t added) const {
   shrink_to(most_bytes_ - most_bytes_ / 16);
 }
 
-void DiskCache::store(const std::string& key, std::string_view label,
-                      std::string_view image) const {
-  if (directory_.empty()) return;
-  // The cache holds code, so it is private. A failure here shows in the write below.
+// The cache holds code, so it is private. A failure here shows in the write that follows.
+void DiskCache::make_directory() const {
   std::error_code ignored;
   std::filesystem::create_directories((directory_ / "").parent_path().parent_path(), ignored);
   mkdir(directory_.c_str(), S_IRWXU);
+}
+
+std::string DiskCache::last_source(std::string_view family) const try {
+  return directory_.empty() ? "" : read_file(directory_ / (digest(family) + ".source"), 64);
+} catch (const Failure&) {
+  return {};
+}
+
+void DiskCache::note_source(std::string_view family, const std::string& hash) const try {
+  if (directory_.empty() || last_source(family) == hash) return;
+  make_directory();
+  publish_file(directory_ / (digest(family) + ".source"), hash, 0644);
+} catch (const Failure&) {
+  return;  // Storing the kernel warns of a cache that cannot be written.
+}
+
+void DiskCache::store(const std::string& key, std::string_view label,
+                      std::string_view image) const {
+  if (directory_.empty()) return;
+  make_directory();
   const std::string rest = text("{}\n{}", label, image);
   try {
     const std::string entry = first_line(key, rest) + rest;

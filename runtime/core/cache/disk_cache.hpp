@@ -29,6 +29,11 @@ class DiskCache {
   // `label` is one line that tells a person what the entry is. The oldest entries make room.
   void store(const std::string& key, std::string_view label, std::string_view image) const;
 
+  // The cache also remembers the hash of the source with which each user's kernel was last made.
+  // That is how `smmforge info` knows which of its records are stale. It is empty if unknown.
+  void note_source(std::string_view family, const std::string& hash) const;
+  std::string last_source(std::string_view family) const;
+
   struct Entry {
     std::filesystem::path file;
     uintmax_t bytes;
@@ -49,6 +54,7 @@ class DiskCache {
   int shrink_to(uintmax_t bytes) const;
 
  private:
+  void make_directory() const;
   void make_room(uintmax_t added) const;
 
   std::filesystem::path directory_;

@@ -4,6 +4,7 @@
 #include <memory>
 
 #include "generator/core/sources.hpp"
+#include "generator/user/family.hpp"
 #include "runtime/core/jit/background.hpp"
 #include "runtime/core/jit/node_lock.hpp"
 
@@ -21,25 +22,36 @@ const std::string& templates_digest() {
   return value;
 }
 
-std::string cache_key(const Program& program, Target target) {
+std::string cache_key(const Program& program, const user::Source* users, Target target) {
   const Nvrtc& nvrtc = Nvrtc::get();
   std::string everything = text("{} {} {}", templates_digest(), nvrtc.version(), program.source);
-  for (const std::string& option : nvrtc.options(target)) everything += " " + option;
+  for (const std::string& option : nvrtc.options(target, users)) everything += " " + option;
+  for (size_t i = 0; users != nullptr && i < users->headers.size(); ++i)
+    everything += text("\n{} {}", users->headers[i].name, digest(users->headers[i].text));
   return digest(everything);
 }
 
 }  // namespace
 
-Build::Build(Program program, Target target, DiskCache cache, std::string key, std::string label)
+Build::Build(Program program, std::shared_ptr<const user::Source> users, Target target,
+             DiskCache cache, std::string key, std::string label)
     : program_(std::move(program)),
+      users_(std::move(users)),
       target_(target),
       cache_(std::move(cache)),
       key_(std::move(key)),
       label_(std::move(label)) {
   if (auto image = cache_.load(key_)) {
-    image_ = std::move(*image);
+    keep(std::move(*image));
     done_ = true;
   }
+}
+
+void Build::keep(std::string compiled) {
+  image_ = std::move(compiled);
+  if (!users_) return;
+  symbol_ = image_.substr(0, image_.find('\n'));
+  image_.erase(0, symbol_.size() + 1);
 }
 
 Build& Build::of(const Variant& variant, Target target, const DiskCache& cache) {
@@ -50,12 +62,16 @@ Build& Build::of(const Variant& variant, Target target, const DiskCache& cache) 
   static auto& known = *new Known;
 
   Program program = variant.problem.family->program(variant);
-  const std::string key = cache_key(program, target);
+  const user::UserFamily* family = user::family_of(variant.problem);
+  const auto users = family == nullptr ? nullptr : family->description().source;
+  const std::string key = cache_key(program, users.get(), target);
   const std::lock_guard lock(known.mutex);
   std::unique_ptr<Build>& build = known.builds[cache.directory() / key];
   if (!build) {
-    const std::string label = text("{} for sm_{}", describe(variant.problem), target.arch);
-    build.reset(new Build(std::move(program), target, cache, key, label));
+    const std::string settings = users ? spell_config(variant, {}) : "";
+    const std::string label = text("{}{}{} for sm_{}", describe(variant.problem),
+                                   settings.empty() ? "" : " with ", settings, target.arch);
+    build.reset(new Build(std::move(program), users, target, cache, key, label));
   }
   return *build;
 }
@@ -71,11 +87,12 @@ void Build::finish() {
       one_compile.emplace("smmforge-" + digest((cache_.directory() / key_).string()));
     }
     if (auto image = cache_.load(key_)) {
-      image_ = std::move(*image);
+      keep(std::move(*image));
     } else {
       ++compile_count;
-      image_ = Nvrtc::get().compile(program_.source, target_);
-      cache_.store(key_, label_, image_);
+      std::string compiled = Nvrtc::get().compile(program_.source, target_, users_.get());
+      cache_.store(key_, label_, compiled);
+      keep(std::move(compiled));
     }
   } catch (const std::bad_alloc&) {
     throw;

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <atomic>
+#include <memory>
 #include <mutex>
 #include <optional>
 
@@ -34,10 +35,20 @@ class Build {
   // Finishes, and fails if the compile did.
   const std::string& image();
 
+  // Names the kernel in the image, once there is one.
+  const std::string& symbol() const { return symbol_; }
+
+  // Returns null unless the kernel is a user's.
+  const user::Source* users_source() const { return users_.get(); }
+
  private:
-  Build(Program program, Target target, DiskCache cache, std::string key, std::string label);
+  Build(Program program, std::shared_ptr<const user::Source> users, Target target, DiskCache cache,
+        std::string key, std::string label);
+
+  void keep(std::string compiled);
 
   const Program program_;
+  const std::shared_ptr<const user::Source> users_;
   const Target target_;
   const DiskCache cache_;
   const std::string key_;
@@ -45,6 +56,7 @@ class Build {
   std::mutex compiling_;
   std::atomic<bool> done_ = false;
   std::string image_;
+  std::string symbol_ = "smmforge_kernel";
   std::optional<Failure> failure_;
 };
 

@@ -8,6 +8,7 @@
 
 #include "generator/core/error.hpp"
 #include "generator/core/sources.hpp"
+#include "generator/user/family.hpp"
 
 namespace smmforge {
 namespace {
@@ -39,6 +40,20 @@ NvidiaLibrary open_nvrtc() {
          library.error());
   }
   return library;
+}
+
+// The toolkit's headers lie near NVRTC, in a toolkit and in NVIDIA's wheels alike.
+std::vector<std::string> toolkit_includes(const std::filesystem::path& nvrtc) {
+  std::vector<std::string> options;
+  std::error_code ignored;
+  for (const char* folder :
+       {"../include", "../include/cccl", "../../cuda_runtime/include", "../../cuda_cccl/include",
+        "/usr/local/cuda/include", "/usr/local/cuda/include/cccl"}) {
+    const std::filesystem::path path = nvrtc.parent_path() / folder;
+    if (exists(path / "cuda_fp16.h", ignored) || exists(path / "cuda/std", ignored))
+      options.push_back("-I" + path.string());
+  }
+  return options;
 }
 
 }  // namespace
@@ -83,20 +98,39 @@ Target Nvrtc::target_for(int arch) const {
   return {nearest, nearest / 10 != arch / 10};
 }
 
-std::vector<std::string> Nvrtc::options(Target target) const {
+void Nvrtc::check_arch(int arch) const {
+  if (std::ranges::count(archs_, arch) > 0) return;
+  refuse("NVRTC {} cannot compile for sm_{}, only for sm_{}", version(), arch,
+         joined(archs_, " sm_"));
+}
+
+std::vector<std::string> Nvrtc::options(Target target, const user::Source* users) const {
   std::vector<std::string> options{
       text("--gpu-architecture={}_{}", target.ptx ? "compute" : "sm", target.arch), "--std=c++20"};
   // NVRTC's own cache would initialise the driver, and smmforge has a cache already.
   if (std::pair(major_, minor_) >= std::pair(12, 9)) options.emplace_back("--no-cache");
+  if (users == nullptr) return options;
+  // A header that NVRTC found in the current folder would escape the cache's key.
+  options.insert(options.end(), {"--device-as-default-execution-space", "--no-source-include"});
+  for (const std::string& option : users->options) {
+    if (option.starts_with("-std") || option.starts_with("--std"))
+      std::erase(options, "--std=c++20");
+    options.push_back(option);
+  }
   return options;
 }
 
-std::string Nvrtc::compile(const std::string& source, Target target) const {
+std::string Nvrtc::compile(const std::string& source, Target target,
+                           const user::Source* users) const {
   std::vector<const char*> names;
   std::vector<const char*> texts;
   for (const TemplateFile& file : template_files()) {
     names.push_back(file.name);
     texts.push_back(file.text);
+  }
+  for (size_t i = 0; users != nullptr && i < users->headers.size(); ++i) {
+    names.push_back(users->headers[i].name.c_str());
+    texts.push_back(users->headers[i].text.c_str());
   }
   nvrtcProgram program = nullptr;
   nvrtcResult result = SMMFORGE_NVRTC(nvrtcCreateProgram)(&program, source.c_str(), "kernel.cu",
@@ -115,7 +149,11 @@ std::string Nvrtc::compile(const std::string& source, Target target) const {
     return bytes;
   };
 
-  const std::vector<std::string> words = options(target);
+  std::vector<std::string> words = options(target, users);
+  if (users != nullptr) {
+    std::ranges::move(toolkit_includes(path_), std::back_inserter(words));
+    SMMFORGE_NVRTC(nvrtcAddNameExpression)(program, users->entry.c_str());
+  }
   std::vector<const char*> flags(words.size());
   std::ranges::transform(words, flags.begin(), &std::string::c_str);
   result =
@@ -125,8 +163,15 @@ std::string Nvrtc::compile(const std::string& source, Target target) const {
         fetch(SMMFORGE_NVRTC(nvrtcGetProgramLogSize), SMMFORGE_NVRTC(nvrtcGetProgramLog));
     fail(Code::kCompileFailed, "{} from NVRTC {}:\n{}", describe(result), version(), log.c_str());
   }
-  return target.ptx ? fetch(SMMFORGE_NVRTC(nvrtcGetPTXSize), SMMFORGE_NVRTC(nvrtcGetPTX))
-                    : fetch(SMMFORGE_NVRTC(nvrtcGetCUBINSize), SMMFORGE_NVRTC(nvrtcGetCUBIN));
+  std::string image = target.ptx
+                          ? fetch(SMMFORGE_NVRTC(nvrtcGetPTXSize), SMMFORGE_NVRTC(nvrtcGetPTX))
+                          : fetch(SMMFORGE_NVRTC(nvrtcGetCUBINSize), SMMFORGE_NVRTC(nvrtcGetCUBIN));
+  if (users == nullptr) return image;
+  const char* symbol = nullptr;
+  result = SMMFORGE_NVRTC(nvrtcGetLoweredName)(program, users->entry.c_str(), &symbol);
+  if (result != NVRTC_SUCCESS)
+    fail(Code::kCompileFailed, "{} is no __global__ function: {}", users->entry, describe(result));
+  return text("{}\n{}", symbol, image);
 }
 
 }  // namespace smmforge

@@ -11,6 +11,10 @@
 
 namespace smmforge {
 
+namespace user {
+struct Source;
+}
+
 struct Target {
   int arch;
   bool ptx = false;
@@ -29,11 +33,16 @@ class Nvrtc {
   // Returns the best target that this NVRTC can compile for a GPU of that architecture.
   Target target_for(int arch) const;
 
-  std::vector<std::string> options(Target target) const;
+  // Refuses an architecture that this NVRTC cannot compile for.
+  void check_arch(int arch) const;
+
+  std::vector<std::string> options(Target target, const user::Source* users = nullptr) const;
 
   // Returns a cubin, or PTX with its final null. The message of a failure holds the compiler's log.
-  // Several threads may call this at once.
-  std::string compile(const std::string& source, Target target) const;
+  // For a user's kernel, a line with the kernel's symbol comes first. Several threads may call this
+  // at once.
+  std::string compile(const std::string& source, Target target,
+                      const user::Source* users = nullptr) const;
 
  private:
   Nvrtc();

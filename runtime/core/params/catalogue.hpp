@@ -44,7 +44,8 @@ class Catalogue {
   // Null if there is none.
   const CostModel* route_model(const DeviceInfo& device) const;
 
-  // Legal configurations from records for like problems on like devices, the most alike first.
+  // Legal configurations from records for like problems on like devices, the most alike first. A
+  // user's kernel has no rule to fall back on, so its records count however far away they are.
   std::vector<Choice> alike(const Problem& problem, CallSize call_size, const DeviceInfo& device,
                             size_t most) const;
 
@@ -58,8 +59,18 @@ class Catalogue {
   using Files = std::vector<std::shared_ptr<const Loaded>>;
 
   template <class Read>
-  static std::shared_ptr<const Loaded> load(const std::string& name, const Read& read);
+  static std::shared_ptr<const Loaded> load(const std::string& name, const Read& read,
+                                            const Settings& settings = {});
   static Files load_shipped();
+
+  // Adds the records that a user's kernel brings with it.
+  Files files_for(const Problem& problem) const;
+  static std::vector<NamedModel> models_in(const Files& files, std::string_view family,
+                                           const DeviceInfo& device);
+  std::vector<Choice> within(double farthest, const Problem& problem, CallSize call_size,
+                             const DeviceInfo& device, size_t most) const;
+  std::optional<Config> modelled(const Problem& problem, CallSize call_size,
+                                 const DeviceInfo& device) const;
 
   std::vector<Variant> pinned_;
   Files files_;

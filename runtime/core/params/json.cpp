@@ -35,6 +35,7 @@ void each_optional(AnyRecord& r, const Visit& visit) {
   visit("workload", r.workload);
   visit("compiler", r.compiler);
   visit("templates", r.templates);
+  visit("tunables", r.tunables);
 }
 
 // Of a key that comes twice, the later value counts.

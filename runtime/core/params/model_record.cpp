@@ -100,6 +100,7 @@ Record record_of(const CostModel& model, const Record& subject) {
                 .compiler = subject.compiler,
                 .templates = subject.templates};
   if (!networks.empty()) record.params.emplace_back("networks", joined(networks, ";"));
+  if (!model.choices.empty()) record.params.emplace_back("choices", joined(model.choices, " "));
   if (!model.searches.empty()) record.params.emplace_back("searches", joined(model.searches, " "));
   return record;
 }
@@ -107,6 +108,7 @@ Record record_of(const CostModel& model, const Record& subject) {
 std::string_view modelled_family(const Record& record) {
   const std::string_view name = value_in(record.problem, "of");
   if (name == kRoutes) return kRoutes;
+  if (is_users(name)) return name;
   const Family* family = family_named(name);
   if (family == nullptr) refuse("there is no family '{}'", name);
   return family->name();
@@ -129,6 +131,7 @@ CostModel model_in(const Record& record) {
     return std::ranges::count(record.params, name, &Named::value_type::first) > 0;
   };
   model.basis = record.workload;
+  if (has("choices")) model.choices = words_in(record.params, "choices");
   if (has("searches")) model.searches = words_in(record.params, "searches");
   if (!has("networks")) return model;
   const auto networks = split(value_in(record.params, "networks"), ";");

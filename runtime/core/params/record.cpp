@@ -6,6 +6,7 @@
 #include "generator/core/sources.hpp"
 #include "generator/core/words.hpp"
 #include "generator/families.hpp"
+#include "generator/user/family.hpp"
 #include "runtime/core/cache/disk_cache.hpp"
 
 namespace smmforge {
@@ -17,6 +18,16 @@ std::optional<int> value_of(const Field& field, const Named& values) {
   const auto value = field.parse(found->second);
   if (!value) refuse("'{}' is no value for {}", found->second, field.name);
   return value;
+}
+
+// A record that was written by hand may lack the list of tunables.
+const Family* family_in(const Record& record) {
+  if (!is_users(record.family)) return family_named(record.family);
+  std::string sizes;
+  for (const auto& [name, value] : record.problem) sizes += name + ' ';
+  std::string tunables = record.tunables;
+  if (tunables.empty()) std::ranges::replace(tunables = spelt(record.params), ',', ' ');
+  return &user::recorded_family(record.family, sizes, tunables);
 }
 
 }  // namespace
@@ -36,11 +47,13 @@ Record record_of(const Variant& variant, CallSize call_size, const DeviceInfo& d
     record.params.emplace_back(field.name, field.spell(variant.config[record.params.size()]));
   }
   record.templates = template_hash(family);
+  if (const user::UserFamily* users = user::family_of(variant.problem))
+    record.tunables = users->space().spelt_tunables();
   return record;
 }
 
 Problem problem_in(const Record& record) {
-  Problem problem{family_named(record.family)};
+  Problem problem{family_in(record)};
   if (problem.family == nullptr) refuse("there is no family '{}'", record.family);
   for (const auto& given : record.problem) {
     if (std::ranges::count(problem.family->fields(), given.first, &Field::name) == 0)
@@ -68,7 +81,13 @@ Config config_in(std::string_view params, const Problem& problem, const DeviceIn
   return parse_config(params, defaults, device);
 }
 
-std::string template_hash(const Family& family) { return digest(code_of(family)).substr(0, 12); }
+std::string template_hash(const Family& family) {
+  const user::UserFamily* users = user::family_of({&family});
+  if (users == nullptr) return digest(code_of(family)).substr(0, 12);
+  std::string all = text("{} {} |", users->source().hash, users->space().spelt_sizes());
+  for (const Tunable& tunable : users->space().tunables()) all += text(" {}", tunable.field.name);
+  return digest(all).substr(0, 12);
+}
 
 std::string spelt(const Named& values) {
   std::string all;

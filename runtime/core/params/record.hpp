@@ -31,6 +31,10 @@ struct Record {
   double bytes = 0;
   double heuristic_seconds = 0;
 
+  // For a user's kernel this lists the tunables with their values, so that the record and its
+  // trials can be read without the kernel.
+  std::string tunables;
+
   // Keys that this release does not know, and impossible numbers, each with its JSON.
   Named unread;
 
@@ -44,6 +48,8 @@ Record record_of(const Variant& variant, CallSize call_size, const DeviceInfo& d
 Problem problem_in(const Record& record);
 Config config_in(const Record& record, const Problem& problem, const DeviceInfo& device);
 Config config_in(std::string_view params, const Problem& problem, const DeviceInfo& device);
+
+inline bool is_users(std::string_view family) { return family.starts_with("user:"); }
 
 // Of all that the family's kernels include. Comments and white space do not count.
 std::string template_hash(const Family& family);

@@ -8,6 +8,7 @@ from . import _core
 from ._blocks import block_norms, multiply_mixed, multiply_stack, transpose_blocks
 from ._densities import density_matrices, density_matrix
 from ._hll import Hll
+from ._kernel import Kernel
 from ._matmul import matmul
 from ._matrix import BlockMatrix, multiply
 from ._pencils import Pencils
@@ -20,6 +21,7 @@ __all__ = [
     "BlockMatrix",
     "BlockPattern",
     "Hll",
+    "Kernel",
     "Pencils",
     "Plan",
     "block_norms",
