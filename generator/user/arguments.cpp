@@ -49,6 +49,7 @@ T value_of(const Argument& argument) {
 }
 
 std::string spelt(const Argument& a) {
+  if (a.number == Number::kAnyInteger && a.passing != Passing::kValue) return "an address";
   if (a.number == Number::kAnyInteger) return text("the integer {}", value_of<int64_t>(a));
   if (a.number == Number::kAnyReal) return text("the real number {}", value_of<double>(a));
   const std::string type = type_name(a.number, a.element_bytes);
@@ -73,7 +74,8 @@ bool has_same_numbers(const Parameter& p, const Argument& a) {
 }
 
 bool array_suits(const Parameter& p, const Argument& a) {
-  if (p.passing == Passing::kValue) return false;
+  if (p.passing == Passing::kValue)
+    return a.number == Number::kAnyInteger && is_integer(p.number) && p.number_bytes == 8;
   if (p.passing == Passing::kArray && a.passing == Passing::kConstArray) return false;
   if (p.bytes == 0 || a.element_bytes == 0) return true;
   // Many programs keep their structs in an array of plain numbers.
@@ -151,7 +153,8 @@ BoundArguments::BoundArguments(std::string_view kernel, const Signature& signatu
     if (a.passing != Passing::kValue) {
       converted_[i] = reinterpret_cast<uintptr_t>(a.data);
       suits = array_suits(p, a);
-      if (suits && p.alignment > 1 && (converted_[i] & (p.alignment - 1)) != 0)
+      if (suits && p.passing != Passing::kValue && p.alignment > 1 &&
+          (converted_[i] & (p.alignment - 1)) != 0)
         refuse("argument {} of {} must be aligned to {} bytes", i + 1, kernel, p.alignment);
     } else if (a.number >= Number::kAnyInteger) {
       suits = convert(p, a, converted_[i]);

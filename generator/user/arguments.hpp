@@ -24,7 +24,7 @@ enum class Number {
   kBool,
   kChar,
   // Python's own numbers have no width, and take that of their parameter.
-  kAnyInteger,  // It is given as an int64_t.
+  kAnyInteger,  // It is given as an int64_t, or as an array if it is an address on the GPU.
   kAnyReal,     // It is given as a double.
 };
 

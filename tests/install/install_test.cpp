@@ -2,6 +2,7 @@
 #include <regex>
 
 #include "generator/core/error.hpp"
+#include "runtime/core/jit/nvrtc.hpp"
 #include "smmforge.h"
 #include "tests/support/helpers.hpp"
 
@@ -47,6 +48,32 @@ TEST_F(Installed, ServesCAndCppAndFortranThroughCMakeAfterAMove) {
           "u_x(2, 3, 1) = 38.0, growth of the squares 4.0\n"
           "Z S Z: 1.000000 3.000000 after 54 flops\n"
           "256.0000 electrons, energy -266.346774 (exact -266.346774)\n");
+}
+
+TEST_F(Installed, TunesAUsersKernelAndHasADeviceHeaderThatCompilesAlone) {
+  const auto project = file_with("CMakeLists.txt", R"(
+      cmake_minimum_required(VERSION 3.22)
+      project(user CXX)
+      set(CMAKE_CXX_STANDARD 17)
+      find_package(smmforge REQUIRED)
+      add_executable(blur $ENV{EXAMPLES}/blur.cpp)
+      target_include_directories(blur PRIVATE )" CUDA_INCLUDE_DIR R"()
+      target_link_libraries(blur PRIVATE smmforge::smmforge_static))");
+  EXPECT_EQ(output_of(text(
+                "cmake -S {0} -B b -G Ninja -DCMAKE_PREFIX_PATH=$PWD/moved >&2 && "
+                "cmake --build b >&2 && cp $EXAMPLES/blur.cu . && "
+                "export LD_LIBRARY_PATH={1} SMMFORGE_NVRTC={1}/libstandin_nvrtc.so && "
+                "SMMFORGE_CAPTURE=captured b/blur && "
+                "moved/bin/smmforge tune captured --backend cuda --trials 2 -o site.json >&2 && "
+                "SMMFORGE_PARAMS=site.json b/blur",
+                project.parent_path().string(), built("tests/standin").string())),
+            "out[100] = 300, heuristic parameters\nout[100] = 300, exact parameters\n");
+  const std::string source =
+      "#define M 5\n" + contents_of(folder / "moved/include/smmforge_device.cuh") +
+      "__global__ void k(double* c) { smmforge::device::BlockProduct<double, M, 6, 7> sums; "
+      "sums.add(c, c); sums.store(c); }";
+  EXPECT_THAT(source, Not(HasSubstr("#include")));
+  EXPECT_THAT(Nvrtc::get().compile(source, {80, true}), HasSubstr("mma.sync"));
 }
 
 TEST_F(Installed, ServesPkgConfigAndHasTheCommandAndTheParameters) {

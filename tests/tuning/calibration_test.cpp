@@ -1,6 +1,5 @@
 // The way from a GPU to its parameters: the scripts, and the trials that are kept in params/.
 #include <cmath>
-#include <sstream>
 
 #include "generator/core/words.hpp"
 #include "generator/product/patch/family.hpp"
@@ -89,25 +88,29 @@ echo "$* given=$SMMFORGE_PARAMS" >>calls
 };
 
 TEST_F(Calibrate, CoversEveryTypeAndModelWithinItsTime) {
-  const Outcome outcome = calibrate("'my gpu' 500");
+  const Outcome outcome =
+      run("smmforge calibrate 'my gpu' --budget 500 --threads 8 --dry-run", folder);
   ASSERT_EQ(outcome.status, 0) << outcome.err;
-  const std::string calls = contents_of(folder / "my gpu" / "calls");
   for (const char* words : {"--type f32", "--type c64", "--type c128", "--family patch",
-                            "--family runs", "--b-layout normal", "--routes"})
-    EXPECT_THAT(calls, HasSubstr(words));
+                            "--family runs", "--b-layout normal", "DETERMINISTIC", "--routes"})
+    EXPECT_THAT(outcome.out, HasSubstr(words));
   int seconds = 0;
   int fits = 0;
-  std::istringstream lines(calls);
-  for (std::string line; std::getline(lines, line);) {
+  for (const std::string_view line : split(outcome.out, "\n")) {
     const auto words = split(line);
-    fits += words[0] == "fit" ? 1 : 0;
-    if (words[0] != "tune") continue;
-    seconds += parse_number<int>(std::ranges::find(words, "--budget")[1]).value_or(1000);
-    EXPECT_EQ(line.ends_with("models.json"), fits > 0) << line;
+    const auto budget = std::ranges::find(words, "--budget");
+    fits += words[1] == "fit" ? 1 : 0;
+    if (budget != words.end()) seconds += parse_number<int>(budget[1]).value_or(1000);
   }
   EXPECT_EQ(fits, 3);
   constexpr int kLanes = 3;
   EXPECT_THAT(seconds / kLanes, testing::AllOf(testing::Ge(400), testing::Le(500)));
+  EXPECT_TRUE(std::filesystem::is_empty(folder));
+}
+
+TEST_F(Calibrate, TheScriptPassesItsArgumentsOn) {
+  ASSERT_EQ(calibrate("'my gpu' 500").status, 0);
+  EXPECT_THAT(contents_of(folder / "calls"), HasSubstr("calibrate --budget 500 -- my gpu"));
 }
 
 TEST_F(Calibrate, TheBuiltInRecordsAreTunedOnStackFilesOfAnyName) {
@@ -122,12 +125,9 @@ TEST_F(Calibrate, TheBuiltInRecordsAreTunedOnStackFilesOfAnyName) {
   EXPECT_FALSE(exists(folder / "other"));
 }
 
-TEST_F(Calibrate, RefusesATimeThatIsNoNumber) {
-  for (const char* arguments : {"", "out 5", "out 9m", "out 60 60"}) {
-    const Outcome outcome = calibrate(arguments);
-    EXPECT_EQ(outcome.status, 2) << arguments;
-    EXPECT_THAT(outcome.err, HasSubstr("usage"));
-  }
+TEST_F(Calibrate, RefusesATimeThatIsNoneOrTooShort) {
+  for (const char* arguments : {"", "out --budget 5", "out --budget soon", "out 60"})
+    EXPECT_EQ(run(text("smmforge calibrate {}", arguments), folder).status, 2) << arguments;
   EXPECT_TRUE(std::filesystem::is_empty(folder));
 }
 

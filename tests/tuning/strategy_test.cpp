@@ -1,3 +1,5 @@
+#include <cmath>
+
 #include "generator/smm/gpu.hpp"
 #include "tests/support/helpers.hpp"
 #include "tuning/search/replay.hpp"
@@ -42,6 +44,22 @@ TEST(Strategy, GuidedTriesFirstWhatAnEstimateFavoursFarFromItsStart) {
   EXPECT_NE(second_with(nullptr), favourite);
 }
 
+// The start is thirty times slower than the best, and a quarter of the space fails.
+TEST(Strategy, GuidedCrossesALargeSpaceFromAPoorStart) {
+  Sweep sweep{{}, {1, 1, 1}, false};
+  for (int i = 0; i < 30'000; ++i) {
+    const Config config{1 + i % 50, 1 + i / 50 % 30, 1 + i / 1500};
+    const double off = std::abs(std::log(config[0] * config[1] / 256.0)) +
+                       std::abs(config[2] - 13) / 6.0 + (config[0] % 8 == 0 ? 0 : 0.5);
+    sweep.seconds[config] = config[2] > 15 ? 0 : 1 + off * 3;
+  }
+  for (const int seed : {1, 2, 3}) {
+    const double guided = replay(sweep, StrategyKind::kGuided, 150, 16, seed);
+    EXPECT_LT(guided, 1.1);
+    EXPECT_LT(guided, replay(sweep, StrategyKind::kRandom, 150, 16, seed));
+  }
+}
+
 TEST(Strategy, GuidedGoesOnFromAStartOutsideItsSpace) {
   const std::vector<Config> space{{9, 9}, {2, 1}, {5, 7}};
   EXPECT_EQ(make_strategy(StrategyKind::kGuided, space, {{1, 1}})->propose(), space[1]);
@@ -50,9 +68,10 @@ TEST(Strategy, GuidedGoesOnFromAStartOutsideItsSpace) {
 TEST(Strategy, EachStartsAsToldAndProposesWhatItHasNotHeardOnce) {
   std::vector<Config> space(20);
   for (int i = 0; i < 20; ++i) space[i] = {i % 4, i / 4};
-  for (const auto kind :
-       {StrategyKind::kGuided, StrategyKind::kRandom, StrategyKind::kExhaustive}) {
-    const auto strategy = make_strategy(kind, space, {space[7], space[7]});
+  using enum StrategyKind;
+  for (const auto& [kind, good_start] :
+       {std::pair(kGuided, true), {kGuided, false}, {kRandom, true}, {kExhaustive, true}}) {
+    const auto strategy = make_strategy(kind, space, {space[7], space[7]}, nullptr, 1, good_start);
     strategy->hear(space[3], 1);
     std::vector<Config> proposed;
     while (const auto next = strategy->propose()) proposed.push_back(*next);

@@ -1,8 +1,10 @@
 // smmforge-kernels EXAMPLES: what a user's own kernel costs on a GPU. EXAMPLES is the folder of the
 // examples. It times a warm launch beside the driver's own, and scaled_stack.cu, which uses the
 // device header, beside the stack kernel.
+#include <algorithm>
 #include <cstdio>
 
+#include "generator/core/error.hpp"
 #include "generator/cpu/thread_pool.hpp"
 #include "runtime/backends/cuda/driver.hpp"
 #include "smmforge_kernel.hpp"

@@ -144,7 +144,10 @@ void NumberRun::poison(std::byte* array, const std::byte* expected) const {
       for (int64_t i = first; i < end; ++i) {
         const Bits wanted = bits_at<Bits>(*this, expected, i);
         const auto opposite = static_cast<Bits>(high | (~wanted & kSign));
-        set_bits(*this, array, i, is_floating() ? opposite : (wanted == low ? high : low));
+        Bits other = wanted == low ? high : low;
+        for (Bits next = low; other == wanted || other == bits_at<Bits>(*this, array, i); ++next)
+          other = next;
+        set_bits(*this, array, i, is_floating() ? opposite : other);
       }
     });
   });

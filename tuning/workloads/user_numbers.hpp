@@ -27,6 +27,7 @@ struct NumberRun {
   double difference(const std::byte* result, const std::byte* expected) const;
 
   // Gives each number a value that is far from the expected one, but within the range of them all.
+  // An integer also differs from what it was.
   void poison(std::byte* array, const std::byte* expected) const;
 
   // Wherever the result still has the poison, both get the original back. Returns the number of the

@@ -43,12 +43,12 @@ struct Shared {
   // `key` is a class or a dtype.
   ArgumentType type_of(nb::handle key, const char* asked) {
     if (const auto known = types.find(key.ptr()); known != types.end()) return known->second;
-    const auto [reader, number, bytes, stream] =
+    const auto [reader, number, bytes, finder] =
         nb::cast<std::tuple<int, int, int, nb::object>>(helpers.attr(asked)(key));
     constexpr size_t kMostTypes = 256;
     if (types.size() >= kMostTypes) return {Reader::kOther};
     return types[key.inc_ref().ptr()] = {static_cast<Reader>(reader), static_cast<Number>(number),
-                                         bytes, stream.inc_ref()};
+                                         bytes, finder.inc_ref()};
   }
 
   nb::handle helpers = nb::module_::import_("smmforge._kernel_arguments").release();
@@ -114,7 +114,7 @@ class Launch {
         continue;
       const auto* address = from_python<const void*>(values_[i][0]);
       if (context().backend->bytes_from(address, stream()) != INT64_MAX)
-        each = {Passing::kArray, Number::kOpaque, 0, address, 0};
+        each = {Passing::kArray, Number::kAnyInteger, 0, address, 0};
     }
     return {arguments_.data(), count_};
   }

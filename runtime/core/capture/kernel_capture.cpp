@@ -66,7 +66,7 @@ void add_array(std::string& file, const Parameter& parameter, const Argument& ar
   const auto holder = std::ranges::find_if(
       stretches, [&](const Stretch& each) { return each.begin <= begin && begin <= each.end; });
   const bool is_null = holder == stretches.end();
-  const bool typed = parameter.number != Number::kOpaque;
+  const bool typed = parameter.number != Number::kOpaque || array.element_bytes == 0;
   const Number number = typed ? parameter.number : array.number;
   add_section(
       file, "argument",

@@ -106,8 +106,10 @@ void UserKernel::capture_if_new(const Context& context, const Problem& problem,
     publish_file(context.settings.capture_dir / capture_name(problem), file, 0644);
   } catch (const user::Mismatch&) {
     return;  // The launch refuses these arguments too.
-  } catch (const std::exception& error) {
-    warn_once(topic, text("the capture of {} is lost: {}", describe(problem), error.what()));
+  } catch (const Failure& failure) {
+    warn_once(topic, text("the capture of {} is lost: {}", describe(problem), failure.what()));
+  } catch (const std::bad_alloc&) {
+    warn_once(topic, text("the capture of {} is lost: out of memory", describe(problem)));
   }
   const std::lock_guard lock(mutex_);
   captured_bytes_[key] = bytes;
