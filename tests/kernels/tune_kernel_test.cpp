@@ -7,6 +7,7 @@
 #include "runtime/core/params/model_record.hpp"
 #include "tests/kernels/support.hpp"
 #include "tuning/store/store.hpp"
+#include "tuning/timing/timer.hpp"
 
 namespace smmforge::test {
 namespace {
@@ -165,6 +166,22 @@ TEST_F(StandInTunedKernel, IsCheckedByBenchAndItsDamagedCaptureIsRefused) {
     std::ofstream(file, std::ios::binary) << damaged;
     EXPECT_THAT([&] { user::read_captured_launch(file); }, fails_with("is damaged")) << at;
   }
+}
+
+TEST_F(StandInTunedKernel, IsNotCapturedInsideAGraphOrIntoAFolderThatCannotBeMade) {
+  const Kernel kernel(one_warp("__global__ void k(int* y) { y[threadIdx.x] += 1; }"));
+  const DeviceVector<int> y(*device, std::vector<int>(32));
+  const Context context = capturing();
+  const OwnRunner runner(settings, *device);
+  const auto launch = [&](int /*repetition*/) {
+    kernel.launch(context, {}, runner.cuda_stream(), y.get());
+  };
+  EXPECT_THAT(warnings_of([&] { rehearse(runner.cuda_stream(), launch); }),
+              HasSubstr("CUDA graph"));
+  EXPECT_FALSE(exists(folder / "captured"));
+  std::ofstream(folder / "captured") << "a file";
+  EXPECT_THAT(warnings_of([&] { launch(0); }), HasSubstr("is lost: cannot write"));
+  EXPECT_EQ(y.read(), std::vector<int>(32, 1));
 }
 
 TEST_F(StandInTunedKernel, TunesASpaceOfAMillion) {

@@ -138,7 +138,8 @@ TEST(Tune, ShardsMergeIntoTheWholeAndItsReport) {
       folder);
   EXPECT_EQ(json::parse(outcome.out)["records"].size(), 4U) << outcome.err;
   const std::string page = run("smmforge report --db all.db", folder).out;
-  for (const char* title : {"Roofline", "Heat map", "Gain over", "Search progress", "Failures"})
+  for (const char* title :
+       {"Winners", "Roofline", "Heat map", "Gain over", "Search progress", "Failures"})
     EXPECT_THAT(page, HasSubstr(title));
   EXPECT_THAT(page, Not(testing::ContainsRegex("nan|inf|http|<script")));
 }

@@ -53,6 +53,7 @@ struct TuneArguments {
   bool routes = false;
   uint64_t seed = 1;
   bool progress_lines = false;
+  std::vector<std::string> known_gpu;
 };
 
 struct PruneArguments {

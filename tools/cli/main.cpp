@@ -200,6 +200,10 @@ class CommandLine {
     command.add_option("--seed", tune_.seed, "Of the strategy's random choices");
     command.add_flag("--progress-lines", tune_.progress_lines,
                      "Print the progress to standard error as lines of JSON");
+    command.add_option("--known-gpu", tune_.known_gpu)
+        ->expected(5)
+        ->allow_extra_args(false)
+        ->group("");
     add_backend(command);
     add_problem(command);
     command.add_flag("--routes", tune_.routes, "Time the routes of whole products, for `fit`")

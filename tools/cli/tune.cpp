@@ -34,6 +34,14 @@ Shard shard_in(const std::string& words) {
   return {number(0), number(1)};
 }
 
+// Python's Kernel.tune has the GPU open already. It passes the name, the architecture, the
+// multiprocessors, the shared bytes and NVRTC's version, which saves starting the driver once more.
+Machine machine_for(const Common& common, const std::vector<std::string>& known) {
+  if (known.empty()) return describe_machine([&] { return common.settings(); });
+  const auto number = [&](size_t i) { return parse_number<int>(known.at(i)).value_or(0); };
+  return {BackendKind::kCuda, {known[0], number(1), number(2), number(3)}, "NVRTC " + known.at(4)};
+}
+
 // Prints a line for each result, and on a terminal also a progress bar.
 class Progress final : public TuneObserver {
  public:
@@ -155,7 +163,7 @@ int run_tune(const Common& common, const TuneArguments& arguments) {
       settings.threads,
       arguments.seed};
   const Shard shard = shard_in(arguments.shard);
-  const Machine machine = describe_machine([&] { return common.settings(); });
+  const Machine machine = machine_for(common, arguments.known_gpu);
   settings.backend = machine.backend;
 
   // A trial should take milliseconds.

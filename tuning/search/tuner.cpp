@@ -191,7 +191,7 @@ class Tuner {
       if (!timer_.busy() && (!open || std::ranges::none_of(workers_, &Worker::busy))) break;
       if (!goes_on()) break;
       Worker::await_any(workers_);
-      collect();
+      collect(open);
     }
     for (Worker* worker : workers_) {
       if (worker->busy()) worker->stop();
@@ -276,7 +276,7 @@ class Tuner {
     return reply.status == Status::kLaunchError || reply.status == Status::kWrongAnswer;
   }
 
-  void collect() {
+  void collect(bool open) {
     for (Worker* worker : workers_) {
       std::optional<Reply> reply = worker->collect();
       if (!reply) continue;
@@ -292,10 +292,11 @@ class Tuner {
         for (const Request& each : waiting.mapped()) {
           ok ? compiled_.push_back(each) : parts_[each.part].hear(each.configs[0], *reply);
         }
-      } else {
-        parts_[request.part].hear(request.configs[0], *reply);
       }
       if (spoils_worker(*reply) || (request.kind == Kind::kProbe && !ok)) worker->stop();
+      if (request.kind != Kind::kTrial) continue;
+      if (open) feed_timer();  // The next trial runs while this one goes to the disk.
+      parts_[request.part].hear(request.configs[0], *reply);
     }
   }
 

@@ -238,8 +238,9 @@ class Launcher {
     return kernel->launch(call.context(), problem, call.arguments(), call.stream());
   }
 
-  // Returns the ordinal of the GPU.
-  int capture(const std::string& file, const nb::tuple& given, const nb::dict& keywords) const {
+  // Returns the ordinal of the GPU, and the words of `smmforge tune --known-gpu`.
+  std::tuple<int, std::vector<std::string>> capture(const std::string& file, const nb::tuple& given,
+                                                    const nb::dict& keywords) const {
     const std::shared_ptr<const ops::UserKernel> kernel = kernel_;
     nb::handle stream;
     const Problem problem = problem_in(keywords, &stream);
@@ -251,7 +252,10 @@ class Launcher {
     if (!(std::ofstream(file, std::ios::binary) << bytes << std::flush))
       fail(Code::kUnavailable, "cannot write {}: {}", file, std::strerror(errno));
     const ContextScope scope(static_cast<CUstream>(call.stream()));
-    return current_gpu().value_or(0);
+    const DeviceInfo gpu = call.context().backend->device(call.stream());
+    return {current_gpu().value_or(0),
+            {gpu.name, std::to_string(gpu.arch), std::to_string(gpu.multiprocessors),
+             std::to_string(gpu.shared_bytes), Nvrtc::get().version()}};
   }
 
   nb::bytes compile(int arch, const nb::dict& sizes, const std::string& settings) const {

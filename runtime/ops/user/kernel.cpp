@@ -82,20 +82,21 @@ void UserKernel::capture_if_new(const Context& context, const Problem& problem,
   int64_t bytes = 1;
   for (const user::Argument& each : arguments) bytes += each.bytes;
   const std::pair key(context.serial, problem);
-  const std::string topic = text("capture of {}", family_.name());
+  const auto warn = [](const std::string& message) { warn_once(message, message); };
   {
     const std::lock_guard lock(mutex_);
     const auto known = captured_bytes_.find(key);
     if (known != captured_bytes_.end() && bytes <= 2 * known->second) return;
     if (known == captured_bytes_.end() && captured_bytes_.size() >= kMostCapturedProblems) {
-      return warn_once(topic, text("SMMFORGE_CAPTURE records only the first {} problems of {}",
-                                   kMostCapturedProblems, family_.name()));
+      return warn(text("SMMFORGE_CAPTURE records only the first {} problems of {}",
+                       kMostCapturedProblems, family_.name()));
     }
   }
   if (context.backend->is_capturing(stream)) {
-    return warn_once(topic, text("SMMFORGE_CAPTURE cannot record {} inside a CUDA graph; launch it "
-                                 "once outside",
-                                 family_.name()));
+    return warn(
+        text("SMMFORGE_CAPTURE cannot record {} inside a CUDA graph; launch it "
+             "once outside",
+             family_.name()));
   }
   // A kernel that does not compile is the launch's error, and not the capture's.
   context.backend->prepare(problem, stream);
@@ -107,9 +108,9 @@ void UserKernel::capture_if_new(const Context& context, const Problem& problem,
   } catch (const user::Mismatch&) {
     return;  // The launch refuses these arguments too.
   } catch (const Failure& failure) {
-    warn_once(topic, text("the capture of {} is lost: {}", describe(problem), failure.what()));
+    warn(text("the capture of {} is lost: {}", describe(problem), failure.what()));
   } catch (const std::bad_alloc&) {
-    warn_once(topic, text("the capture of {} is lost: out of memory", describe(problem)));
+    warn(text("the capture of {} is lost: out of memory", describe(problem)));
   }
   const std::lock_guard lock(mutex_);
   captured_bytes_[key] = bytes;

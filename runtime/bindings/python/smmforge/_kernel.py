@@ -162,12 +162,12 @@ class Kernel(_core.Launcher):
         with tempfile.TemporaryDirectory(prefix="smmforge-") as folder:
             capture = os.path.join(folder, "kernel.capture")
             file = Path(folder, "params.json") if output is None else Path(output).absolute()
-            gpu = self._capture(capture, arguments, {**sizes, "stream": stream})
+            gpu, facts = self._capture(capture, arguments, {**sizes, "stream": stream})
             flags = {"budget": budget, "output": file, "db": os.fspath(db), "strategy": strategy}
             flags |= {"trials": trials, "deadline": deadline, "seed": seed}
             words = [f"--{flag}={value}" for flag, value in flags.items() if value is not None]
             show = progress if callable(progress) else bar
-            outcome = run_tuner([*words, capture], gpu, self._params, show)
+            outcome = run_tuner(["--known-gpu", *facts, *words, capture], gpu, self._params, show)
             records = json.loads(file.read_bytes())["records"]
         subject = [f"user:{self.name}", problem, outcome["device"]]
         record = next(r for r in records if [r["family"], r["problem"], r["device"]] == subject)

@@ -58,6 +58,8 @@ def _environment(gpu: int, params: str | None) -> dict[str, str]:
     files = [os.environ.get("SMMFORGE_PARAMS"), params]
     return os.environ | {
         "CUDA_VISIBLE_DEVICES": visible.split(",")[gpu] if visible else str(gpu),
+        "CUDA_DEVICE_MAX_CONNECTIONS": "1",  # It uses one stream at a time.
+        "SMMFORGE_SHIPPED_PARAMS": "0",
         "SMMFORGE_NVRTC": _core.nvrtc_path(),
         "SMMFORGE_PARAMS": ":".join(file for file in files if file),
     }
