@@ -36,7 +36,7 @@ user::Description description_of(const smmforge_kernel_description& given) {
       return answer(given.legal(values.data(), given.user), "legal") != 0;
     };
   }
-  if (given.launch == nullptr) refuse("launch is NULL");
+  if (given.launch == nullptr) return made;
   made.launch = [=](user::Values values) {
     std::array<int64_t, 7> g{1, 1, 1, 1, 1, 1, 0};
     answer(given.launch(values.data(), g.data(), given.user), "launch");

@@ -3,6 +3,7 @@
 #include <regex>
 
 #include "runtime/core/cache/disk_cache.hpp"
+#include "runtime/core/capture/kernel_capture.hpp"
 #include "tests/support/helpers.hpp"
 #include "tuning/readers/input.hpp"
 #include "tuning/store/store.hpp"
@@ -51,6 +52,16 @@ TEST(Format1, ParametersOpen) {
               testing::ElementsAre("hll multiply c128 medium-rows", "pencil axpby gpu * f64",
                                    "smm 13x13x128 f64 normal atomic", "transpose 10x10 f64",
                                    "patch 24x24x24 f64 half"));
+}
+
+TEST(Format3, CapturesOfAUsersKernelOpen) {
+  const auto launch = user::read_captured_launch(copy_of_sample("kernel-3.capture"));
+  ASSERT_NE(launch, nullptr);
+  EXPECT_EQ(describe(launch->problem), "user:blur 5");
+  EXPECT_EQ(legal_configs(launch->problem, gpu_of_arch(90)).size(), 3U);
+  EXPECT_EQ(launch->family->geometry({launch->problem, {64, 1}}).threads(), 64);
+  EXPECT_EQ(launch->arguments.size(), 3U);
+  EXPECT_EQ(launch->buffers.at(1).bytes.size(), 5 * sizeof(float));
 }
 
 TEST(Format1, TrialsOpen) {

@@ -42,7 +42,7 @@ def test_it_lists_and_compiles_its_configurations() -> None:
 def test_an_error_has_the_users_line(tmp_path: Path) -> None:
     (tmp_path / "mine.h").write_bytes(b"// caf\xe9\r\nint f() { return oops; } // \xe9\r\n")
     source = '#include "mine.h"\n\n__global__ void k() { nothing(); }'
-    kernel = smmforge.Kernel(source, "k", launch=lambda p: (1, 1), include_dirs=[tmp_path])
+    kernel = smmforge.Kernel(source, "k", include_dirs=[tmp_path])
     with pytest.raises(RuntimeError, match=r"(?s)mine\.h\(2\).*k\.cu\(3\)"):
         kernel.compile("sm_80")
 
@@ -51,7 +51,7 @@ def test_an_error_has_the_users_line(tmp_path: Path) -> None:
     ("changes", "words"),
     [
         ({"tunables": {"A": range(10**12)}}, "at most 1048576"),
-        ({"tunables": {name: range(100) for name in "ABCD"}}, "100000000 configurations"),
+        ({"tunables": {name: range(100) for name in "ABCD"}}, "too many configurations"),
         ({"tunables": {"A": []}}, "has no values"),
         ({"tunables": {"A": ["1\n#define B"]}}, "is no value for A"),
         ({"tunables": {"A B": [1]}}, "cannot name"),

@@ -7,4 +7,4 @@ oldest=$PWD/build/nvrtc-12.0
 [[ -d $oldest ]] || python3 -m pip install --quiet --no-deps --target "$oldest" nvidia-cuda-nvrtc-cu12==12.0.140
 export SMMFORGE_NVRTC=$oldest/nvidia/cuda_nvrtc/lib/libnvrtc.so.12
 build/bin/smmforge info | grep '^nvrtc  *12\.0 '
-build/bin/smmforge-tests --gtest_brief=1 --gtest_filter='*EveryTemplate.Compiles/90'
+build/bin/smmforge-tests --gtest_brief=1 --gtest_filter='*EveryTemplate.Compiles/90:UserKernel.*:DeviceHeader.*'

@@ -15,7 +15,8 @@ cd "$scratch"
 pip wheel --quiet --no-deps "git+file://$scratch/origin" -C cmake.build-type=None \
   -C cmake.define.SMMFORGE_WERROR=ON -C cmake.define.SMMFORGE_AVX=OFF
 pip install --quiet ./smmforge-*.whl scipy pyscf mpi4py pytest ruff mypy nanobind
-pytest --quiet -p no:cacheprovider "$sources/tests/python"
+LD_LIBRARY_PATH=$(sed -n 's/^SMMFORGE_NVRTC_DIR:PATH=//p' "$sources/build/CMakeCache.txt")${LD_LIBRARY_PATH:+:$LD_LIBRARY_PATH} \
+  pytest --quiet -p no:cacheprovider "$sources/tests/python"
 
 cd "$sources"
 tools/reference.py | diff docs/reference.md - || { echo "run tools/reference.py >docs/reference.md" && exit 1; }

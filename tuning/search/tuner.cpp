@@ -214,15 +214,23 @@ class Tuner {
     return problem.family->program({problem, request.configs[0]}).source;
   }
 
+  // What is compiled long before it is timed was chosen on old knowledge. A user's kernel may take
+  // seconds to compile or almost no time, so there all cores work until a queue forms.
+  bool is_far_ahead() const {
+    constexpr size_t kLongestQueue = 4;
+    // Candidates that share a program all wait for its one compile.
+    size_t waiting = 0;
+    for (const auto& [source, requests] : compiling_) waiting += requests.size() - 1;
+    if (is_of_users(studies_[study_]))
+      return compiled_.size() + waiting >= std::max(kLongestQueue, loaded_ ? 0 : compilers_.size());
+    return compiled_.size() + std::ranges::count_if(compilers_, &Worker::busy) > compilers_.size();
+  }
+
   void hand_out() {
     feed_timer();
-    // What is compiled long before it is timed was chosen on old knowledge. That matters less than
-    // idle cores where the candidates' compiles and trials take very different times.
-    const size_t most_ahead = compilers_.size() * (is_of_users(studies_[study_]) ? 2 : 1);
     for (;;) {
       const auto idle = std::ranges::find_if_not(compilers_, &Worker::busy);
-      const size_t ahead = compiled_.size() + std::ranges::count_if(compilers_, &Worker::busy);
-      if (ahead > most_ahead || (idle == compilers_.end() && !compilers_.empty())) break;
+      if (is_far_ahead() || (idle == compilers_.end() && !compilers_.empty())) break;
       const std::optional<Request> request = next_candidate();
       if (!request) break;
       if (compilers_.empty()) {

@@ -39,11 +39,22 @@ def _word(value: object, name: str) -> str:
     return word
 
 
-def _values(name: str, given: Iterable[Value]) -> list[Value]:
-    if isinstance(given, str) or not isinstance(given, Iterable):
-        raise TypeError(f"the tunable {name} is {given!r}, but must be a list of values")
-    values = list(itertools.islice(given, _MOST_CONFIGURATIONS + 1))
-    return [int(each) if isinstance(each, numbers.Integral) else each for each in values]
+def _listed(tunables: Mapping[str, Iterable[Value]]) -> dict[str, list[Value]]:
+    """Stops reading as soon as there are too many configurations."""
+    listed: dict[str, list[Value]] = {}
+    count = 1
+    for name, given in tunables.items():
+        if isinstance(given, str) or not isinstance(given, Iterable):
+            raise TypeError(f"the tunable {name} is {given!r}, but must be a list of values")
+        values = list(itertools.islice(given, _MOST_CONFIGURATIONS // count + 1))
+        count *= max(len(values), 1)
+        if count > _MOST_CONFIGURATIONS:
+            raise ValueError(
+                f"the tunables make too many configurations; at most {_MOST_CONFIGURATIONS} are "
+                "allowed, counting the illegal ones"
+            )
+        listed[name] = [int(v) if isinstance(v, numbers.Integral) else v for v in values]
+    return listed
 
 
 def _is_int32(word: str) -> bool:
@@ -73,7 +84,7 @@ class Kernel(_core.Launcher):
         source: FileName,
         name: str,
         *,
-        launch: Callable[[Any], tuple[Any, ...]],
+        launch: Callable[[Any], tuple[Any, ...]] | None = None,
         sizes: Iterable[str] = (),
         tunables: Mapping[str, Iterable[Value]] | None = None,
         legal: Callable[[Any], object] | None = None,
@@ -86,12 +97,12 @@ class Kernel(_core.Launcher):
         for key, given in ("sizes", sizes), ("include_dirs", include_dirs), ("options", options):
             if isinstance(given, str | os.PathLike):
                 raise TypeError(f"{key} must be a list, such as [{given!r}]")
-        if not callable(launch) or not (legal is None or callable(legal)):
+        if not all(each is None or callable(each) for each in (launch, legal)):
             raise TypeError("launch and legal must be functions of a configuration")
         self.name = name
         self._launch, self._legal = launch, legal
         self._sizes = list(sizes)
-        self._tunables = {key: _values(key, values) for key, values in (tunables or {}).items()}
+        self._tunables = _listed(tunables or {})
         self._names = [*self._sizes, *self._tunables]
         self._params = None if params is None else os.path.abspath(params)
         self._records: dict[str, Any] = {}
@@ -163,8 +174,8 @@ class Kernel(_core.Launcher):
             capture = os.path.join(folder, "kernel.capture")
             file = Path(folder, "params.json") if output is None else Path(output).absolute()
             gpu, facts = self._capture(capture, arguments, {**sizes, "stream": stream})
-            flags = {"budget": budget, "output": file, "db": os.fspath(db), "strategy": strategy}
-            flags |= {"trials": trials, "deadline": deadline, "seed": seed}
+            flags: dict[str, object] = {"budget": budget, "output": file, "db": os.fspath(db)}
+            flags |= {"strategy": strategy, "trials": trials, "deadline": deadline, "seed": seed}
             words = [f"--{flag}={value}" for flag, value in flags.items() if value is not None]
             show = progress if callable(progress) else bar
             outcome = run_tuner(["--known-gpu", *facts, *words, capture], gpu, self._params, show)
@@ -201,6 +212,8 @@ class Kernel(_core.Launcher):
         return self._legal is None or bool(self._legal(self._configuration(values)))
 
     def _geometry(self, values: list[int]) -> list[int]:
+        if self._launch is None:
+            raise ValueError(f"{self.name} was made without launch=, so it cannot be launched")
         answer = self._launch(self._configuration(values))
         try:
             grid, block, *rest = answer
