@@ -69,8 +69,8 @@ TEST_F(Installed, TunesAUsersKernelAndHasADeviceHeaderThatCompilesAlone) {
                 project.parent_path().string(), built("tests/standin").string())),
             "out[100] = 300, heuristic parameters\nout[100] = 300, exact parameters\n");
   const std::string source =
-      "#define M 5\n" + contents_of(folder / "moved/include/smmforge_device.cuh") +
-      "__global__ void k(double* c) { smmforge::device::BlockProduct<double, M, 6, 7> sums; "
+      contents_of(folder / "moved/include/smmforge_device.cuh") +
+      "__global__ void k(double* c) { smmforge::device::BlockProduct<double, 5, 6, 7> sums; "
       "sums.add(c, c); sums.store(c); }";
   EXPECT_THAT(source, Not(HasSubstr("#include")));
   EXPECT_THAT(Nvrtc::get().compile(source, {80, true}), HasSubstr("mma.sync"));
