@@ -92,6 +92,11 @@ class Progress final : public TuneObserver {
         tell(name + ": tuned before");
       } else if (part.exhausted() && !part.has_right_trial()) {
         tell(name + ": every candidate failed; see the report");
+        if (is_users(name)) {
+          tell(
+              "if the default configuration's results vary from run to run, raise the kernel's "
+              "tolerance or mark those arguments as scratch");
+        }
         failed = true;
       } else {
         unfinished = fault.empty();

@@ -266,9 +266,9 @@ std::string failures(const Searches& searches) {
     for (const Trial& trial : trials) {
       ++counts[trial.status];
       if (trial.status <= Status::kSlow || ++failed > kMostRows) continue;
-      rows += text("<tr title='{}'><td>{}<td>{}<td>{}\n", escaped(trial.params),
-                   escaped(title_of(subject)), kStatusNames.at(static_cast<int>(trial.status)),
-                   escaped(trial.detail));
+      rows += text("<tr><td>{}<td>{}<td>{}<td>{}\n", escaped(title_of(subject)),
+                   escaped(joined(split(trial.params, ","), ", ")),
+                   kStatusNames.at(static_cast<int>(trial.status)), escaped(trial.detail));
     }
   }
   std::vector<std::string> totals;

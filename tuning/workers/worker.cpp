@@ -1,5 +1,6 @@
 #include "tuning/workers/worker.hpp"
 
+#include <fcntl.h>
 #include <poll.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
@@ -20,6 +21,8 @@ namespace {
   // These reach the whole process group, and a trial that they ended would count as a crash.
   std::signal(SIGINT, SIG_IGN);
   std::signal(SIGTERM, SIG_IGN);
+  // What a kernel prints must not get among the tuner's results.
+  dup2(open("/dev/null", O_WRONLY | O_CLOEXEC), STDOUT_FILENO);
   const rlimit no_core{0, 0};
   setrlimit(RLIMIT_CORE, &no_core);
   for (Request request; recv(socket, &request, sizeof request, 0) == sizeof request;) {

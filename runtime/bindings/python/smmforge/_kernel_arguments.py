@@ -62,7 +62,8 @@ def reader_of_class(kind: type) -> Reader:
 
 def reader_of_dtype(dtype: Any) -> Reader:
     name = str(dtype)
-    if name.startswith("torch.complex"):  # Such a tensor may be conjugated lazily.
+    # A complex tensor may be conjugated lazily, and an old PyTorch does not give the size.
+    if name.startswith("torch.complex") or not hasattr(dtype, "itemsize"):
         return Reader()
     return Reader(_SCALAR, _number(name.removeprefix("torch.")), dtype.itemsize)
 
