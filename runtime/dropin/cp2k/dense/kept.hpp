@@ -1,6 +1,8 @@
 // What dense calls leave on the GPU for later ones, as the calling ranks and the leader see it.
 #pragma once
 
+#include <map>
+
 #include "runtime/dropin/cp2k/dense/request.hpp"
 
 namespace smmforge::cp2k {
