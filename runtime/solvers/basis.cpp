@@ -4,6 +4,12 @@
 #include "runtime/solvers/roots.hpp"
 
 namespace smmforge::solvers {
+namespace {
+
+// While the inverse of S is smaller than this, little cancels in a change of basis.
+constexpr double kMildInverse = 100;
+
+}  // namespace
 
 Basis basis_for(Control& it, const Scaled& s) {
   const Independent independent = without_dependence(it, s);
@@ -11,7 +17,7 @@ Basis basis_for(Control& it, const Scaled& s) {
   const Spectrum spectrum = it.definite_spectrum(definite);
   Basis basis{s.matrix, s.exponent, s.matrix, 1 / spectrum.lower};
   const bool solved = it.solve(it.filter_for(basis.greatest), [&]() -> Inaccuracy {
-    const auto found = coupled_roots(it, definite.matrix, spectrum, 3, std::sqrt(it.goal()));
+    const auto found = coupled_roots(it, definite.matrix, spectrum, 3, std::sqrt(it.goal()), false);
     if (!found) return {};
     basis.z = found->z;
     const Matrix z = it.self_adjoint_part(basis.z, self_adjoint_storage(basis.z));
@@ -56,14 +62,14 @@ Basis basis_from_root(Control& it, const Matrix& root, const std::optional<Scale
 
 // The large elements of Z cancel in Z M, and the second product would amplify what rounding leaves
 // there.
-Matrix transformed(Control& it, const Basis& basis, const Matrix& m) {
+Matrix transformed(Control& it, const Basis& basis, const Matrix& m, Symmetry symmetry) {
   const bool is_plain_enough =
-      basis.greatest < 100 || it.precision() * basis.greatest < it.filter();
+      basis.greatest < kMildInverse || it.precision() * basis.greatest < it.filter();
   const Matrix half = [&] {
     const FinerFilter finer(it, 1 / basis.norm_z());
     return is_plain_enough ? it.product(basis.z, m) : it.precise_product(basis.z, m);
   }();
-  return it.product(half, ops::adjoint(basis.z));
+  return it.product(half, ops::adjoint(basis.z), {.symmetry = symmetry});
 }
 
 // Z <- (I - R / 2) Z squares the residual R.
@@ -71,8 +77,11 @@ void refine(Control& it, Basis& basis) {
   if (!basis.s) return;
   const double enough = it.filter() + 8 * it.precision() * basis.norm_z();
   const FinerFilter finer(it, kFinerForBasis);
+  // Half of the product serves unless S is ill-conditioned, when its two halves may differ.
+  const Symmetry symmetry =
+      basis.greatest < kMildInverse ? self_adjoint_storage(basis.z) : Symmetry::kGeneral;
   for (double before = HUGE_VAL;; before = basis.residual) {
-    Matrix r = it.sum({{1, transformed(it, basis, *basis.s)}}, -1);
+    Matrix r = it.sum({{1, transformed(it, basis, *basis.s, symmetry)}}, -1);
     if (basis.dropped) r = it.sum({{1, r}, {1, basis.dropped->projector}});
     basis.residual = it.error_from(r);
     if (basis.residual <= enough || !(basis.residual < std::min(before / 2, 0.9))) return;

@@ -32,7 +32,8 @@ Basis basis_from_root(Control& it, const Matrix& root, const std::optional<Scale
 // Improves Z until its residual is within the noise or stops falling. It needs S.
 void refine(Control& it, Basis& basis);
 
-// Z M Z*, as a general matrix.
-Matrix transformed(Control& it, const Basis& basis, const Matrix& m);
+// Z M Z*.
+Matrix transformed(Control& it, const Basis& basis, const Matrix& m,
+                   Symmetry symmetry = Symmetry::kGeneral);
 
 }  // namespace smmforge::solvers

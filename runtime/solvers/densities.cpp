@@ -2,6 +2,7 @@
 #include <algorithm>
 
 #include "runtime/ops/matrix/scaling.hpp"
+#include "runtime/ops/validate.hpp"
 #include "runtime/solvers/as_cp2k.hpp"
 #include "runtime/solvers/diagonalisation.hpp"
 
@@ -174,6 +175,9 @@ class DensitySolver {
     if (problem_.method == Method::kDiagonalisation) {
       if (!options_.algebra->holds_whole_matrices())
         refuse("a matrix that is spread over several ranks cannot be diagonalised");
+      for (const Channel& channel : channels_)
+        within(channel.h.matrix.rows(), 0, kMostRowsToDiagonalise,
+               "the side of an H to diagonalise");
       return diagonalised(filling);
     }
     if (problem_.method || !options_.algebra->holds_whole_matrices()) return iterated(filling);

@@ -16,7 +16,7 @@ bool is_surely_above(const Control& it, const Matrix& m, double level, Spectrum&
     if (steps <= taken) return true;
     taken = std::ceil(1.25 * steps);
     if (taken > most_steps) break;
-    const ops::Bounds ends = it.options().algebra->lanczos_bounds(m, 0, static_cast<int>(taken));
+    const ops::Bounds ends = it.options().algebra->lanczos_bounds(m, 0.0, static_cast<int>(taken));
     spectrum.lower = std::min(spectrum.lower, ends.lower);
   }
   return false;

@@ -8,9 +8,6 @@
 namespace smmforge::solvers {
 namespace {
 
-// LAPACK counts its workspace of 2 n^2 numbers in 32 bits.
-constexpr int64_t kMostRowsToDiagonalise = 32000;
-
 ops::DenseMatrix spread_out(const Matrix& m) {
   const Type type = ops::in_doubles(m.type());
   ops::DenseMatrix dense(m.queue(), type, m.rows(), m.cols());

@@ -6,6 +6,9 @@
 
 namespace smmforge::solvers {
 
+// LAPACK counts its workspace of 2 n^2 numbers in 32 bits.
+inline constexpr int kMostRowsToDiagonalise = 32000;
+
 // Whether the libraries are there, and the matrix is whole and not too large for them. The first
 // call may take seconds.
 bool can_diagonalise(const Matrix& m, const Options& options);

@@ -141,8 +141,11 @@ bool Purifier::measure() {
 
 void Purifier::advance(double gamma) {
   gammas_.push_back(gamma);
+  constexpr double kSmallResidual = 0.01;
+  const bool is_late = residual_ < kSmallResidual && gamma >= 0 && gamma <= kMostGamma;
+  const auto round = is_late ? late_purification_round : purification_round;
   for (size_t i = 0; i < xs_.size(); ++i)
-    xs_[i].matrix = purification_round(it_, std::move(xs_[i].matrix), squares_[i], gamma);
+    xs_[i].matrix = round(it_, std::move(xs_[i].matrix), squares_[i], gamma);
   squares_.clear();
 }
 

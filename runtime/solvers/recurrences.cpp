@@ -16,9 +16,13 @@ double sign_round(double x, int order) {
   return x * (1 + y / 2 + (order == 2 ? 0 : 3 * y * y / 8));
 }
 
+Matrix root_factor(Iteration& it, const Matrix& r, int order) {
+  return order == 2 ? it.sum({{-1. / 2, r}}, 1)
+                    : it.sum({{-1. / 2, r}, {3. / 8, it.product(r, r)}}, 1);
+}
+
 void root_round(Iteration& it, Matrix& y, Matrix& z, Matrix r, int order) {
-  r = order == 2 ? it.sum({{-1. / 2, r}}, 1)
-                 : it.sum({{-1. / 2, r}, {3. / 8, it.product(r, r)}}, 1);
+  r = root_factor(it, r, order);
   y = it.product(y, r);
   z = it.product(r, z);
 }
@@ -36,6 +40,12 @@ Matrix purification_round(Iteration& it, Matrix x, const Matrix& q, double gamma
   if (gamma < 0) return q;
   x = it.sum({{4 - 2 * gamma, x}, {gamma - 3, q}}, gamma);
   return it.product(q, x, {.symmetry = q.symmetry()});
+}
+
+Matrix late_purification_round(Iteration& it, Matrix x, const Matrix& q, double gamma) {
+  const Matrix r = ops::filtered(it.sum({{1, x}, {-1, q}}), it.filter() / 4);
+  if (gamma != kMcWeeny) x = it.sum({{1, x}, {(gamma - kMcWeeny) / 2, r}});
+  return it.product(r, x, {.alpha = 2, .beta = 1, .c = q});
 }
 
 double purification_rounds(double x, std::span<const double> gammas) {

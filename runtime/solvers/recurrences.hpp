@@ -15,6 +15,7 @@ double sign_round(double x, int order);
 // and Z <- T Z, where R = Z Y - I and T begins the series of (I + R)^-1/2. It is stable only if no
 // symmetry is forced on the products.
 void root_round(Iteration& it, Matrix& y, Matrix& z, Matrix r, int order);
+Matrix root_factor(Iteration& it, const Matrix& r, int order);  // T
 
 // A round of either leaves at most this of a residual with the norm r.
 double newton_schulz_residual(double r, int order);
@@ -41,6 +42,9 @@ struct EnergyScale {
 inline constexpr double kMostGamma = 6;
 inline constexpr double kMcWeeny = 3;  // the gamma of 3X^2 - 2X^3
 Matrix purification_round(Iteration& it, Matrix x, const Matrix& q, double gamma);
+// The same round for a gamma within that range, as Q + R (2X + (gamma - 3) R) with R = X - Q. Once
+// R is small, the filter skips most of that product.
+Matrix late_purification_round(Iteration& it, Matrix x, const Matrix& q, double gamma);
 double purification_rounds(double x, std::span<const double> gammas);
 
 // The gamma that adds `missing` to the trace of F.

@@ -8,7 +8,7 @@
 namespace smmforge::solvers {
 
 std::optional<RootPair> coupled_roots(Control& it, const Matrix& s, const Spectrum& spectrum,
-                                      int order, double tolerance) {
+                                      int order, double tolerance, bool wants_y) {
   // This brings the eigenvalues into (0, 2).
   const double scale = 2 / (spectrum.upper + spectrum.tolerance + spectrum.lower);
   Matrix y = it.filtered_sum({{scale, s}});
@@ -19,8 +19,13 @@ std::optional<RootPair> coupled_roots(Control& it, const Matrix& s, const Spectr
     Matrix r = it.sum({{1, it.product(z, y)}}, -1);
     const double measured = it.radius(r);
     if (!it.note(measured)) break;
-    root_round(it, y, z, std::move(r), order);
-    if (bound.after_round(measured, rule) < tolerance)
+    const bool is_last = bound.after_round(measured, rule) < tolerance;
+    if (is_last && !wants_y) {
+      z = it.product(root_factor(it, r, order), z);
+    } else {
+      root_round(it, y, z, std::move(r), order);
+    }
+    if (is_last)
       return RootPair{it.sum({{1 / std::sqrt(scale), y}}), it.sum({{std::sqrt(scale), z}})};
   }
   return std::nullopt;
@@ -42,7 +47,8 @@ Roots square_roots(const Matrix& s, const Options& options, const RootOptions& h
   double error = HUGE_VAL;
   double greatest = 1 / spectrum.lower;  // of the inverse of S
   const bool solved = it.solve(it.filter_for(greatest), [&]() -> Inaccuracy {
-    const auto found = coupled_roots(it, input.matrix, spectrum, how.order, it.goal());
+    const auto found =
+        coupled_roots(it, input.matrix, spectrum, how.order, it.goal(), how.wants_root);
     if (!found) return {error = HUGE_VAL};
     result = {it.self_adjoint_part(found->y, storage), it.self_adjoint_part(found->z, storage)};
     const auto& [y, z] = result;

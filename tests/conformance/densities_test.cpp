@@ -46,10 +46,9 @@ struct ModelMetal {
 class ConformanceDensities : public OnDevice {
  protected:
   void SetUp() override {
-    if (place() == Place::kShim) GTEST_SKIP() << "these solvers have no kernels of their own";
     OnDevice::SetUp();
     if (IsSkipped()) return;
-    settings.jit = Jit::kAsync;
+    settings.jit = place() == Place::kShim ? Jit::kOff : Jit::kAsync;
     context.emplace(settings);
     queue = ops::matrix_queue(*context, nullptr, Type::kF64);
   }
@@ -58,6 +57,7 @@ class ConformanceDensities : public OnDevice {
   std::vector<Method> warm_methods() const {
     if (place() == Place::kCpu && !queue.backend().lapack().open(queue.stream))
       return {Method::kExpansion};
+    if (place() == Place::kShim) return {Method::kDiagonalisation};  // Iterating is slow there.
     return {Method::kExpansion, Method::kDiagonalisation};
   }
 
@@ -66,7 +66,11 @@ class ConformanceDensities : public OnDevice {
 };
 
 TEST_F(ConformanceDensities, WeightedMetalsShareTheLevelThatGivesTheirCount) {
-  for (uint64_t seed = 0; seed < 6; ++seed) {
+  if (place() == Place::kShim) {
+    NEEDS_A_FRESH_PROCESS();
+    setenv("SMMFORGE_CUBLAS", built("tests/standin/libcuda.so.1").c_str(), 1);
+  }
+  for (uint64_t seed = 0; seed < (place() == Place::kShim ? 1 : 6); ++seed) {
     std::mt19937_64 random(seed);
     std::uniform_real_distribution<double> unit;
     const bool in_floats = seed == 5;
@@ -112,6 +116,7 @@ TEST_F(ConformanceDensities, WeightedMetalsShareTheLevelThatGivesTheirCount) {
 }
 
 TEST_F(ConformanceDensities, AKeptRootLeavesOutTheFunctionsThatItsThresholdDropped) {
+  if (place() == Place::kShim) GTEST_SKIP() << "this needs no other kernel";
   // The energies are the eigenvalues of S, less 1, so that the same vectors serve for all.
   const ModelMetal model(evenly(12, 0.25, 2, {1e-11, -1e-15}), Type::kC128, 3);
   const auto matrix_of = [&](const std::function<double(double)>& f) {
@@ -140,7 +145,7 @@ TEST_F(ConformanceDensities, AKeptRootLeavesOutTheFunctionsThatItsThresholdDropp
 }
 
 TEST_F(ConformanceDensities, AnIterationThatFillsItsMatrixGivesWayToDiagonalising) {
-  if (warm_methods().size() == 1) GTEST_SKIP() << "there is no LAPACK";
+  if (warm_methods().size() == 1) GTEST_SKIP() << "it needs both methods";
   // A cold chain has a sparse H, but its P is full.
   const int side = place() == Place::kGpu ? 6000 : 300;
   Square chain(side);

@@ -51,9 +51,9 @@ class MarketBlocks {
     const auto [block, is_new] = offsets_.try_emplace({i, j}, pattern_.length);
     if (is_new) pattern_.length += height * pattern_.col_sizes[j];
     values_.resize(pattern_.length * size_of(type_));
+    const int64_t at = block->second + (col - col_firsts_[j]) * height + row - row_firsts_[i];
     with_type(type_, [&]<class T>(T) {
-      T& element = reinterpret_cast<T*>(
-          values_.data())[block->second + (col - col_firsts_[j]) * height + row - row_firsts_[i]];
+      T& element = reinterpret_cast<T*>(values_.data())[at];
       element += narrowed<T>(value);
       if (std::isfinite(std::abs(value)) && std::isinf(std::abs(Number(element)))) {
         refuse("{}: the element in row {} and column {} is too large for {}", file_, row + 1,
