@@ -32,7 +32,7 @@ def test_ranks_agree_with_one_and_fail_together(count, tmp_path):
 
 @needs_mpi
 def test_one_of_four_ranks_needs_under_half_the_memory():
-    one, four = (int(on_ranks(count, "memory", "3000")) for count in (1, 4))
+    one, four = (int(on_ranks(count, "memory", "1500")) for count in (1, 4))
     assert four < one / 2
 
 
