@@ -375,20 +375,23 @@ class BlockMatrix:
         return self.T._applied(x) if len(np.shape(x)) < 2 else self.T._applied(x.T).T
 
     @collective
-    def matvec(self, x: Any) -> Any:
-        """A x for SciPy. Unlike `@` it converts host arrays, and promotes as NumPy does."""
-        if gpu_of(x, "x") is not None or (hasattr(x, "__dlpack__") and type(x) is not np.ndarray):
+    def matvec(self, x: Array | ArrayLike) -> Any:
+        """A x for SciPy. Unlike `@` it converts NumPy's arrays, and promotes as NumPy does."""
+        if hasattr(x, "__dlpack__") and not isinstance(x, np.ndarray):
             return self._applied(x)
-        x = np.asarray(x)
-        wanted = np.result_type(self.dtype, x.dtype)
+        array = np.asarray(x)
+        wanted = np.result_type(self.dtype, array.dtype)
         matrix = self if wanted == self.dtype else self.astype(wanted)
-        return matrix._applied(x.astype(wanted, copy=False))
+        return matrix._applied(array.astype(wanted, copy=False))
 
     def rmatvec(self, x: Any) -> Any:
         """As matvec, with the adjoint."""
         return self.H.matvec(x)
 
-    matmat = matvec
+    def matmat(self, x: Any) -> Any:
+        """As matvec. SciPy calls this one for several columns."""
+        return self.matvec(x)
+
     rmatmat = rmatvec
 
     @collective
