@@ -50,10 +50,11 @@ void Forest::grow(int node, std::span<const Example*> examples, Random& random) 
   nodes_[node] = best;
   if (best.feature < 0) return;
   nodes_.resize(nodes_.size() + 2);
-  const auto high = std::ranges::partition(
-      examples, [&](const Example* each) { return each->features[best.feature] <= best.value; });
-  grow(best.children, examples.first(examples.size() - high.size()), random);
-  grow(best.children + 1, examples.last(high.size()), random);
+  const auto high = std::partition(examples.begin(), examples.end(), [&](const Example* each) {
+    return each->features[best.feature] <= best.value;
+  });
+  grow(best.children, examples.first(high - examples.begin()), random);
+  grow(best.children + 1, examples.last(examples.end() - high), random);
 }
 
 Forest::Prediction Forest::predict(std::span<const float> features) const {
