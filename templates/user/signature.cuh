@@ -7,7 +7,9 @@ struct __half2;
 struct __nv_bfloat16;
 struct __nv_bfloat162;
 
-namespace smmforge::signature {
+// A user may ask for C++14, which cannot join these two.
+namespace smmforge {
+namespace signature {
 
 enum : unsigned char { kOpaque, kSigned, kUnsigned, kFloat, kBfloat, kComplex, kBool, kChar };
 enum : unsigned char { kValue, kArray, kConstArray, kEnd = 0xff };
@@ -109,4 +111,5 @@ struct Table {
 template <class... Types>
 Table<Types...> table_of(void (*kernel)(Types...));
 
-}  // namespace smmforge::signature
+}  // namespace signature
+}  // namespace smmforge

@@ -54,7 +54,7 @@ TEST(UserKernel, ReadsAHeaderOnceAndCompilesAgainWhenItChanges) {
   Kernel::Description description = one_warp(
       "#include <value.h>\n#include \"./value.h\"\n#include <stdint.h>\n#include <cuda_fp16.h>\n"
       "__global__ void k(int32_t* x, __half h) { *x = kValue + EXTRA + __half2int_rn(h); }");
-  description.options = {"-I" + header.parent_path().string(), "-DEXTRA=2"};
+  description.options = {"-I" + header.parent_path().string(), "-DEXTRA=2", "-std=c++14"};
   const std::string first = Kernel(description).compile(90, {});
   std::ofstream(header) << "#pragma once\nconstexpr int kValue = 5;\n";
   EXPECT_NE(Kernel(description).compile(90, {}), first);
