@@ -3,6 +3,7 @@
 On a GPU, run it with pytest directly. It then uses the real CuPy and PyTorch as well.
 """
 
+import copy
 import ctypes
 import json
 import os
@@ -162,6 +163,7 @@ def test_tuning_leaves_the_arrays_and_serves_this_kernel_and_the_next(
     assert json.loads(Path("site.json").read_text())["records"][0]["params"] == result.params
     assert np.array_equal(arrays.get(y), values)
     assert kernel(y, x, 2.0, 300, LENGTH=300) == "exact"
+    assert copy.deepcopy(kernel)(y, x, 0.0, 300, LENGTH=300) == "exact"
     assert axpy(params="site.json")(y, x, 2.0, 300, LENGTH=300) == "exact"
     assert np.array_equal(arrays.get(y), 5 * values)
     assert kernel.tune(y, x, 2.0, 300, LENGTH=300, progress=False) == result._replace(trials=0)

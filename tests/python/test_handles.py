@@ -20,6 +20,10 @@ def pattern(side):
     return smmforge.BlockPattern([side], [side], [0, 1], [0])
 
 
+def is_small(configuration):
+    return configuration.TILE < 4
+
+
 # For each class: how to make one of two different objects, how to use it, and what the first gives.
 CLASSES = {
     "BlockMatrix": (
@@ -36,6 +40,11 @@ CLASSES = {
         lambda n, device: smmforge.Hll.from_coo(n * scipy.sparse.eye(4)),
         lambda made, put: made @ put(VALUES),
         VALUES,
+    ),
+    "Kernel": (
+        lambda n, device: smmforge.Kernel("", "k", tunables={"TILE": [n, 3, 5]}, legal=is_small),
+        lambda made, put: put([each["TILE"] for each in made.configurations()]),
+        [1, 3],
     ),
     "Pencils": (
         lambda n, device: smmforge.Pencils((8 // n, 8, 2), sz=8),

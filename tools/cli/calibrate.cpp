@@ -121,7 +121,13 @@ class Calibration {
     while (!running.empty()) free_lane();
     if (failed > 0) tell(text("{} runs had failures; see {}", failed, file("tune.log")));
     gather();
-    run_fit({.output = file("models.json"), .db = file("trials.db")});
+    // A round that was too short for a model must not cost the later ones.
+    try {
+      run_fit({.output = file("models.json"), .db = file("trials.db")});
+    } catch (const Failure& failure) {
+      if (failure.code() != Code::kInvalidArgument) throw;
+      tell(text("no model yet: {}", failure.what()));
+    }
   }
 
  private:
@@ -187,14 +193,16 @@ int run_calibrate(const Common& common, const std::string& budget, bool dry_run)
     std::error_code shows_below;
     std::filesystem::create_directories(folder, shows_below);
     check_writable(folder / "models.json");
-    tell(text("calibrating {} for about {} with {} tuners", machine.device.name, budget, lanes));
+    tell(text("calibrating {} for about {} s with {} tuners", machine.device.name, seconds, lanes));
   }
   Calibration calibration(folder, lanes, dry_run);
   calibration.run("round 1 of 3: kernels", RoundPlan(seconds * 40 / 100, lanes).kernels());
   calibration.run("round 2 of 3: kernels again", RoundPlan(seconds * 40 / 100, lanes).kernels());
   calibration.run("round 3 of 3: routes", RoundPlan(seconds * 12 / 100, lanes).routes());
-  if (!dry_run)
-    tell(text("to use the models, add {} to SMMFORGE_PARAMS", (folder / "models.json").string()));
+  if (dry_run) return 0;
+  if (!exists(folder / "models.json"))
+    fail(Code::kUnavailable, "the trials were too few for a model; run it again with more time");
+  tell(text("to use the models, add {} to SMMFORGE_PARAMS", (folder / "models.json").string()));
   return 0;
 }
 

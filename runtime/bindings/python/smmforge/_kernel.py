@@ -1,5 +1,6 @@
 """A user's own CUDA kernel, compiled, cached and tuned as smmforge's are. See docs/kernels.md."""
 
+import functools
 import itertools
 import json
 import numbers
@@ -10,7 +11,7 @@ import tempfile
 from collections.abc import Callable, Iterable, Mapping
 from pathlib import Path
 from types import SimpleNamespace
-from typing import Any, NamedTuple, NoReturn
+from typing import Any, NamedTuple
 
 from . import _core
 from ._kernel_tuning import Bar, Progress, run_tuner
@@ -118,11 +119,25 @@ class Kernel(_core.Launcher):
         if not positions <= set(range(64)):
             raise ValueError("scratch must list positions of arguments, from 0 to 63")
         is_file = not isinstance(source, str) or re.fullmatch(r"[^\n;{]*\.cuh?", source)
+        flags = [*options, *(f"-I{os.path.abspath(folder)}" for folder in include_dirs)]
+        self._make_again = functools.partial(
+            Kernel,
+            Path(source).absolute() if is_file else source,
+            name,
+            launch=launch,
+            sizes=self._sizes,
+            tunables=self._tunables,
+            legal=legal,
+            options=flags,
+            params=self._params,
+            tolerance=tolerance,
+            scratch=positions,
+        )
         super().__init__(
             name,
             None if is_file else os.fsencode(source),
             os.fsencode(source) if is_file else b"",
-            [*options, *(f"-I{os.fspath(folder)}" for folder in include_dirs)],
+            flags,
             " ".join(self._sizes),
             " ".join(f"{key}={','.join(words[key])}" for key in words),
             legal is not None,
@@ -182,8 +197,7 @@ class Kernel(_core.Launcher):
             records = json.loads(file.read_bytes())["records"]
         subject = [f"user:{self.name}", problem, outcome["device"]]
         record = next(r for r in records if [r["family"], r["problem"], r["device"]] == subject)
-        self._records[repr(subject)] = record
-        self._use_records(json.dumps({"format": 1, "records": list(self._records.values())}))
+        self.__setstate__(self._records | {repr(subject): record})
         result = Tuning(
             {key: self._value(key, word) for key, word in record["params"].items()},
             record.get("seconds", 0),
@@ -195,8 +209,13 @@ class Kernel(_core.Launcher):
             bar.finish(f"{self.name}: {result.seconds * 1e6:.1f} us{untuned}, with {result.params}")
         return result
 
-    def __reduce__(self) -> NoReturn:
-        raise TypeError("a Kernel cannot be copied or pickled; make it again in the other process")
+    def __reduce__(self) -> tuple[Any, ...]:
+        """A copy reads the files again, and keeps what `tune` has found."""
+        return self._make_again, (), self._records
+
+    def __setstate__(self, records: dict[str, Any]) -> None:
+        self._records = dict(records)
+        self._use_records(json.dumps({"format": 1, "records": list(records.values())}))
 
     def _value(self, name: str, word: Value) -> Value:
         values = self._tunables.get(name, ())
