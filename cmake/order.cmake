@@ -6,16 +6,20 @@ set(families
     scan sort_stack smm probe transpose norms pencil coo hll batch
     pattern pattern/unite elementwise dense
     product product/blockwise product/patch product/pack product/planning
-    user)
+    user
+    gaussians gaussians/listing gaussians/expansion gaussians/collocate gaussians/integrate
+    fields fields/functional)
 set(runtime
     include
     core core/cache core/text core/params core/jit core/capture
     backends backends/cpu backends/cuda
     ops ops/stacks ops/user ops/pencils ops/hll ops/batch ops/blocks ops/product ops/matrix ops/dense
+    ops/gaussians ops/fields
     solvers offload distributed
     api
     bindings/python dropin dropin/dbcsr dropin/dbm dropin/psblas dropin/x3d2
-    dropin/cp2k/host dropin/cp2k/sparse dropin/cp2k/dense dropin/cp2k)
+    dropin/cp2k/host dropin/cp2k/sparse dropin/cp2k/grid dropin/cp2k/waves
+    dropin/cp2k/dense dropin/cp2k)
 set(tuning data readers workloads timing workers store search fit bench report)
 
 list(TRANSFORM families PREPEND templates/ OUTPUT_VARIABLE templates)

@@ -5,6 +5,8 @@
 #include "generator/core/words.hpp"
 #include "generator/dense/family.hpp"
 #include "generator/elementwise/family.hpp"
+#include "generator/fields/family.hpp"
+#include "generator/gaussians/family.hpp"
 #include "generator/hll/family.hpp"
 #include "generator/norms/family.hpp"
 #include "generator/pattern/family.hpp"
@@ -58,6 +60,12 @@ std::vector<Problem> elementwise_samples() {
   return samples;
 }
 
+std::vector<Problem> sweep_samples(gaussians::Operation operation) {
+  using enum gaussians::Cell;
+  return {gaussians::sweep_problem(operation, kOrthorhombic, 2),
+          gaussians::sweep_problem(operation, kSkewed, 7), gaussians::direct_problem(operation)};
+}
+
 template <class Arguments>
 std::vector<Problem> passes_in(const MultipassFamily<Arguments>& family) {
   return {family.passes().begin(), family.passes().end()};
@@ -80,6 +88,15 @@ const std::vector<RegisteredFamily>& registered_families() {
         patch::Shape{0, 0, 0}.problem()}},
       {kTuned, {blockwise::problem(0, 0, Type::kF64)}},
       {kTuned, elementwise_samples()},
+      {kTuned, sweep_samples(gaussians::Operation::kCollocate)},
+      {kTuned, sweep_samples(gaussians::Operation::kIntegrate)},
+      {kHelper,
+       {gaussians::expansion_problem(gaussians::Operation::kCollocate, 1),
+        gaussians::expansion_problem(gaussians::Operation::kIntegrate, gaussians::kMostL)}},
+      {kHelper, gaussians::listing_family().problems(Type::kF64)},
+      {kHelper, fields::family().problems(Type::kF64)},
+      {kHelper,
+       {fields::functional_problem({1, 1, 1, 1, 1}, 1), fields::functional_problem({.lyp = 1}, 2)}},
       {kHelper, passes_in(scan::family())},
       {kHelper, passes_in(sort_stack::family())},
       {kHelper, passes_in(coo::family())},

@@ -40,7 +40,7 @@ file(GLOB_RECURSE sources CONFIGURE_DEPENDS dropin/cp2k/*.cpp)
 add_library(smmforge_cp2k MODULE ${sources})
 target_link_libraries(smmforge_cp2k PRIVATE smmforge_runtime)
 target_compile_definitions(smmforge_cp2k PRIVATE SMMFORGE_VERSION="${PROJECT_VERSION}")
-file(GENERATE OUTPUT smmforge_cp2k.map CONTENT "{ global: __*_MOD_*; dbm_*; local: *; };\n")
+file(GENERATE OUTPUT smmforge_cp2k.map CONTENT "{ global: __*_MOD_*; dbm_*; grid_*; local: *; };\n")
 target_link_options(smmforge_cp2k PRIVATE -static-libstdc++ -static-libgcc
                     LINKER:--version-script=${CMAKE_CURRENT_BINARY_DIR}/smmforge_cp2k.map
                     LINKER:--no-undefined,--gc-sections,-z,nodelete)

@@ -15,7 +15,7 @@ target_compile_options(smmforge_cli PRIVATE -O1)
 if(SKBUILD)
   return()  # a wheel has no benchmarks
 endif()
-set(benchmarks batch kernels latency matrix pencils replay streams)
+set(benchmarks batch gaussians kernels latency matrix pencils replay streams)
 find_library(SMMFORGE_PEER_hll cusparse HINTS ${SMMFORGE_NVRTC_DIR})
 find_library(SMMFORGE_PEER_product cublas HINTS ${SMMFORGE_NVRTC_DIR})
 if(SMMFORGE_PEER_hll AND EXISTS ${SMMFORGE_CUDA_INCLUDE_DIR}/cusparse.h)

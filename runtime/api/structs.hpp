@@ -40,6 +40,7 @@ SMMFORGE_FIRST_ENDED_WITH(smmforge_pencils, padded);
 SMMFORGE_FIRST_ENDED_WITH(smmforge_coo, hack_size);
 SMMFORGE_FIRST_ENDED_WITH(smmforge_hll_arrays, values);
 SMMFORGE_FIRST_ENDED_WITH(smmforge_columns, y_strides);
+SMMFORGE_FIRST_ENDED_WITH(smmforge_gaussian_input, stepped);
 SMMFORGE_FIRST_ENDED_WITH(smmforge_batch, c_strides);
 SMMFORGE_FIRST_ENDED_WITH(smmforge_kernel_description, scratch);
 SMMFORGE_FIRST_ENDED_WITH(smmforge_argument, bytes);

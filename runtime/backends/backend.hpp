@@ -11,6 +11,7 @@
 namespace smmforge {
 
 class Blas;
+class Fft;
 class Lapack;
 struct CostModel;
 
@@ -100,8 +101,10 @@ class Backend {
   // Returns the vendor's library for dense products, or null if this back end never has one.
   virtual Blas* blas() { return nullptr; }
 
-  // Returns the libraries for dense algebra. They are opened at their first use.
+  // Returns the libraries for dense algebra and for Fourier transforms. They are opened at their
+  // first use.
   virtual Lapack& lapack() = 0;
+  virtual Fft& fft() = 0;
 
   // Returns the library's own stream on the same device. It lasts until the device is reset.
   virtual Stream own_stream(Stream stream) = 0;
@@ -109,8 +112,8 @@ class Backend {
   // From now on, freed memory is kept for reuse, up to half of the device's memory.
   virtual void keep_more_memory(Stream stream) = 0;
 
-  // Waits for own_stream(), and gives memory that is kept for reuse back to the driver, until the
-  // back end holds no more than `most_bytes` or only what is in use.
+  // Waits for own_stream(), and gives memory that is kept for reuse back to the driver, until no
+  // more than `most_bytes` of it are left.
   virtual void release_spare_memory(size_t most_bytes, Stream stream) = 0;
 
   // Describes the device. Its architecture is the one that kernels are compiled for.

@@ -38,6 +38,12 @@ const LibraryRow& row_of(NvidiaLibrary::Name name) {
                    return toolkit_library_files("SMMFORGE_CUSOLVER", "libcusolver", {12, 11});
                  },
                  RTLD_LAZY},
+      // So it is with cuFFT.
+      LibraryRow{"cuFFT",
+                 [] {
+                   return toolkit_library_files("SMMFORGE_CUFFT", "libcufft", {12, 11});
+                 },
+                 RTLD_LAZY},
   };
   return kRows.at(static_cast<int>(name));
 }

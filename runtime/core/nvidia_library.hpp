@@ -11,7 +11,7 @@ namespace smmforge {
 // A library stays loaded for the rest of the process, so its functions outlive this object.
 class NvidiaLibrary {
  public:
-  enum class Name { kDriver, kNvrtc, kCublas, kCusolver };
+  enum class Name { kDriver, kNvrtc, kCublas, kCusolver, kCufft };
 
   // Tries the files that may hold the library in turn, and takes the first that `suits` accepts.
   // If it accepts none, the first file that loaded is taken.

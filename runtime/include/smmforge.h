@@ -819,6 +819,87 @@ SMMFORGE_API smmforge_status smmforge_kernel_compile(const smmforge_kernel* kern
                                                      int32_t arch, void* cubin, int64_t capacity,
                                                      int64_t* bytes);
 
+/* Products of Gaussians on periodic grids; see docs/gaussians.md. All numbers count from 0. */
+typedef struct smmforge_gaussians smmforge_gaussians;
+
+/* A box of a periodic grid. The point with index k lies at the sum of k[c] * steps[c]. */
+typedef struct smmforge_grid_level {
+  int32_t period[3];
+  int32_t sides[3];  /* of the box; 0 for the period */
+  int32_t shift[3];  /* the index of the box's first point */
+  int32_t border[3]; /* the planes that a task's mask leaves out at each end */
+  double steps[3][3];
+} smmforge_grid_level;
+
+/* Functions that are made from the same primitives. The sets of one kind of atom follow each other,
+ * and the kinds are in order. */
+typedef struct smmforge_gaussian_set {
+  int32_t kind;
+  int32_t l; /* the greatest angular momentum, up to 5 */
+  int32_t primitives;
+  int32_t functions;
+  const double* exponents;
+  const double* weights; /* [primitive][function][monomial of degree 0 to l] */
+} smmforge_gaussian_set;
+
+/* The product of two primitives. */
+typedef struct smmforge_gaussian_task {
+  int32_t level;
+  int32_t mask; /* bits 2c and 2c + 1 leave out the lower and the upper border of axis c */
+  int32_t atom[2];
+  int32_t set[2]; /* among the sets of the atom's kind */
+  int32_t primitive[2];
+  int64_t block; /* the offset of the atoms' block */
+  double radius;
+  double apart[3]; /* from the first atom to the second, or to an image of it */
+} smmforge_gaussian_task;
+
+/* The arrays are in host memory. */
+typedef struct smmforge_gaussian_input {
+  size_t struct_size;
+  int64_t level_count;
+  const smmforge_grid_level* levels;
+  int64_t set_count;
+  const smmforge_gaussian_set* sets;
+  int64_t atom_count;
+  const double* positions; /* [atom][3] */
+  const int32_t* kinds;
+  int64_t task_count;
+  const smmforge_gaussian_task* tasks;
+  int64_t length;  /* of an array of blocks */
+  int64_t stepped; /* not 0 for CP2K's stepped ball, which needs an orthorhombic cell */
+} smmforge_gaussian_input;
+
+/* Copies the input, and lists where each task goes. Waits for the stream. */
+SMMFORGE_API smmforge_status smmforge_gaussians_create(smmforge_context* context,
+                                                       const smmforge_gaussian_input* input,
+                                                       void* stream,
+                                                       smmforge_gaussians** gaussians);
+
+/* Waits as smmforge_plan_destroy does. Accepts NULL. */
+SMMFORGE_API void smmforge_gaussians_destroy(smmforge_gaussians* gaussians);
+
+/* The points of all levels, and the bytes that the list holds. Either may be NULL. */
+SMMFORGE_API smmforge_status smmforge_gaussians_sizes(const smmforge_gaussians* gaussians,
+                                                      int64_t* points, int64_t* bytes);
+
+/* Overwrites `grids`, which holds the levels one after another, with the density of the blocks. If
+ * `tau` is not 0, it is their kinetic energy density. */
+SMMFORGE_API smmforge_status smmforge_gaussians_collocate(smmforge_context* context,
+                                                          const smmforge_gaussians* gaussians,
+                                                          int32_t tau, const double* density,
+                                                          double* grids, void* stream,
+                                                          smmforge_source* source);
+
+/* Overwrites `blocks` with the sums of each pair of functions times `grids`. `forces` has 3 numbers
+ * for each atom and needs `density`. `virial` has 9 and needs `forces`. Those three may be NULL. */
+SMMFORGE_API smmforge_status smmforge_gaussians_integrate(smmforge_context* context,
+                                                          const smmforge_gaussians* gaussians,
+                                                          int32_t tau, const double* grids,
+                                                          double* blocks, const double* density,
+                                                          double* forces, double* virial,
+                                                          void* stream, smmforge_source* source);
+
 #ifdef __cplusplus
 }
 #endif

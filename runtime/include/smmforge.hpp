@@ -399,4 +399,42 @@ class Hll {
   std::unique_ptr<smmforge_hll, void (*)(smmforge_hll*)> handle_{nullptr, smmforge_hll_destroy};
 };
 
+// A list of products of Gaussians; see docs/gaussians.md. The context must outlive it.
+class Gaussians {
+ public:
+  Gaussians(const Context& context, smmforge_gaussian_input input, void* stream = nullptr)
+      : context_(context.get()) {
+    input.struct_size = sizeof input;
+    smmforge_gaussians* made = nullptr;
+    check(smmforge_gaussians_create(context_, &input, stream, &made));
+    handle_.reset(made);
+  }
+
+  smmforge_gaussians* get() const { return handle_.get(); }
+
+  int64_t points() const {
+    int64_t count = 0;
+    check(smmforge_gaussians_sizes(get(), &count, nullptr));
+    return count;
+  }
+
+  void collocate(const double* density, double* grids, bool tau = false,
+                 void* stream = nullptr) const {
+    check(smmforge_gaussians_collocate(context_, get(), tau ? 1 : 0, density, grids, stream,
+                                       nullptr));
+  }
+
+  void integrate(const double* grids, double* blocks, const double* density = nullptr,
+                 double* forces = nullptr, double* virial = nullptr, bool tau = false,
+                 void* stream = nullptr) const {
+    check(smmforge_gaussians_integrate(context_, get(), tau ? 1 : 0, grids, blocks, density, forces,
+                                       virial, stream, nullptr));
+  }
+
+ private:
+  smmforge_context* context_;
+  std::unique_ptr<smmforge_gaussians, void (*)(smmforge_gaussians*)> handle_{
+      nullptr, smmforge_gaussians_destroy};
+};
+
 }  // namespace smmforge

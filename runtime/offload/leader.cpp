@@ -72,9 +72,6 @@ Leader::Leader(const Settings& settings, int ordinal, bool shares_gpu,
       total_memory_(device_->memory().total),
       routines_(routines),
       threads_(settings.threads) {
-  for (const Routine* routine : routines) {
-    if (routine->warm_up != nullptr && context_.on_gpu()) routine->warm_up(context_);
-  }
   members_.reserve(members.size());
   for (Mailbox* mailbox : members) {
     members_.push_back({mailbox, {}, Outbox(mailbox->reply, members.size() > 1), {}});
@@ -89,6 +86,10 @@ Leader::Leader(const Settings& settings, int ordinal, bool shares_gpu,
 }
 
 Leader::~Leader() { close(); }
+
+void Leader::open(Preparations& preparations) const {
+  if (context_.on_gpu()) preparations.open(*device_, context_);
+}
 
 void Leader::close() {
   if (closing_.exchange(true)) return;
@@ -162,10 +163,9 @@ void Leader::allow_pinning(Segment* segment) const {
 }
 
 // Mapping memory anew and planning again would add milliseconds to every call. So for as long as
-// half of the GPU is free, the context keeps its plans, and about as much memory as CUDA itself
-// takes.
+// half of the GPU is free, the context keeps its plans, and the scratch memory of a usual call.
 void Leader::release_memory(bool failed) const {
-  constexpr size_t kKeptShare = 128;
+  constexpr size_t kKeptShare = 32;
   context_.backend->release_spare_memory(total_memory_ / kKeptShare, nullptr);
   if (!failed && device_->memory().free >= total_memory_ / 2) return;
   context_.memo->forget_all();

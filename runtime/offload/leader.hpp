@@ -6,6 +6,7 @@
 
 #include "runtime/backends/device.hpp"
 #include "runtime/offload/mailbox.hpp"
+#include "runtime/offload/preparations.hpp"
 #include "runtime/offload/routine.hpp"
 
 namespace smmforge::offload {
@@ -17,6 +18,9 @@ class Leader {
   Leader(const Settings& settings, int ordinal, bool shares_gpu,
          std::span<const Routine* const> routines, const std::vector<Mailbox*>& members);
   ~Leader();
+
+  // Lets the preparations run, unless this is the CPU back end, which needs none.
+  void open(Preparations& preparations) const;
 
   std::string device_name() const;
 

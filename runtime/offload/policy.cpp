@@ -51,8 +51,10 @@ double host_seconds(const Cost& call, const Resources& resources) {
          bytes_for_each(call, resources.nodes) / kNodeBytesASecond;
 }
 
+// A sum over all pools sends each byte twice.
 double offloaded_seconds(const Cost& call, const Resources& resources) {
-  return call.gpu_seconds / resources.pools +
+  const double summing = resources.pools > 1 ? 2 * call.summed_bytes / kRankBytesASecond : 0;
+  return summing + call.gpu_seconds / resources.pools +
          bytes_for_each(call, resources.pools) / kRankBytesASecond;
 }
 
@@ -61,7 +63,8 @@ const char* reason_to_forward(const Cost& call, const Resources& resources) {
   if (host < kLeastGain * call.gpu_seconds / resources.pools) return "too small to gain";
   if (host < kLeastGain * offloaded_seconds(call, resources))
     return "the messages between the GPUs would cost more than the gain";
-  if (resources.gpus_are_starting && host < kSecondsWorthWaiting)
+  // A host's own GPU code would first have to compile kernels and plan transforms too.
+  if (resources.gpus_are_starting && !resources.host_uses_gpus && host < kSecondsWorthWaiting)
     return "the GPU was still starting";
   return nullptr;
 }

@@ -10,6 +10,7 @@ struct Cost {
   double bytes = 0;            // that the host would read and write
   double exchanged_bytes = 0;  // of the operands that move between ranks when the work is split
   double core_seconds = 0;     // that one of the host's cores would need for any other work
+  double summed_bytes = 0;     // that each pool would have to add up with all others
   double gpu_seconds = 0;      // that one GPU would need for us, with the copies to it and back
 };
 

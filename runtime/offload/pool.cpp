@@ -68,6 +68,7 @@ void Pool::close() {
   closing_ = true;
   roster_.reset();
   start_.wait();
+  preparations_.close();
   if (leader_) leader_->close();
 }
 
@@ -127,6 +128,7 @@ void Pool::lead() {
     settings.threads = std::min(usable_cores(), kEnoughToCopy);
   leader_ =
       std::make_unique<Leader>(settings, ordinal_, hosts_gpu_.has_value(), routines_, mailboxes);
+  leader_->open(preparations_);
   own().gpu_name.set(leader_->device_name());
   if (settings.backend == BackendKind::kCuda) {
     own().cuda_versions.set(text("driver for CUDA {}, NVRTC {}", spelt_version(cuda().version),
@@ -141,9 +143,13 @@ void Pool::await(const Signal& signal) const {
 }
 
 // A start that has lasted this long is probably waiting for a core, which a sleeping call frees.
-bool Pool::is_starting() const {
+bool Pool::may_go_without_gpu() const {
   constexpr std::chrono::seconds kLongestStart(5);
-  return !settings_.deterministic && std::chrono::steady_clock::now() - made_ < kLongestStart &&
+  return !settings_.deterministic && std::chrono::steady_clock::now() - made_ < kLongestStart;
+}
+
+bool Pool::is_starting() const {
+  return may_go_without_gpu() &&
          start_.wait_for(std::chrono::seconds(0)) != std::future_status::ready;
 }
 

@@ -34,6 +34,13 @@ class Pool {
   // Whether a call would do better to go on without the GPU than to wait for its start.
   bool is_starting() const;
 
+  // Only a rank that leads a GPU runs the job.
+  void prepare(Preparations::Need need, Preparations::Job job) {
+    preparations_.add(need, std::move(job));
+  }
+  // As is_starting(), for the preparations that follow the start.
+  bool is_preparing() const { return preparations_.delay_calls() && may_go_without_gpu(); }
+
   // Waits for the start, and fails if the pool has no usable GPU. The functions below need it.
   void await_start() const { start_.get(); }
 
@@ -66,6 +73,7 @@ class Pool {
   void identify_gpu(int rank_in_node);
   void find_members(const Roster& roster);
   void lead();
+  bool may_go_without_gpu() const;
   void await(const Signal& signal) const;
 
   const Host& host_;
@@ -81,6 +89,7 @@ class Pool {
   std::optional<Outbox> request_;
   std::vector<OutboxView> replies_;  // one for each delegate
   std::unique_ptr<Leader> leader_;
+  Preparations preparations_;
   DeviceInfo gpu_;
   std::optional<Catalogue> catalogue_;
   std::atomic<bool> closing_ = false;

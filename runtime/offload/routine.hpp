@@ -50,9 +50,8 @@ struct Task {
 struct Routine {
   const char* name;  // as the summary and the report give it
   Subject subject;
+  // If it is null, the ranks do the whole call themselves, and there is no request or reply.
   void (*compute)(Task& task);
-  // Starts on the kernels that a first call would wait for. It may be null.
-  void (*warm_up)(const ops::Context& context) = nullptr;
 };
 
 // Where a request goes.
@@ -67,6 +66,7 @@ struct GpuModel {
   DeviceInfo info;
   const Catalogue* catalogue;  // null while the GPU is starting
   int ranks = 1;               // that share it, whether or not they make this call
+  bool is_hosts_too = false;   // The host has its own code for it.
 };
 
 // How far our results are from the host's on one rank.
@@ -88,10 +88,11 @@ class Call {
 
   // Collective. Apart from the GPU's seconds, the answer must be the same on all ranks.
   virtual Cost cost(const Ranks& ranks, const GpuModel& gpu) = 0;
-  virtual void write_request(Outbox& request, const Placement& placement, ThreadPool& threads) = 0;
+  virtual void write_request(Outbox& /*request*/, const Placement& /*placement*/,
+                             ThreadPool& /*threads*/) {}
 
   // The reply stays where it is until the call ends. The host's objects must not change yet.
-  virtual void read_reply(Reader reply, ThreadPool& threads) = 0;
+  virtual void read_reply(Reader /*reply*/, ThreadPool& /*threads*/) {}
 
   // Under SMMFORGE_VERIFY this comes after the host has done the call too.
   virtual Difference compare_with_host() = 0;

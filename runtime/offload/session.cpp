@@ -117,6 +117,7 @@ void Session::take_over(const Routine& routine, const DescribeCall& describe,
 Outcome Session::attempt(const Routine& routine, const DescribeCall& describe,
                          const std::function<void()>& forward, bool& counts_here) {
   if (!can_read_calls_) return {obstacle_};
+  if (!settings_.allows(routine.subject)) return {kLeftOut};
   try {
     const std::unique_ptr<Call> call = describe();
     counts_here = ranks_of(call->communicator()).rank() == 0;
@@ -124,6 +125,10 @@ Outcome Session::attempt(const Routine& routine, const DescribeCall& describe,
   } catch (const std::exception& error) {
     return {obstacle_.empty() ? error.what() : obstacle_};
   }
+}
+
+void Session::prepare(Preparations::Need need, Preparations::Job job) {
+  if (obstacle_.empty()) pool_->prepare(need, std::move(job));
 }
 
 void Session::finish() noexcept {

@@ -9,6 +9,8 @@ namespace smmforge::offload {
 
 using DescribeCall = std::function<std::unique_ptr<Call>()>;
 
+inline constexpr const char* kLeftOut = "SMMFORGE_TAKE leaves it out";
+
 class Session {
  public:
   // `rank` is this process's among all of the host's. The GPU begins to start at once.
@@ -29,6 +31,9 @@ class Session {
   // Does the call, or has `forward` give it to the host. All its ranks take the same way.
   void take_over(const Routine& routine, const DescribeCall& describe,
                  const std::function<void()>& forward) noexcept;
+
+  // If this rank leads a GPU, it does the job in the background, ahead of the calls that need it.
+  void prepare(Preparations::Need need, Preparations::Job job);
 
   // Collective among the ranks that agreed. It prints the summary, and no call is taken after it.
   void finish() noexcept;

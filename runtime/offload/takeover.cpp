@@ -34,7 +34,6 @@ Outcome Takeovers::attempt(const Routine& routine, Call& call,
   Outcome outcome;
   try {
     if (number == std::ssize(routines)) fail(Code::kInternal, "the routine has no row");
-    if (!settings_.allows(routine.subject)) return {"SMMFORGE_TAKE leaves it out"};
     if (communicator != nullptr && (job_ == nullptr || !job_->contains(*communicator)))
       refuse("its ranks did not start together");
     call.read_arguments(settings_);
@@ -50,15 +49,8 @@ Outcome Takeovers::attempt(const Routine& routine, Call& call,
         host_.on_all_threads(member);
       });
       if (group == nullptr) group = group_of(communicator, true);
-      {
-        const HostTimer reading(&host_, "smmforge_read");
-        pool_.request().clear();
-        call.write_request(pool_.request(), group->placement(), threads_);
-      }
-      const Reader reply = group->compute(communicator, static_cast<int>(number), [&] {
-        if (job_ != nullptr) job_->make_progress();
-      });
-      call.read_reply(reply, threads_);
+      if (routine.compute != nullptr)
+        ask_leader(static_cast<int>(number), call, communicator, *group);
       all.checkpoint();
       if (settings_.verify) verify(call, all, forward, outcome);
       const HostTimer writing(&host_, "smmforge_write");
@@ -70,6 +62,19 @@ Outcome Takeovers::attempt(const Routine& routine, Call& call,
   }
   outcome.seconds += seconds_now() - started;
   return outcome;
+}
+
+void Takeovers::ask_leader(int routine, Call& call, const Communicator* communicator,
+                           Group& group) {
+  {
+    const HostTimer reading(&host_, "smmforge_read");
+    pool_.request().clear();
+    call.write_request(pool_.request(), group.placement(), threads_);
+  }
+  const Reader reply = group.compute(communicator, routine, [&] {
+    if (job_ != nullptr) job_->make_progress();
+  });
+  call.read_reply(reply, threads_);
 }
 
 // Returns null if a rank's GPU is still starting, unless it `waits`. The answer is the same on all.
@@ -91,10 +96,12 @@ Group* Takeovers::group_of(const Communicator* communicator, bool waits) {
 const char* Takeovers::weigh(Call& call, const Communicator* communicator, Group* group) {
   const Ranks& all = ranks_of(communicator);
   const bool decides = all.rank() == 0;
-  const Cost cost = call.cost(
-      all, group != nullptr && decides ? pool_.gpu_model() : GpuModel{gpu_of_arch(90), nullptr});
+  GpuModel gpu =
+      group != nullptr && decides ? pool_.gpu_model() : GpuModel{gpu_of_arch(90), nullptr};
+  gpu.is_hosts_too = host_.gpu().has_value();
+  const Cost cost = call.cost(all, gpu);
   std::array shared{decides ? cost.gpu_seconds : 0, static_cast<double>(host_.threads()),
-                    host_.gpu() ? 1.0 : 0.0};
+                    host_.gpu() ? 1.0 : 0.0, pool_.is_preparing() ? 1.0 : 0.0};
   all.sum(shared);
   Cost agreed = cost;
   agreed.gpu_seconds = shared[0];
@@ -102,7 +109,7 @@ const char* Takeovers::weigh(Call& call, const Communicator* communicator, Group
                                     .nodes = group != nullptr ? group->nodes() : 1,
                                     .pools = group != nullptr ? group->placement().pools : 1,
                                     .host_uses_gpus = shared[2] > 0,
-                                    .gpus_are_starting = group == nullptr});
+                                    .gpus_are_starting = group == nullptr || shared[3] > 0});
 }
 
 // Our results wait in the reply while the host writes its own. If they differ, the host's stay.

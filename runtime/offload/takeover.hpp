@@ -29,6 +29,7 @@ class Takeovers {
  private:
   Group* group_of(const Communicator* communicator, bool waits);
   const char* weigh(Call& call, const Communicator* communicator, Group* group);
+  void ask_leader(int routine, Call& call, const Communicator* communicator, Group& group);
   void verify(Call& call, const Ranks& all, const std::function<void()>& forward, Outcome& outcome);
 
   const Host& host_;

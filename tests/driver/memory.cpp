@@ -110,9 +110,12 @@ void offer_memory() {
     return may_disturb();
   });
   STANDIN(cuMemPoolSetAttribute, [](auto... /*ignored*/) {});
+  STANDIN(cuMemPoolGetAttribute, [](CUmemoryPool pool, CUmemPool_attribute /*which*/, void* used) {
+    *static_cast<cuuint64_t*>(used) = reinterpret_cast<CUcontext>(pool)->used;
+  });
   STANDIN(cuMemPoolTrimTo, [](CUmemoryPool pool, size_t kept) {
-    size_t& spare = reinterpret_cast<CUcontext>(pool)->spare;
-    spare = std::min(spare, kept);
+    auto* const context = reinterpret_cast<CUcontext>(pool);
+    context->spare = std::min(context->spare, kept - std::min(kept, context->used));
   });
   STANDIN(cuMemAllocFromPoolAsync,
           [](CUdeviceptr* to, size_t bytes, CUmemoryPool pool, CUstream /*stream*/) {

@@ -63,6 +63,8 @@ TEST(Policy, OnlyALongCallWaitsForTheGpuToStart) {
   const Resources starting{.cores = 16, .gpus_are_starting = true};
   EXPECT_EQ(decision(full_product(2000), starting), "the GPU was still starting");
   EXPECT_EQ(decision(full_product(10'000), starting), "taken");
+  const Resources beside_host{.cores = 16, .host_uses_gpus = true, .gpus_are_starting = true};
+  EXPECT_EQ(decision(full_product(2000), beside_host), "taken");
 }
 
 TEST(Policy, ACallThatIsTakenWouldBeTakenIfItWereLarger) {

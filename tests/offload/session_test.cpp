@@ -46,8 +46,7 @@ void compute_total(offload::Task& task) {
   task.reply.put(total);
 }
 
-const offload::Routine kTotal{"total", Subject::kProducts, compute_total,
-                              [](const ops::Context& /*context*/) { ++drivers.warmed_up; }};
+const offload::Routine kTotal{"total", Subject::kProducts, compute_total};
 
 class TotalCall final : public offload::Call {
  public:
@@ -115,6 +114,8 @@ class Toy final : public offload::Host {
         });
     return values;
   }
+
+  offload::Session& session() { return session_; }
 
   const ThreadRank& world;
 
@@ -316,7 +317,14 @@ TEST_F(StandInOffload, EachGpuHasOneLeaderWhichWarmsItUp) {
          1);  // These have one address on the bus, as slices under MIG do.
   // The leaders need not be the node's first ranks.
   adjust = [](int rank, PreloadSettings& own) { own.local_rank = 2 + rank; };
-  run_toy(4, [](Toy& toy) { EXPECT_EQ(toy.total(toy.world, 1), 4); });
+  run_toy(4, [](Toy& toy) {
+    toy.session().prepare(offload::Preparations::Need::kFirstCall,
+                          [](const ops::Context& /*context*/) {
+                            ++drivers.warmed_up;
+                            refuse("a preparation's failure is dropped");
+                          });
+    EXPECT_EQ(toy.total(toy.world, 1), 4);
+  });
   EXPECT_THAT(summary, HasSubstr("4 ranks in 2 pools"));
   EXPECT_EQ(drivers.warmed_up, 2);
 }
@@ -333,7 +341,7 @@ TEST_F(StandInOffload, SpareMemoryGoesBackToAHostThatUsesTheGpu) {
   hosts_gpu = 0;
   run_toy(2, [](Toy& toy) {
     toy.total(toy.world, 1);
-    EXPECT_LE(STANDIN(standin_spare)(), (256 << 20) / 128);
+    EXPECT_LE(STANDIN(standin_spare)(), (256 << 20) / 32);
   });
   run_toy(1, [](Toy& toy) {
     const auto device = open_gpu(0);

@@ -158,7 +158,7 @@ TEST(CaptureFile, RefusesALaterFormatAndACutFile) {
   const auto reading = [](const char* contents) {
     return [=] { read_input(file_with("a.capture", contents)); };
   };
-  EXPECT_THAT(reading("smmforge capture 4\n"), fails_with("a.capture:1: format 4 needs a later"));
+  EXPECT_THAT(reading("smmforge capture 5\n"), fails_with("a.capture:1: format 5 needs a later"));
   EXPECT_THAT(reading("smmforge capture 1\nshape 2 2 2 f64 0 16\n"), fails_with("cut short"));
   EXPECT_THAT([] { read_input(scratch_folder()); }, fails_with("no capture"));
 }

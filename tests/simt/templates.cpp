@@ -3,6 +3,10 @@
 #include "coo/kernel.cuh"
 #include "dense/kernel.cuh"
 #include "elementwise/kernel.cuh"
+#include "fields/functional/kernel.cuh"
+#include "gaussians/collocate/kernel.cuh"
+#include "gaussians/expansion/kernel.cuh"
+#include "gaussians/integrate/kernel.cuh"
 #include "hll/kernel.cuh"
 #include "norms/kernel.cuh"
 #include "pattern/unite/kernel.cuh"
@@ -60,6 +64,12 @@ template void patch::multiply_any_patches<c64, smm::Math::kFma, 4>(const Argumen
 template void blockwise::multiply_blocks<c128, smm::Math::kMma16, 2, 1, 2>(const Arguments&);
 template void run_items<elementwise::Functors, c64, kAnyFunctor, 128, 2>(const Items&);
 template void run_items<dense::Functors, f64, kAnyFunctor, 256, 1>(const Items&);
+template void functional::evaluate<functional::kAllTerms, 2>(const Arguments&);
+template void collocate::collocate_brick<gaussians::Specialisation{2, true, 8, 1, 1, 1, 8}>(
+    const Arguments&);
+template void integrate::integrate_brick<gaussians::Specialisation{2, true, 4, 0, 1, 0, 8}>(
+    const Arguments&);
+template void expansion::transform_tasks<2, 2, true>(const Arguments&);
 template void hll::fill<c64, 128, 4>(const Arguments&);
 template void hll::sum_pieces<c64, 128, 4, 4>(const Arguments&);
 template void hll::multiply_packed<c64, 128, 4, true>(const Arguments&);

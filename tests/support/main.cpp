@@ -41,6 +41,7 @@ void enter(const std::string& name) {
   // The real cuBLAS needs the real driver. The tests of the dense route ask for the stand-in, and
   // the others cover the routes that serve without it.
   setenv("SMMFORGE_CUBLAS", "none", 1);
+  setenv("SMMFORGE_CUFFT", built("tests/standin/libcuda.so.1").c_str(), 1);
   setenv("SMMFORGE_CUSOLVER", built("tests/standin/libcuda.so.1").c_str(), 1);
   // Once it is loaded, its soname answers every later request for the driver.
   if (dlopen(built("tests/standin/libcuda.so.1").c_str(), RTLD_NOW) == nullptr) {

@@ -24,6 +24,14 @@ constexpr std::array kTakenRoutines{
     TakenRoutine{"matrix_sqrt_newton_schulz", "matrix_sqrt_Newton_Schulz", true},
     TakenRoutine{"invert_hotelling", "invert_Hotelling", true},
     TakenRoutine{"dbm_multiply", "dbm_multiply"},
+    TakenRoutine{"grid_collocate_task_list", "grid_collocate_task_list"},
+    TakenRoutine{"grid_integrate_task_list", "grid_integrate_task_list"},
+    // Nearly all transforms are called by these routines, so they have no row of their own.
+    TakenRoutine{"density_rs2pw", "density_rs2pw"},
+    TakenRoutine{"potential_pw2rs", "potential_pw2rs"},
+    TakenRoutine{"xc_vxc_pw_create", "xc_vxc_pw_create"},
+    TakenRoutine{"xc_exc_calc", "xc_exc_calc"},
+    TakenRoutine{"pw_poisson_solve", "pw_poisson_solve"},
     // The other dense routines and OT's kernels spend their time in these rows and in products.
     TakenRoutine{"choose_eigv_solver", "cp_fm_diag_elpa"},
     TakenRoutine{"choose_eigv_solver", "cp_fm_diag_cusolver"},

@@ -25,10 +25,11 @@ class CaptureReader {
     if (!lines.next() || !lines.starts_with("smmforge") || lines.words().size() != 3) {
       lines.reject("expected 'smmforge capture 1'");
     }
-    if (const auto format = lines.integer(2, "the format", 1, INT32_MAX); format > kCaptureFormat) {
-      lines.reject(format == 3
-                       ? "a capture of format 3 is binary, and cannot be edited or piped"
-                       : text("format {} needs a later smmforge; this one reads up to 3", format));
+    if (const auto format = lines.integer(2, "the format", 1, INT32_MAX); format == 3) {
+      lines.reject("a capture of format 3 is binary, and cannot be edited or piped");
+    } else if (format > kCaptureFormat) {
+      lines.reject(text("format {} needs a later smmforge; this one reads up to {}", format,
+                        kCaptureFormat));
     }
     for (ShapeUse* use = nullptr; lines.next();) {
       if (lines.starts_with("end")) return;
@@ -39,6 +40,9 @@ class CaptureReader {
         use = nullptr;
       } else if (lines.starts_with("batch")) {
         add_part(read_captured_batch(lines));
+        use = nullptr;
+      } else if (lines.starts_with("sweep")) {
+        read_sweep(lines);
         use = nullptr;
       } else {
         use = &read_use(lines);
@@ -54,8 +58,10 @@ class CaptureReader {
     if (parts_.empty()) return input;
     if (!input.uses.empty()) parts_.push_back(input);
     Input all;
-    for (const Input& part : parts_)
+    for (const Input& part : parts_) {
       all.uses.insert(all.uses.end(), part.uses.begin(), part.uses.end());
+      all.sweeps.insert(all.sweeps.end(), part.sweeps.begin(), part.sweeps.end());
+    }
     std::ranges::stable_sort(all.uses, std::greater{}, &ShapeUse::flops);
     all.parts = std::move(parts_);
     return all;
@@ -75,6 +81,27 @@ class CaptureReader {
     if (same == parts_.end()) return parts_.push_back(std::move(part));
     for (size_t i = 0; i < part.uses.size(); ++i) same->uses[i].flops += part.uses[i].flops;
     if (part.product && same->product) same->product->weight += part.product->weight;
+  }
+
+  // The sweeps of one operation make one part.
+  void read_sweep(const Lines& lines) {
+    if (lines.words().size() != 5) lines.reject("expected 'sweep operation cell degree flops'");
+    const auto operation = index_of(lines.words()[1], gaussians::kOperationNames);
+    if (!operation) lines.reject("the operation must be collocate or integrate");
+    const auto cell = index_of(lines.words()[2], gaussians::kCellNames);
+    if (!cell) lines.reject("the cell must be orthorhombic or skewed");
+    const SweepUse use{static_cast<gaussians::Operation>(*operation),
+                       static_cast<gaussians::Cell>(*cell),
+                       static_cast<int>(lines.integer(3, "the degree", 0, gaussians::kMostDegree)),
+                       lines.count(4, "the number of flops")};
+    const std::string_view family = gaussians::kOperationNames.at(*operation);
+    auto part = std::ranges::find(parts_, family, &Input::family);
+    if (part == parts_.end()) part = parts_.insert(part, Input{.family = family});
+    const auto same = std::ranges::find_if(part->sweeps, [&](const SweepUse& other) {
+      return other.cell == use.cell && other.degree == use.degree;
+    });
+    if (same == part->sweeps.end()) return part->sweeps.push_back(use);
+    same->flops += use.flops;
   }
 
   ShapeUse& read_use(const Lines& lines) {

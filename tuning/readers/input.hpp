@@ -9,6 +9,7 @@
 #include <string>
 #include <vector>
 
+#include "generator/gaussians/family.hpp"
 #include "tuning/data/product_recipe.hpp"
 #include "tuning/data/sparse_matrix.hpp"
 #include "tuning/data/stack.hpp"
@@ -31,6 +32,14 @@ struct ShapeUse {
   std::vector<Stack> stacks = {};  // samples, if there are any
 };
 
+// How much a run collocated or integrated Gaussians of one degree.
+struct SweepUse {
+  gaussians::Operation operation;
+  gaussians::Cell cell;
+  int degree;
+  double flops;
+};
+
 // The shapes in a whole product, if its blocks are spread evenly. Each side gives the number of
 // blocks of each size.
 std::vector<ShapeUse> shapes_within(const std::array<std::map<int, double>, 3>& sides, Type type,
@@ -48,6 +57,7 @@ struct Input {
   std::vector<std::string> hints;
   std::string_view family = "smm";  // the one that it is for, unless the user names another
   std::vector<Input> parts;         // if it is for several families, what there is for each
+  std::vector<SweepUse> sweeps;     // A capture may have these in place of all else.
 
   // The shapes of the given rank that `shape` or `sizes` stands for. Refuses another rank.
   std::vector<std::vector<int>> shapes(size_t rank) const;

@@ -5,6 +5,7 @@
 #include "tuning/workloads/batch_workload.hpp"
 #include "tuning/workloads/block_workloads.hpp"
 #include "tuning/workloads/elementwise_workload.hpp"
+#include "tuning/workloads/gaussian_workload.hpp"
 #include "tuning/workloads/pencil_workload.hpp"
 #include "tuning/workloads/product_cases.hpp"
 #include "tuning/workloads/spmv_workload.hpp"
@@ -28,6 +29,8 @@ std::span<const Suite> suites() {
       Suite{"batch", batch_cases},
       Suite{"blockwise", blockwise_cases},
       Suite{"elementwise", elementwise_cases},
+      Suite{"collocate", collocation_cases},
+      Suite{"integrate", integration_cases},
   };
   return kSuites;
 }

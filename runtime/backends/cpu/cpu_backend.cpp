@@ -2,6 +2,7 @@
 
 #include "generator/cpu/thread_pool.hpp"
 #include "runtime/backends/backend.hpp"
+#include "runtime/backends/cpu/host_fft.hpp"
 #include "runtime/backends/cpu/host_lapack.hpp"
 #include "runtime/backends/slot_table.hpp"
 #include "runtime/core/huge_pages.hpp"
@@ -28,6 +29,7 @@ class CpuBackend final : public Backend {
 
   Choice choose(const Problem& problem, Stream stream) override { return prepare(problem, stream); }
   Lapack& lapack() override { return host_lapack(); }
+  Fft& fft() override { return fft_; }
   Stream own_stream(Stream /*stream*/) override { return nullptr; }
   void keep_more_memory(Stream /*stream*/) override {}
   void release_spare_memory(size_t /*most_bytes*/, Stream /*stream*/) override {}
@@ -88,6 +90,7 @@ class CpuBackend final : public Backend {
   const Catalogue catalogue_;
   const DeviceInfo device_;
   ThreadPool pool_;
+  HostFft fft_{pool_};
   SlotTable<Choice> choices_;
 };
 

@@ -5,6 +5,7 @@
 #include "runtime/backends/backend.hpp"
 #include "runtime/backends/cuda/busy_streams.hpp"
 #include "runtime/backends/cuda/cublas.hpp"
+#include "runtime/backends/cuda/cufft.hpp"
 #include "runtime/backends/cuda/cusolver.hpp"
 #include "runtime/backends/cuda/kernel.hpp"
 #include "runtime/backends/cuda/memory.hpp"
@@ -101,6 +102,7 @@ class CudaBackend final : public Backend {
 
   Blas* blas() override { return &cublas(); }
   Lapack& lapack() override { return cusolver(); }
+  Fft& fft() override { return cufft(); }
 
   Stream own_stream(Stream stream) override {
     return own_stream_beside(static_cast<CUstream>(stream));

@@ -37,6 +37,7 @@ namespace smmforge {
   X(release, cuMemFree)                                       \
   X(create_pool, cuMemPoolCreate)                             \
   X(set_pool_attribute, cuMemPoolSetAttribute)                \
+  X(pool_attribute, cuMemPoolGetAttribute)                    \
   X(trim_pool, cuMemPoolTrimTo)                               \
   X(allocate_in_order, cuMemAllocFromPoolAsync)               \
   X(release_in_order, cuMemFreeAsync)                         \

@@ -112,7 +112,10 @@ void trim_pool(size_t most_bytes, CUstream stream) {
   ContextMemory& memory = ContextMemory::of(scope);
   // The pool counts memory as free only once the host has seen its stream pass the release.
   check(cuda().stream_synchronize(memory.own_stream()), "wait for a stream");
-  check(cuda().trim_pool(memory.pool(), most_bytes), "trim a memory pool");
+  cuuint64_t used = 0;
+  check(cuda().pool_attribute(memory.pool(), CU_MEMPOOL_ATTR_USED_MEM_CURRENT, &used),
+        "query a memory pool");
+  check(cuda().trim_pool(memory.pool(), used + most_bytes), "trim a memory pool");
 }
 
 CUstream own_stream_beside(CUstream stream) {

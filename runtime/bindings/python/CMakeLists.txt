@@ -13,9 +13,9 @@ set(dropins smmforge_dbcsr smmforge_dbm smmforge_psblas)
 set(contents _core smmforge_cli smmforge_cp2k ${dropins})
 add_custom_target(wheel DEPENDS ${contents})
 
-# With these the loader finds NVRTC, cuBLAS and cuSOLVER in NVIDIA's wheels.
+# With these the loader finds NVRTC, cuBLAS, cuSOLVER and cuFFT in NVIDIA's wheels.
 set_target_properties(${contents} PROPERTIES INSTALL_RPATH
-                      "$ORIGIN/../nvidia/cu13/lib;$ORIGIN/../nvidia/cuda_nvrtc/lib;$ORIGIN/../nvidia/cublas/lib;$ORIGIN/../nvidia/cusolver/lib")
+                      "$ORIGIN/../nvidia/cu13/lib;$ORIGIN/../nvidia/cuda_nvrtc/lib;$ORIGIN/../nvidia/cublas/lib;$ORIGIN/../nvidia/cusolver/lib;$ORIGIN/../nvidia/cufft/lib")
 # A wheel holds no links, so each drop-in is one file with its soname.
 set_target_properties(${dropins} PROPERTIES VERSION 0)
 install(TARGETS ${contents}

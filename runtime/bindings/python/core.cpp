@@ -58,6 +58,8 @@ void define_structs(nb::module_& m) {
   define_struct<smmforge_coo, int32_t, int32_t, int64_t, int64_t, int64_t, I, I, P, int32_t,
                 int32_t, int64_t>(m, "Coo");
   define_struct<smmforge_hll_arrays, O, O, O, O, O, void*>(m, "HllArrays");
+  define_struct<smmforge_gaussian_input, int64_t, P, int64_t, P, int64_t, P, I, int64_t, P, int64_t,
+                int64_t>(m, "GaussianInput");
   define_struct<smmforge_columns, int64_t, int64_t, int64_t, int64_t, int64_t>(m, "Columns");
   define_struct<smmforge_batch, int64_t, int64_t, int64_t, int64_t, int64_t, Three, Three, Three>(
       m, "Batch");
@@ -86,6 +88,9 @@ void define_functions(nb::module_& m) {
   SMMFORGE_DEFINE(hll_sizes);
   SMMFORGE_DEFINE(hll_read);
   SMMFORGE_DEFINE(hll_multiply_columns);
+  SMMFORGE_DEFINE(gaussians_create);
+  SMMFORGE_DEFINE(gaussians_collocate);
+  SMMFORGE_DEFINE(gaussians_integrate);
 #undef SMMFORGE_DEFINE
   // Other threads may still use a context at exit, so it is never destroyed.
   m.def(
@@ -100,6 +105,10 @@ void define_functions(nb::module_& m) {
       [](Address plan) { smmforge_plan_destroy(from_python<smmforge_plan*>(plan)); }, Unlocked());
   m.def(
       "hll_destroy", [](Address hll) { smmforge_hll_destroy(from_python<smmforge_hll*>(hll)); },
+      Unlocked());
+  m.def(
+      "gaussians_destroy",
+      [](Address list) { smmforge_gaussians_destroy(from_python<smmforge_gaussians*>(list)); },
       Unlocked());
   m.def("plan_describe", [](Address plan) {
     smmforge_plan_info info{};

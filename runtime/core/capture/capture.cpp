@@ -97,6 +97,14 @@ void Capture::add_batch(const smm::Shape& shape, int count) {
   write_if_due();
 }
 
+void Capture::add_sweep(std::string_view operation, std::string_view cell, int degree,
+                        double flops) {
+  std::unique_lock lock(mutex_);
+  sweeps_[text("{} {} {}", operation, cell, degree)] += flops;
+  lock.unlock();
+  write_if_due();
+}
+
 void Capture::leave_out(const char* operations, const char* tune_arguments) {
   warn_once(operations, text("SMMFORGE_CAPTURE does not record {}; use `smmforge tune {}`",
                              operations, tune_arguments));
@@ -154,21 +162,24 @@ std::string Capture::stack_lines() const {
 void Capture::write() {
   const std::lock_guard lock(mutex_);
   written_ = std::chrono::steady_clock::now();
-  const bool only_stacks = products_.empty() && batches_.empty();
+  const bool only_stacks = products_.empty() && batches_.empty() && sweeps_.empty();
   if (only_stacks && uses_.empty()) {
     if (launched_)
       warn_once("no capture", "SMMFORGE_CAPTURE wrote no file, as it met no product of blocks");
     return;
   }
-  // Older releases can read the first format, which has stacks alone.
+  // Older releases can read the earlier formats, so the file names the first that holds it.
+  const int format_without_sweeps = only_stacks ? 1 : 2;
   std::string bytes =
-      text("smmforge capture {}\n", only_stacks ? 1 : kCaptureFormat) + stack_lines();
+      text("smmforge capture {}\n", sweeps_.empty() ? format_without_sweeps : kCaptureFormat) +
+      stack_lines();
   for (const auto& [key, alike] : products_) {
     bytes += text("product {} {:.0f}", key.first, alike.flops);
     for (const double count : alike.counts) bytes += text(" {:.0f}", count);
     bytes += '\n' + key.second;
   }
   for (const auto& [shape, flops] : batches_) bytes += text("batch {} {:.0f}\n", shape, flops);
+  for (const auto& [kind, flops] : sweeps_) bytes += text("sweep {} {:.0f}\n", kind, flops);
   try {
     std::error_code shows_below;
     std::filesystem::create_directories(file_.parent_path(), shows_below);

@@ -14,7 +14,7 @@
 
 namespace smmforge {
 
-inline constexpr int kCaptureFormat = 2;
+inline constexpr int kCaptureFormat = 4;
 
 // The lines that list a whole product's block sizes, and the most sizes on each.
 inline constexpr std::array<std::string_view, 3> kCapturedSides{"rows", "columns", "depths"};
@@ -42,6 +42,7 @@ class Capture {
 
   void add(const WholeProduct& product);
   void add_batch(const smm::Shape& shape, int count);
+  void add_sweep(std::string_view operation, std::string_view cell, int degree, double flops);
 
   // Says, once, that these operations are not recorded, and how to tune them instead.
   static void leave_out(const char* operations, const char* tune_arguments);
@@ -87,6 +88,7 @@ class Capture {
   std::map<Key, Use> uses_;
   std::map<std::pair<std::string, std::string>, Products> products_;  // by head and sides, as text
   std::map<std::string, double> batches_;                             // flops, by shape and type
+  std::map<std::string, double> sweeps_;  // flops, by operation, cell and degree
   std::atomic<bool> launched_ = false;
   size_t sampled_ints_ = 0;
   std::minstd_rand random_;

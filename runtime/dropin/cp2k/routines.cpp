@@ -2,6 +2,7 @@
 #include "runtime/dropin/cp2k/dense/rows.hpp"
 #include "runtime/dropin/cp2k/host/session.hpp"
 #include "runtime/dropin/cp2k/sparse/host_matrix.hpp"
+#include "runtime/dropin/cp2k/waves/rows.hpp"
 
 namespace smmforge::cp2k {
 
@@ -14,6 +15,7 @@ namespace smmforge::cp2k {
   X(kRoot, __iterate_matrix_MOD_matrix_sqrt_newton_schulz, kDbcsr.require_api) \
   X(kHotelling, __iterate_matrix_MOD_invert_hotelling, kDbcsr.require_api)     \
   X(kDbmMultiply, dbm_multiply, kDbm.require_api)                              \
+  SMMFORGE_GRID_AND_WAVE_ROWS(X)                                               \
   SMMFORGE_DENSE_ROWS(X)
 
 #define SMMFORGE_DECLARE(routine, symbol, require_api) extern const offload::Routine routine;

@@ -7,6 +7,7 @@ one of PyTorch or CuPy. An argument of a wrong type raises TypeError, and a wron
 from . import _core
 from ._blocks import block_norms, multiply_mixed, multiply_stack, transpose_blocks
 from ._densities import density_matrices, density_matrix
+from ._gaussians import Gaussians, GaussianSet, GridLevel
 from ._hll import Hll
 from ._kernel import Kernel
 from ._matmul import matmul
@@ -20,6 +21,9 @@ __version__: str = _core.version
 __all__ = [
     "BlockMatrix",
     "BlockPattern",
+    "GaussianSet",
+    "Gaussians",
+    "GridLevel",
     "Hll",
     "Kernel",
     "Pencils",

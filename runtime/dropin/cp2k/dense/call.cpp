@@ -56,7 +56,7 @@ offload::Cost DenseCall::cost(const offload::Ranks& ranks, const offload::GpuMod
 
   // The sums are the bytes of a sparse input if it were full, those that it has, and the leaders
   // that are still loading.
-  std::array<double, 3> sums{0, 0, dense_libraries_are_loading() ? 1.0 : 0.0};
+  std::array<double, 3> sums{0, 0, !gpu.is_hosts_too && dense_libraries_are_loading() ? 1.0 : 0.0};
   double dense_bytes = 0;
   for (size_t i = 0; i < moved.size(); ++i) {
     dense_bytes += moved[i]->bytes();

@@ -147,8 +147,7 @@ void take_product(const FortranCall& call, const std::function<void()>& forward)
 
 }  // namespace
 
-const offload::Routine kDbcsrMultiply{"dbcsr_multiply", Subject::kProducts, compute_routed_product,
-                                      warm_up_matrices};
+const offload::Routine kDbcsrMultiply{"dbcsr_multiply", Subject::kProducts, compute_routed_product};
 
 SMMFORGE_INTERCEPT(__dbcsr_api_MOD_dbcsr_multiply_d, take_product(call, forward))
 SMMFORGE_TAKE_OVER(__dbcsr_api_MOD_dbcsr_multiply_s, kDbcsrMultiply, ProductOfOtherType)

@@ -74,7 +74,7 @@ bool dense_libraries_are_loading();
 
 // Makes the row of a dense routine.
 constexpr offload::Routine dense_routine(const char* name, void (*compute)(offload::Task&)) {
-  return {name, Subject::kDense, compute, warm_up_dense_calls};
+  return {name, Subject::kDense, compute};
 }
 
 }  // namespace smmforge::cp2k

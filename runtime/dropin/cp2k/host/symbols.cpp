@@ -11,7 +11,7 @@ namespace smmforge::cp2k {
 namespace {
 
 // This stands for a program such as DBM's miniapp, which has DBM but not the rest of CP2K.
-constexpr Release kDbmAlone{"", "cp_mpi_", false};
+constexpr Release kDbmAlone{"", "cp_mpi_", false, Grids::kUnknown};
 
 }  // namespace
 
