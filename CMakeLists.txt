@@ -1,6 +1,6 @@
 cmake_minimum_required(VERSION 3.22)
 project(smmforge VERSION 0.1.0 LANGUAGES C CXX
-        DESCRIPTION "GPU and CPU kernels for block-structured scientific codes")
+        DESCRIPTION "GPU kernels and solvers that speed up an unchanged CP2K, with block-sparse algebra, Gaussians on grids, and an autotuner for any CUDA kernel")
 
 option(SMMFORGE_TOOLS "Build the command and the benchmarks" ${PROJECT_IS_TOP_LEVEL})
 option(SMMFORGE_TESTS "Build the tests, which need the tools" ${SMMFORGE_TOOLS})

@@ -119,6 +119,15 @@ TEST_F(ConformanceFields, WavesOfNoRealFieldGiveTheRealPartOfTheirSum) {
   }
 }
 
+using StandInFields = ConformanceFields;
+
+TEST_F(StandInFields, AMissingLibrarySaysWhatToInstall) {
+  NEEDS_A_FRESH_PROCESS();
+  setenv("SMMFORGE_CUFFT", "none", 1);
+  const Mesh mesh = skewed_mesh(kAwkwardSides[0]);
+  EXPECT_THAT([&] { MeshField::zeros(queue_, mesh).waves(); }, fails_with("install nvidia-cufft"));
+}
+
 TEST_F(ConformanceFields, AFieldsListOfWavesSumsToIt) {
   for (const Triple sides : kAwkwardSides) {
     const Mesh mesh = skewed_mesh(sides);

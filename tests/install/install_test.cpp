@@ -178,11 +178,10 @@ TEST_F(Installed, FortranModuleHasEveryFunctionAndStructOfTheHeader) {
       });
   std::string in_c = "#include <smmforge.h>\n#include <stdio.h>\nint main(void) {\n";
   std::string in_fortran = "use smmforge\n";
-  each_match(R"(typedef struct (\w+) \{)", [&](const std::smatch& type) {
+  each_match(R"(typedef struct (\w+) \{(\s+size_t struct_size)?)", [&](const std::smatch& type) {
     in_c += text("printf(\"%zu %zu\\n\", sizeof({0}), sizeof({0}));\n", type.str(1));
-    in_fortran +=
-        text("block\ntype({}) :: x\nprint '(i0, 1x, i0)', x%struct_size, c_sizeof(x)\nend block\n",
-             type.str(1));
+    in_fortran += text("block\ntype({}) :: x\nprint '(i0, 1x, i0)', {}, c_sizeof(x)\nend block\n",
+                       type.str(1), type[2].matched ? "x%struct_size" : "c_sizeof(x)");
   });
   const std::string sizes =
       output_of(text("cc -Imoved/include {} && ./a.out", file_with("s.c", in_c + "}\n").string()));

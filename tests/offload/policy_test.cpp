@@ -54,6 +54,12 @@ TEST(Policy, MessagesBetweenManyGpusCanUndoTheGain) {
   EXPECT_EQ(decision(full_product(100'000), cluster), "taken");
 }
 
+TEST(Policy, FieldsThatSeveralGpusWouldHaveToAddUpStayWithAHostOfManyCores) {
+  const Cost transfer{.core_seconds = 0.5, .summed_bytes = 8e7, .gpu_seconds = 4e-3};
+  EXPECT_EQ(decision(transfer, {.cores = 16}), "taken");
+  EXPECT_THAT(decision(transfer, {.cores = 16, .pools = 2}), testing::HasSubstr("messages"));
+}
+
 TEST(Policy, TheHostPaysForItsOwnMessagesBetweenNodes) {
   const Cost cost = full_product(6000);
   EXPECT_GT(host_seconds(cost, {.cores = 64, .nodes = 4}), host_seconds(cost, {.cores = 64}));

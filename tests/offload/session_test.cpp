@@ -125,6 +125,19 @@ class Toy final : public offload::Host {
   offload::Session session_;
 };
 
+TEST(TakeSetting, ListsSubjectsInAnyCaseAndRefusesOtherWords) {
+  NEEDS_A_FRESH_PROCESS();
+  const auto spelt = [](const char* value) {
+    setenv("SMMFORGE_TAKE", value, 1);
+    return PreloadSettings::from_environment().spelt();
+  };
+  EXPECT_THAT(spelt(""), HasSubstr("TAKE=best "));
+  EXPECT_THAT(spelt("Waves, grids"), HasSubstr("TAKE=all,grids,waves "));
+  EXPECT_THAT(spelt("dense,best"), HasSubstr("TAKE=best,dense "));
+  EXPECT_THAT([&] { spelt("grid"); }, fails_with("or a list of: "));
+  EXPECT_THAT([&] { spelt("all,none"); }, fails_with("SMMFORGE_TAKE is 'all,none'"));
+}
+
 class Offload : public testing::Test {
  protected:
   void SetUp() override {

@@ -5,6 +5,7 @@
 #include "tuning/readers/input.hpp"
 #include "tuning/workloads/batch_workload.hpp"
 #include "tuning/workloads/block_workloads.hpp"
+#include "tuning/workloads/gaussian_workload.hpp"
 #include "tuning/workloads/product_workload.hpp"
 #include "tuning/workloads/registry.hpp"
 #include "tuning/workloads/stack_workload.hpp"
@@ -87,6 +88,24 @@ TEST_F(ConformanceCapture, HoldsPlansBatchesAndStacksSideBySide) {
   EXPECT_THAT(families, testing::IsSupersetOf({"batch", "patch", "smm"}));
 }
 
+TEST_F(ConformanceCapture, HoldsTheCellAndDegreeOfGaussians) {
+  settings.capture_dir = scratch_folder();
+  GaussianRecipe recipe = liquid_cell(gaussians::Cell::kSkewed, 1);
+  recipe.tasks.resize(2);
+  for (int rank = 0; rank < 2; ++rank) EXPECT_TRUE(is_right(GaussianWorkload(recipe, {})));
+  EXPECT_TRUE(is_right(GaussianWorkload(
+      recipe, {.operation = gaussians::Operation::kIntegrate, .has_forces = true})));
+
+  std::vector<Problem> problems;
+  for (const Case& each : cases_for(read_input(settings.capture_dir), "", {}))
+    problems.push_back(each.problem);
+  EXPECT_THAT(problems, testing::UnorderedElementsAre(
+                            Problem(gaussians::sweep_problem(gaussians::Operation::kCollocate,
+                                                             gaussians::Cell::kSkewed, 1)),
+                            Problem(gaussians::sweep_problem(gaussians::Operation::kIntegrate,
+                                                             gaussians::Cell::kSkewed, 2))));
+}
+
 using Capture = OnDevice;
 
 TEST_F(Capture, SaysWhatItDoesNotRecord) {
@@ -150,6 +169,17 @@ TEST(CaptureFile, RefusesADamagedProductWithItsLine) {
                                     {"rows 2\n", ":3: '2' is not a block size and a count"},
                                     {"rows 0:1\n", ":3: '0:1' is not"}}) {
     const auto file = file_with("a.capture", head + rest);
+    EXPECT_THAT([&] { read_input(file); }, fails_with(cause));
+  }
+}
+
+TEST(CaptureFile, NamesTheFaultInASweep) {
+  for (const auto& [line, cause] :
+       {std::pair{"sweep collocate skewed 2", ":2: expected 'sweep operation cell degree flops'"},
+        {"sweep spread skewed 2 1", "the operation must be"},
+        {"sweep integrate cubic 2 1", "the cell must be"},
+        {"sweep integrate skewed 15 1", "the degree"}}) {
+    const auto file = file_with("a.capture", text("smmforge capture 4\n{}\nend\n", line));
     EXPECT_THAT([&] { read_input(file); }, fails_with(cause));
   }
 }

@@ -9,25 +9,25 @@ namespace {
 
 // A real space, with made-up times: each tunable that is off its best value costs 5%, and
 // candidates with three stages fail.
-Sweep made_up_sweep() {
+TimedSpace made_up_space() {
   const Problem problem = smm::Shape{23, 23, 23}.problem();
   const DeviceInfo device = gpu_of_arch(90);
-  Sweep sweep{{}, smm::family().heuristic(problem, CallSize::kLong, device)};
+  TimedSpace timed{{}, smm::family().heuristic(problem, CallSize::kLong, device)};
   const Config best =
-      parse_config("teams=8,depth=3,flush=atomic,merge=1", {problem, sweep.start}, device);
+      parse_config("teams=8,depth=3,flush=atomic,merge=1", {problem, timed.start}, device);
   for (const Config& config : legal_configs(problem, device)) {
-    double& seconds = sweep.seconds[config] =
+    double& seconds = timed.seconds[config] =
         smm::gpu_tunables().tuning(config).stages == 3 ? 0 : 1;
     for (size_t i = 0; i < config.size(); ++i) seconds *= config[i] == best[i] ? 1 : 1.05;
   }
-  return sweep;
+  return timed;
 }
 
 TEST(Strategy, GuidedFindsInAFewTrialsWhatRandomDoesNot) {
-  const Sweep sweep = made_up_sweep();
-  EXPECT_EQ(replay(sweep, StrategyKind::kGuided, 60, 8, 1), 1);
-  EXPECT_GT(replay(sweep, StrategyKind::kRandom, 60, 8, 1), 1);
-  EXPECT_EQ(replay(sweep, StrategyKind::kExhaustive, INT32_MAX, 8, 1), 1);
+  const TimedSpace timed = made_up_space();
+  EXPECT_EQ(replay(timed, StrategyKind::kGuided, 60, 8, 1), 1);
+  EXPECT_GT(replay(timed, StrategyKind::kRandom, 60, 8, 1), 1);
+  EXPECT_EQ(replay(timed, StrategyKind::kExhaustive, INT32_MAX, 8, 1), 1);
 }
 
 TEST(Strategy, GuidedTriesFirstWhatAnEstimateFavoursFarFromItsStart) {
@@ -46,17 +46,17 @@ TEST(Strategy, GuidedTriesFirstWhatAnEstimateFavoursFarFromItsStart) {
 
 // The start is thirty times slower than the best, and a quarter of the space fails.
 TEST(Strategy, GuidedCrossesALargeSpaceFromAPoorStart) {
-  Sweep sweep{{}, {1, 1, 1}, false};
+  TimedSpace timed{{}, {1, 1, 1}, false};
   for (int i = 0; i < 30'000; ++i) {
     const Config config{1 + i % 50, 1 + i / 50 % 30, 1 + i / 1500};
     const double off = std::abs(std::log(config[0] * config[1] / 256.0)) +
                        std::abs(config[2] - 13) / 6.0 + (config[0] % 8 == 0 ? 0 : 0.5);
-    sweep.seconds[config] = config[2] > 15 ? 0 : 1 + off * 3;
+    timed.seconds[config] = config[2] > 15 ? 0 : 1 + off * 3;
   }
   for (const int seed : {1, 2, 3}) {
-    const double guided = replay(sweep, StrategyKind::kGuided, 150, 16, seed);
+    const double guided = replay(timed, StrategyKind::kGuided, 150, 16, seed);
     EXPECT_LT(guided, 1.1);
-    EXPECT_LT(guided, replay(sweep, StrategyKind::kRandom, 150, 16, seed));
+    EXPECT_LT(guided, replay(timed, StrategyKind::kRandom, 150, 16, seed));
   }
 }
 

@@ -1,5 +1,5 @@
 // smmforge-replay FILE.db [TRIALS]: how near each strategy comes to the best of each exhaustive
-// sweep in the database.
+// exhaustive search in the database.
 #include "tuning/search/replay.hpp"
 
 #include <cstdio>
@@ -18,20 +18,20 @@ void judge(const Store& store, const Search& search, int trials) {
   const Problem problem = problem_in(search.subject);
   const DeviceInfo device = device_in(search.subject);
   const CallSize call_size = call_size_in(search.subject);
-  Sweep sweep{
+  TimedSpace timed{
       {}, problem.family->heuristic(problem, call_size, device), !is_users(search.subject.family)};
   for (const Trial& trial : store.trials(search.id)) {
-    sweep.seconds[parse_config(trial.params, {problem, sweep.start}, device)] = trial.seconds;
+    timed.seconds[parse_config(trial.params, {problem, timed.start}, device)] = trial.seconds;
   }
   // A database does not say which configurations of a user's kernel are legal.
-  if (sweep.good_start && sweep.seconds.size() < legal_configs(problem, device).size()) return;
+  if (timed.good_start && timed.seconds.size() < legal_configs(problem, device).size()) return;
   const auto mean = [&](StrategyKind kind, int count) {
     double sum = 0;
-    for (int seed = 1; seed <= kSeeds; ++seed) sum += replay(sweep, kind, count, kInFlight, seed);
+    for (int seed = 1; seed <= kSeeds; ++seed) sum += replay(timed, kind, count, kInFlight, seed);
     return sum / kSeeds;
   };
   std::printf("%-48s %6zu %9.3f %9.3f %9.3f %10.3f\n", title_of(search.subject).c_str(),
-              sweep.seconds.size(), mean(StrategyKind::kRandom, 1),
+              timed.seconds.size(), mean(StrategyKind::kRandom, 1),
               mean(StrategyKind::kGuided, trials), mean(StrategyKind::kRandom, trials),
               mean(StrategyKind::kExhaustive, trials));
 }

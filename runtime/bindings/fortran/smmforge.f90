@@ -217,6 +217,35 @@ module smmforge
                    diagonals = c_null_ptr, columns = c_null_ptr, values = c_null_ptr
   end type
 
+  type, bind(c) :: smmforge_grid_level
+    integer(c_int32_t) :: period(3) = 0, sides(3) = 0, shift(3) = 0, border(3) = 0
+    real(c_double) :: steps(3, 3) = 0  ! Column c leads from one point to the next along axis c.
+  end type
+
+  type, bind(c) :: smmforge_gaussian_set
+    integer(c_int32_t) :: kind = 0, l = 0, primitives = 0, functions = 0
+    type(c_ptr) :: exponents = c_null_ptr, weights = c_null_ptr
+  end type
+
+  type, bind(c) :: smmforge_gaussian_task
+    integer(c_int32_t) :: level = 0, mask = 0, atom(2) = 0, set(2) = 0, primitive(2) = 0
+    integer(c_int64_t) :: block = 0
+    real(c_double) :: radius = 0, apart(3) = 0
+  end type
+
+  type, bind(c) :: smmforge_gaussian_input
+    integer(c_size_t) :: struct_size = 96
+    integer(c_int64_t) :: level_count = 0
+    type(c_ptr) :: levels = c_null_ptr
+    integer(c_int64_t) :: set_count = 0
+    type(c_ptr) :: sets = c_null_ptr
+    integer(c_int64_t) :: atom_count = 0
+    type(c_ptr) :: positions = c_null_ptr, kinds = c_null_ptr
+    integer(c_int64_t) :: task_count = 0
+    type(c_ptr) :: tasks = c_null_ptr
+    integer(c_int64_t) :: length = 0, stepped = 0
+  end type
+
   interface
     integer(c_int) function smmforge_create(options, context) bind(c)
       import
@@ -653,6 +682,41 @@ module smmforge
       import
       type(c_ptr), value :: context, hll, stream
       type(smmforge_hll_arrays), intent(in) :: arrays
+    end function
+
+    integer(c_int) function smmforge_gaussians_create(context, input, stream, gaussians) bind(c)
+      import
+      type(c_ptr), value :: context, stream
+      type(smmforge_gaussian_input), intent(in) :: input
+      type(c_ptr), intent(out) :: gaussians
+    end function
+
+    subroutine smmforge_gaussians_destroy(gaussians) bind(c)
+      import
+      type(c_ptr), value :: gaussians
+    end subroutine
+
+    integer(c_int) function smmforge_gaussians_sizes(gaussians, points, bytes) bind(c)
+      import
+      type(c_ptr), value :: gaussians
+      integer(c_int64_t), intent(out), optional :: points, bytes
+    end function
+
+    integer(c_int) function smmforge_gaussians_collocate(context, gaussians, tau, density, grids, &
+                                                         stream, source) bind(c)
+      import
+      type(c_ptr), value :: context, gaussians, density, grids, stream
+      integer(c_int32_t), value :: tau
+      integer(c_int), intent(out), optional :: source
+    end function
+
+    integer(c_int) function smmforge_gaussians_integrate(context, gaussians, tau, grids, blocks, &
+                                                         density, forces, virial, stream, source) &
+        bind(c)
+      import
+      type(c_ptr), value :: context, gaussians, grids, blocks, density, forces, virial, stream
+      integer(c_int32_t), value :: tau
+      integer(c_int), intent(out), optional :: source
     end function
 
     integer(c_int) function smmforge_kernel_create(description, kernel) bind(c)

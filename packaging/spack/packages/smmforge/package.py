@@ -6,7 +6,8 @@ from spack.package import *
 
 
 class Smmforge(CMakePackage):
-    """GPU and CPU kernels for block-structured scientific codes, generated for each shape."""
+    """GPU kernels and solvers that speed up an unchanged CP2K, with block-sparse algebra,
+    Gaussians on grids, and an autotuner for any CUDA kernel."""
 
     git = Path(__file__).resolve().parents[4].as_uri()
 

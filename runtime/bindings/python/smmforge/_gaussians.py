@@ -147,6 +147,8 @@ class Gaussians:
         side = int(self._functions.sum())
         if whole.shape != (side, side) or whole.dtype.kind not in "fiu":
             raise ValueError(f"matrix must be real and have the shape {(side, side)}")
+        if np.abs(whole - whole.T).max(initial=0) > 1e-10 * np.abs(whole).max(initial=0):
+            raise ValueError("matrix must be symmetric")
         blocks = np.zeros(self.length)
         for place, rows, columns in self._each_block():
             blocks[place] = whole[rows, columns].ravel("F")
