@@ -33,13 +33,19 @@ class Suite(NamedTuple):
 
 EXCUSES = ["not covered", "not real doubles", "leaves it out"]
 SCF_STEP = re.compile(r"^ +\d+ (?:OT|\S+/Diag\.)", re.MULTILINE)
-FORCE = re.compile(r"^ (?:FORCES\| +\d+| +\d+ +\d+ +[A-Z]\w?)((?: +-?\d\.\d{7}\S+){3})", re.MULTILINE)
+FORCE = re.compile(
+    r"^ (?:FORCES\| +\d+| +\d+ +\d+ +[A-Z]\w?)((?: +-?\d\.\d{7}\S+){3})", re.MULTILINE
+)
 STRESS = re.compile(r"^ STRESS\| +[xyz]((?: +-?\d\.\d+E\S+){3})", re.MULTILINE)
 ATOMIC_PRESSURE = {"GPa": 29421.0, "bar": 2.9421e8}
 
 
-def run(options: argparse.Namespace, suite: Suite, case: Case, wrapper: list[str], folder: Path) -> str:
-    source = Path(os.environ["SHARED_DIR"], "workloads/cp2k") if case.sample else Path(__file__).parent
+def run(
+    options: argparse.Namespace, suite: Suite, case: Case, wrapper: list[str], folder: Path
+) -> str:
+    source = (
+        Path(os.environ["SHARED_DIR"], "workloads/cp2k") if case.sample else Path(__file__).parent
+    )
     shutil.copy(source / f"{case.sample or suite.name}.inp", folder / "case.inp")
     launcher = [str(options.prefix / "bin/mpiexec"), "-n", str(options.ranks)]
     command = [*(launcher if options.ranks > 1 else []), *wrapper, *cp2k_command(options.prefix)]

@@ -34,7 +34,9 @@ CASES = {
     "r2scan-spin": Case("SHORTCUT=0 FUNCTIONAL=R2SCAN UKS=T STEPS=3", INNER),
     "kpoints": Case(f"KPOINTS=3 OT=F MIXING=T {SKEWED}", CHAIN),
     "gapw": Case("METHOD=GAPW STRESS=NONE STEPS=3", f"{GRIDS} {TRANSFERS}"),
-    "all-electron": Case("STRESS=NONE METHOD=GAPW POTENTIAL=ALL H_BASIS=6-31G* O_BASIS=6-31G* OT=F STEPS=2", GRIDS),
+    "all-electron": Case(
+        "STRESS=NONE METHOD=GAPW POTENTIAL=ALL H_BASIS=6-31G* O_BASIS=6-31G* OT=F STEPS=2", GRIDS
+    ),
     "md": Case("RUN=MD STEPS=3", CHAIN),
     "changing-cell": Case("RUN=MD ENSEMBLE=NPE_F STEPS=3 ANGLES=88,91,92", CHAIN),
     "halos": Case(HALOS, CHAIN),

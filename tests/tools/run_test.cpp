@@ -53,7 +53,7 @@ TEST(RunCommand, GivenTwiceItSpeaksOnceAndWritesBothReports) {
 TEST(RunCommand, NeedsNoTemporaryFolder) {
   setenv("FAKE_VERSION", "2031.1", 1);
   for (const std::string folder : {"/no/such/folder", "''"}) {
-    const Outcome outcome = run("ulimit -f 8; TMPDIR=" + folder +
+    const Outcome outcome = run("ulimit -f 16; TMPDIR=" + folder +
                                 " smmforge run --report r.json -- future-cp2k && cat r.json");
     EXPECT_THAT(outcome.out, HasSubstr(R"("forwarded": 1)")) << outcome.err;
   }

@@ -190,6 +190,7 @@ std::vector<Case> trial_cases(std::string_view family, const std::string& input,
 
 TEST(Studies, OfEveryFamilyNameAnotherWorkloadIfTheyAreCut) {
   for (const Suite& suite : suites()) {
+    if (suite.name == "user") continue;  // Its cases come only from captures.
     const auto label = [](const Case& each) { return studies_for({each})[0].parts[0].workload(); };
     const Case whole = trial_cases(suite.name, "8").at(0);
     const Case cut = trial_cases(suite.name, "8", 10).at(0);

@@ -1,5 +1,5 @@
 // smmforge-replay FILE.db [TRIALS]: how near each strategy comes to the best of each exhaustive
-// exhaustive search in the database.
+// search in the database.
 #include "tuning/search/replay.hpp"
 
 #include <cstdio>

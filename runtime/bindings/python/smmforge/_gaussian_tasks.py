@@ -46,7 +46,11 @@ def checked_set(given: GaussianSet) -> GaussianSet:
     exponents = np.array(given.exponents, float, order="C", ndmin=1)
     weights = np.array(given.weights, float, order="C")
     monomials = (degree + 1) * (degree + 2) * (degree + 3) // 6
-    if exponents.ndim != 1 or weights.ndim != 3 or weights.shape[::2] != (len(exponents), monomials):
+    if (
+        exponents.ndim != 1
+        or weights.ndim != 3
+        or weights.shape[::2] != (len(exponents), monomials)
+    ):
         raise ValueError(
             f"a set's weights have the shape {weights.shape}, but must have "
             f"({exponents.size}, functions, {monomials})"
@@ -72,16 +76,21 @@ class _Primitive(NamedTuple):
 
 def _primitives(basis: Sequence[GaussianSet]) -> list[_Primitive]:
     return [
-        _Primitive(s, number, each.l, exponent, float(np.abs(each.weights[number]).sum(axis=1).max()))
+        _Primitive(
+            s, number, each.l, exponent, float(np.abs(each.weights[number]).sum(axis=1).max())
+        )
         for s, each in enumerate(basis)
         for number, exponent in enumerate(each.exponents)
     ]
 
 
 def _radii(a: _Primitive, b: _Primitive, distances: Any, threshold: float) -> Any:
-    """Beyond these the products are under the threshold. They are 0 for a product that always is."""
+    """Beyond these the products are under the threshold. A product that always is gets 0."""
     exponent = a.exponent + b.exponent
-    margin = np.log(max(a.size * b.size, 1e-300) / threshold) - a.exponent * b.exponent / exponent * distances**2
+    margin = (
+        np.log(max(a.size * b.size, 1e-300) / threshold)
+        - a.exponent * b.exponent / exponent * distances**2
+    )
     radii = np.sqrt((np.maximum(margin, 0) + a.degree + b.degree) / exponent)
     for _ in range(4):
         growth = a.degree * np.log(np.maximum(radii + b.exponent / exponent * distances, 1))
@@ -99,15 +108,23 @@ def _reach(primitives: Sequence[_Primitive], threshold: float) -> float:
 
 
 def periodic_tasks(
-    positions: NDArray[np.float64], kinds: Indices, bases: Bases, cell: NDArray[np.float64], threshold: float
+    positions: NDArray[np.float64],
+    kinds: Indices,
+    bases: Bases,
+    cell: NDArray[np.float64],
+    threshold: float,
 ) -> NDArray[Any]:
     primitives = [_primitives(basis) for basis in bases]
     reach = _reach(list(itertools.chain(*primitives)), threshold)
     inverse = np.linalg.inv(cell)
     counts = np.ceil(reach * np.linalg.norm(inverse, axis=0) + 0.5)
     if np.prod(2 * counts + 1) > _MOST_IMAGES:
-        raise ValueError(f"the basis reaches {reach:.3g}, which is over a million images of the cell")
-    images = np.array(list(itertools.product(*(range(-n, n + 1) for n in counts.astype(int))))) @ cell
+        raise ValueError(
+            f"the basis reaches {reach:.3g}, which is over a million images of the cell"
+        )
+    images = (
+        np.array(list(itertools.product(*(range(-n, n + 1) for n in counts.astype(int))))) @ cell
+    )
 
     # Each row has two atoms, and the vector from the first to an image of the second.
     pairs = [np.zeros((0, 5))]
@@ -116,8 +133,8 @@ def periodic_tasks(
         apart = (nearest - np.round(nearest @ inverse) @ cell)[:, None] + images
         j, image = np.nonzero(np.linalg.norm(apart, axis=2) < reach)
         pairs.append(np.column_stack([np.full(len(j), i), i + j, apart[j, image]]))
-    atoms, vectors = np.hsplit(np.concatenate(pairs), [2])
-    atoms = atoms.astype(np.int32)
+    table = np.concatenate(pairs)
+    atoms, vectors = table[:, :2].astype(np.int32), table[:, 2:]
 
     parts = [np.zeros(0, TASK)]
     for first, second in itertools.product(range(len(bases)), repeat=2):
@@ -127,7 +144,11 @@ def periodic_tasks(
             radii = _radii(a, b, distances, threshold)
             kept = rows[radii > 0]
             part = np.zeros(len(kept), TASK)
-            part["atom"], part["apart"], part["radius"] = atoms[kept], vectors[kept], radii[radii > 0]
+            part["atom"], part["apart"], part["radius"] = (
+                atoms[kept],
+                vectors[kept],
+                radii[radii > 0],
+            )
             part["set"], part["primitive"] = (a.set, b.set), (a.number, b.number)
             parts.append(part)
     tasks = np.concatenate(parts)

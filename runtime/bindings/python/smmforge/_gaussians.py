@@ -15,7 +15,9 @@ from ._handles import Handle, Remade
 
 __all__ = ["GaussianSet", "Gaussians", "GridLevel"]
 
-_LEVEL = np.dtype([*((name, "i4", 3) for name in ("period", "sides", "shift", "border")), ("steps", "f8", (3, 3))])
+_LEVEL = np.dtype(
+    [*((name, "i4", 3) for name in ("period", "sides", "shift", "border")), ("steps", "f8", (3, 3))]
+)
 _SET = np.dtype([("sizes", "i4", 4), ("exponents", np.uintp), ("weights", np.uintp)])
 
 
@@ -30,7 +32,12 @@ class GridLevel(NamedTuple):
 
 
 def _level_record(level: GridLevel) -> tuple[Any, ...]:
-    sizes = level.period, level.period if level.sides is None else level.sides, level.shift, level.border
+    sizes = (
+        level.period,
+        level.period if level.sides is None else level.sides,
+        level.shift,
+        level.border,
+    )
     record = *(indices(each, "a level's sizes") for each in sizes), np.asarray(level.steps, float)
     if [each.shape for each in record] != [(3,)] * 4 + [(3, 3)]:
         raise ValueError("a level needs three of each size, and steps of shape (3, 3)")
@@ -62,7 +69,9 @@ class Gaussians:
         self._positions = np.array(on_host(positions, "positions"), float, order="C")
         self._kinds = indices(on_host(kinds, "kinds"), "kinds")
         if self._kinds.ndim != 1 or self._positions.shape != (len(self._kinds), 3):
-            raise ValueError("positions must have the shape (atoms, 3), and kinds the shape (atoms,)")
+            raise ValueError(
+                "positions must have the shape (atoms, 3), and kinds the shape (atoms,)"
+            )
         if getattr(tasks, "dtype", None) != TASK:
             raise TypeError("tasks must be a NumPy array with the dtype Gaussians.TASK")
         self._bases = [[checked_set(each) for each in basis] for basis in bases]
@@ -115,13 +124,20 @@ class Gaussians:
         if call.gpu not in self._handles:
             sets = np.array(
                 [
-                    ((kind, each.l, *each.weights.shape[:2]), address(each.exponents), address(each.weights))
+                    (
+                        (kind, each.l, *each.weights.shape[:2]),
+                        address(each.exponents),
+                        address(each.weights),
+                    )
                     for kind, basis in enumerate(self._bases)
                     for each in basis
                 ],
                 _SET,
             )
-            listed = [(len(each), each.ctypes.data) for each in (self._levels, sets, self._positions, self.tasks)]
+            listed = [
+                (len(each), each.ctypes.data)
+                for each in (self._levels, sets, self._positions, self.tasks)
+            ]
             arrays = *listed[0], *listed[1], *listed[2], self._kinds.ctypes.data, *listed[3]
             given = _core.GaussianInput(*arrays, self.length, self._stepped)
             made = made_by(_core.gaussians_create, call.context, given.address, call.stream)
@@ -155,7 +171,7 @@ class Gaussians:
         return blocks
 
     def matrix_of(self, blocks: ArrayLike) -> NDArray[np.float64]:
-        """The symmetric matrix that an array of blocks holds. Blocks of one pair of atoms add up."""
+        """The symmetric matrix that an array of blocks holds. The blocks of one pair add up."""
         values = np.asarray(on_host(blocks, "blocks"))
         if values.shape != (self.length,):
             raise ValueError(f"blocks has the shape {values.shape}, but must have {(self.length,)}")
@@ -170,27 +186,44 @@ class Gaussians:
     def split(self, grids: Any) -> list[Any]:
         """Views of the levels in an array of grids, each with the indices [z, y, x]."""
         ends = np.cumsum([0, *map(math.prod, self.shapes)]).tolist()
-        return [grids.reshape(-1)[ends[i] : ends[i + 1]].reshape(shape) for i, shape in enumerate(self.shapes)]
+        return [
+            grids.reshape(-1)[ends[i] : ends[i + 1]].reshape(shape)
+            for i, shape in enumerate(self.shapes)
+        ]
 
     def _grids(self, call: Call, array: Any, name: str, written: bool = False) -> int:
         view = call.view(array, name, written)
         if len(view.axes) > 1 and (view.order != "C" or [view.shape] != self.shapes):
-            raise ValueError(f"{name} must be flat, or in C order with the shape of the only level, as [z, y, x]")
+            raise ValueError(
+                f"{name} must be flat, or in C order with the shape of the only level, as [z, y, x]"
+            )
         return view.expect("float64", self.points)
 
     def collocate(
-        self, density: AnyArray, *, tau: bool = False, out: AnyArray | None = None, stream: object = None
+        self,
+        density: AnyArray,
+        *,
+        tau: bool = False,
+        out: AnyArray | None = None,
+        stream: object = None,
     ) -> AnyArray:
         """The density of an array of blocks on all levels, or its kinetic energy density."""
         with Call.beside(density, "density", stream) as call:
             source = call.blocks(density, "density").expect("float64", self.length)
             grids = empty_like(density, (self.points,), "float64") if out is None else out
             target = self._grids(call, grids, "out", written=True)
-            _core.gaussians_collocate(call.context, self._handle(call), bool(tau), source, target, call.stream, 0)
+            _core.gaussians_collocate(
+                call.context, self._handle(call), bool(tau), source, target, call.stream, 0
+            )
         return grids
 
     def integrate(
-        self, grids: AnyArray, *, tau: bool = False, out: AnyArray | None = None, stream: object = None
+        self,
+        grids: AnyArray,
+        *,
+        tau: bool = False,
+        out: AnyArray | None = None,
+        stream: object = None,
     ) -> AnyArray:
         """The blocks of a potential's matrix. The sums over the points have no volume element."""
         with Call.beside(grids, "grids", stream) as call:
@@ -204,14 +237,25 @@ class Gaussians:
             forces = empty_like(grids, self._positions.shape, "float64")
             virial = empty_like(grids, (3, 3), "float64")
             source = call.blocks(density, "density").expect("float64", self.length)
-            others = source, call.view(forces, "forces", True).address, call.view(virial, "virial", True).address
+            others = (
+                source,
+                call.view(forces, "forces", True).address,
+                call.view(virial, "virial", True).address,
+            )
             return self._integrate(call, grids, tau, None, others), forces, virial
 
     def _integrate(
-        self, call: Call, grids: AnyArray, tau: bool, out: AnyArray | None, others: tuple[int, int, int]
+        self,
+        call: Call,
+        grids: AnyArray,
+        tau: bool,
+        out: AnyArray | None,
+        others: tuple[int, int, int],
     ) -> AnyArray:
         source = self._grids(call, grids, "grids")
         blocks = empty_like(grids, (self.length,), "float64") if out is None else out
         target = call.blocks(blocks, "out", written=True).expect("float64", self.length)
-        _core.gaussians_integrate(call.context, self._handle(call), bool(tau), source, target, *others, call.stream, 0)
+        _core.gaussians_integrate(
+            call.context, self._handle(call), bool(tau), source, target, *others, call.stream, 0
+        )
         return blocks
