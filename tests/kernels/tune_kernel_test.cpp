@@ -168,6 +168,20 @@ TEST_F(StandInTunedKernel, IsCheckedByBenchAndItsDamagedCaptureIsRefused) {
   }
 }
 
+TEST_F(StandInTunedKernel, CopiesArraysThatOnlyTouchOneByOne) {
+  const Kernel kernel(one_warp(
+      "__global__ void k(int* y, const int* x, const int* end) { y[threadIdx.x] = end - x; }"));
+  const DeviceVector<int> both(*device, std::vector<int>(64));
+  kernel.launch(capturing(), {}, nullptr, Kernel::span(both.get(), 32),
+                Kernel::span(both.get() + 32, 32), Kernel::span(both.get() + 64, 0));
+  const auto launch =
+      user::read_captured_launch(*std::filesystem::directory_iterator(folder / "captured"));
+  EXPECT_EQ(launch->buffers.size(), 2U);
+  std::vector<std::pair<int64_t, int64_t>> places;
+  for (const auto& each : launch->arguments) places.emplace_back(each.buffer, each.offset);
+  EXPECT_THAT(places, testing::ElementsAre(std::pair(0, 0), std::pair(1, 0), std::pair(1, 128)));
+}
+
 TEST_F(StandInTunedKernel, IsNotCapturedInsideAGraphOrIntoAFolderThatCannotBeMade) {
   const Kernel kernel(one_warp("__global__ void k(int* y) { y[threadIdx.x] += 1; }"));
   const DeviceVector<int> y(*device, std::vector<int>(32));

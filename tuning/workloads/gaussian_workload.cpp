@@ -106,8 +106,10 @@ GaussianRecipe repeated_cell(const GaussianRecipe& cell, int repeats) {
       all.tasks.push_back(task);
     }
     for (gaussians::Atom atom : cell.system.atoms) {
-      for (int i = 0; i < 9; ++i)
-        atom.position[i % 3] += place.at(i / 3) * first.period[i / 3] * first.step[i / 3][i % 3];
+      for (int c = 0; c < 3; ++c) {
+        for (int e = 0; e < 3; ++e)
+          atom.position[e] += place.at(c) * first.period[c] * first.step[c][e];
+      }
       all.system.atoms.push_back(atom);
     }
   }
@@ -174,6 +176,7 @@ GaussianWorkload::GaussianWorkload(const GaussianRecipe& cell, const GaussianWor
     degree_ = work.added_degree();
     for (int side = 0; side < 2; ++side)
       degree_ += cell.system.sets[cell.system.atoms[task.atom[side]].first_set + task.set[side]].l;
+    most_degree_ = std::max(most_degree_, degree_);
     flops_ +=
         2.0 * (degree_ + 1) * static_cast<double>(reference.touched[i]) * std::pow(work.repeats, 3);
   }

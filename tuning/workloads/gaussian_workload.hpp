@@ -41,7 +41,8 @@ class GaussianWorkload final : public Workload {
   std::span<const Array> arrays() const override { return arrays_; }
   ParameterSource call(const ops::Context& context, Pointers arrays, Stream stream) const override;
   double error(std::span<const Array> outputs) const override;
-  double tolerance() const override { return 2e-12; }
+  // Moving a polynomial's origin from a brick to a task's centre costs digits with each degree.
+  double tolerance() const override { return most_degree_ > 10 ? 1e-11 : 2e-12; }
 
  private:
   GaussianRecipe recipe_;
@@ -50,6 +51,7 @@ class GaussianWorkload final : public Workload {
   std::vector<Array> expected_;
   double flops_ = 0;
   int degree_ = 0;
+  int most_degree_ = 0;
   mutable uint64_t context_ = 0;
   mutable std::optional<ops::GaussianList> list_;
 };

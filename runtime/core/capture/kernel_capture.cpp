@@ -50,10 +50,15 @@ std::vector<Stretch> stretches_of(Arguments arguments) {
     if (each.passing != Passing::kValue && begin != nullptr)
       all.push_back({begin, begin + each.bytes});
   }
-  std::ranges::sort(all, {}, &Stretch::begin);
+  // Of those that begin together the longest comes first, so that an empty one can join it.
+  std::ranges::sort(all, [](const Stretch& a, const Stretch& b) {
+    return std::pair(a.begin, b.end) < std::pair(b.begin, a.end);
+  });
   std::vector<Stretch> merged;
   for (const Stretch& next : all) {
-    if (merged.empty() || merged.back().end < next.begin) merged.push_back(next);
+    // Arrays that only touch may be two allocations, and no copy can span those.
+    if (merged.empty() || (merged.back().end <= next.begin && merged.back().end < next.end))
+      merged.push_back(next);
     merged.back().end = std::max(merged.back().end, next.end);
   }
   return merged;
@@ -63,8 +68,9 @@ std::vector<Stretch> stretches_of(Arguments arguments) {
 void add_array(std::string& file, const Parameter& parameter, const Argument& array,
                const std::vector<Stretch>& stretches) {
   const auto* begin = static_cast<const char*>(array.data);
-  const auto holder = std::ranges::find_if(
-      stretches, [&](const Stretch& each) { return each.begin <= begin && begin <= each.end; });
+  const auto holder = std::ranges::find_if(stretches, [&](const Stretch& each) {
+    return begin != nullptr && each.begin <= begin && begin + array.bytes <= each.end;
+  });
   const bool is_null = holder == stretches.end();
   const bool typed = parameter.number != Number::kOpaque || array.element_bytes == 0;
   const Number number = typed ? parameter.number : array.number;

@@ -18,7 +18,7 @@ inline constexpr int64_t kKeptAlignment = 256;
 using Download = std::function<void(void* to, const void* from, size_t bytes)>;
 
 // Returns the bytes of the file. Every array must have its length, unless it is null. Arrays that
-// overlap or touch are stored as one buffer.
+// overlap are stored as one buffer.
 std::string format_capture(const Problem& problem, const DeviceInfo& device,
                            const Signature& signature, Arguments arguments,
                            const Download& download);

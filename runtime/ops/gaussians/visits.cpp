@@ -79,8 +79,10 @@ Visits::Visits(const Queue& queue, Storage& storage, const GaussianSystem& syste
   const SortedGroups sorted = sort_groups(system, grouping, is_used);
   shares = sorted.shares;
   if (!queue.context->on_gpu()) {
-    const auto repeats = std::ranges::unique(shares, {}, &SweepShare::degree);
-    shares.erase(repeats.begin(), repeats.end());
+    const auto alike = [](const SweepShare& a, const SweepShare& b) {
+      return a.degree == b.degree;
+    };
+    shares.erase(std::unique(shares.begin(), shares.end(), alike), shares.end());
     return;
   }
   if (shares.empty()) return;
