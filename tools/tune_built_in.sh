@@ -52,10 +52,9 @@ plan() {
   for pattern in 96:80,200:80 128:50,300:50 400:15,400:25; do
     plan 250 "--family patch --trials 32 --pattern $pattern" 5 13 23 32
   done
-  # These sizes are the degrees 0 to 8 of Gaussians' polynomials, and with forces up to 10.
-  for cell in orthorhombic skewed; do
-    plan 150 "--family collocate --pattern $cell --strategy exhaustive" 1,2,3,4,5 6,7,8,9
-    plan 150 "--family integrate --pattern $cell --strategy exhaustive" 1,2,3,4,5,6 7,8,9,10,11
+  # These sizes are the degrees 0 to 6 of Gaussians' polynomials.
+  for family in collocate integrate; do
+    plan 150 "--family $family --trials 8" 1,2,3,4 5,6,7
   done
   plan 200 "--trials 56" 96 128 "${logged[@]}" "${sizes[@]}"
   plan 200 "--family runs --trials 32" {3..9} 13 23 32

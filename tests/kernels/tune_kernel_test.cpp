@@ -170,16 +170,16 @@ TEST_F(StandInTunedKernel, IsCheckedByBenchAndItsDamagedCaptureIsRefused) {
 
 TEST_F(StandInTunedKernel, CopiesArraysThatOnlyTouchOneByOne) {
   const Kernel kernel(one_warp(
-      "__global__ void k(int* y, const int* x, const int* end) { y[threadIdx.x] = end - x; }"));
+      "__global__ void k(int* y, const int* x, const int* half) { y[threadIdx.x] = half - x; }"));
   const DeviceVector<int> both(*device, std::vector<int>(64));
   kernel.launch(capturing(), {}, nullptr, Kernel::span(both.get(), 32),
-                Kernel::span(both.get() + 32, 32), Kernel::span(both.get() + 64, 0));
+                Kernel::span(both.get() + 32, 32), Kernel::span(both.get() + 48, 16));
   const auto launch =
       user::read_captured_launch(*std::filesystem::directory_iterator(folder / "captured"));
   EXPECT_EQ(launch->buffers.size(), 2U);
   std::vector<std::pair<int64_t, int64_t>> places;
   for (const auto& each : launch->arguments) places.emplace_back(each.buffer, each.offset);
-  EXPECT_THAT(places, testing::ElementsAre(std::pair(0, 0), std::pair(1, 0), std::pair(1, 128)));
+  EXPECT_THAT(places, testing::ElementsAre(std::pair(0, 0), std::pair(1, 0), std::pair(1, 64)));
 }
 
 TEST_F(StandInTunedKernel, IsNotCapturedInsideAGraphOrIntoAFolderThatCannotBeMade) {

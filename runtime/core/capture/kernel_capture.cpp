@@ -50,15 +50,11 @@ std::vector<Stretch> stretches_of(Arguments arguments) {
     if (each.passing != Passing::kValue && begin != nullptr)
       all.push_back({begin, begin + each.bytes});
   }
-  // Of those that begin together the longest comes first, so that an empty one can join it.
-  std::ranges::sort(all, [](const Stretch& a, const Stretch& b) {
-    return std::pair(a.begin, b.end) < std::pair(b.begin, a.end);
-  });
+  std::ranges::sort(all, {}, &Stretch::begin);
   std::vector<Stretch> merged;
   for (const Stretch& next : all) {
     // Arrays that only touch may be two allocations, and no copy can span those.
-    if (merged.empty() || (merged.back().end <= next.begin && merged.back().end < next.end))
-      merged.push_back(next);
+    if (merged.empty() || merged.back().end <= next.begin) merged.push_back(next);
     merged.back().end = std::max(merged.back().end, next.end);
   }
   return merged;

@@ -10,7 +10,6 @@ import re
 import tempfile
 from collections.abc import Callable, Iterable, Mapping
 from pathlib import Path
-from types import SimpleNamespace
 from typing import Any, NamedTuple
 
 from . import _core
@@ -60,6 +59,16 @@ def _listed(tunables: Mapping[str, Iterable[Value]]) -> dict[str, list[Value]]:
 
 def _is_int32(word: str) -> bool:
     return re.fullmatch(r"-?\d+", word) is not None and -(2**31) <= int(word) < 2**31
+
+
+def _configuration_type(names: list[str]) -> type[tuple[Value, ...]]:
+    """Callbacks get one of these for each of up to a million configurations, so it is a tuple.
+
+    A named tuple would refuse some names that macros can have.
+    """
+    fields = {name: property(operator.itemgetter(i)) for i, name in enumerate(names)}
+    shown = {"__repr__": lambda values: repr(dict(zip(names, values, strict=True)))}
+    return type("Configuration", (tuple,), fields | shown)
 
 
 def _sides(given: Any) -> list[int]:
@@ -115,6 +124,7 @@ class Kernel(_core.Launcher):
         words = {key: [_word(each, key) for each in self._tunables[key]] for key in self._tunables}
         # The library holds a value by its position, unless all of the tunable's are integers.
         self._by_position = [key for key in words if not all(map(_is_int32, words[key]))]
+        self._named = _configuration_type(self._names)
         positions = set(scratch)
         if not positions <= set(range(64)):
             raise ValueError("scratch must list positions of arguments, from 0 to 63")
@@ -148,11 +158,12 @@ class Kernel(_core.Launcher):
 
     def configurations(self, /, **sizes: int) -> list[dict[str, Value]]:
         """Lists the legal configurations, with the default first. It needs no GPU."""
-        known = dict(zip(self._sizes, self._sizes_in(sizes), strict=True))
-        rows = itertools.product(*self._tunables.values())
-        every = (dict(zip(self._tunables, row, strict=True)) for row in rows)
-        legal = self._legal
-        return [each for each in every if legal is None or legal(SimpleNamespace(**known, **each))]
+        known = tuple(self._sizes_in(sizes))
+        return [
+            dict(zip(self._tunables, row, strict=True))
+            for row in itertools.product(*self._tunables.values())
+            if self._legal is None or self._legal(self._named(known + row))
+        ]
 
     def compile(self, arch: str | int, /, **values: Value) -> bytes:
         """Returns the cubin for the sizes, and for any tunables that are given. It needs no GPU."""
@@ -221,11 +232,11 @@ class Kernel(_core.Launcher):
         values = self._tunables.get(name, ())
         return next((each for each in values if _word(each, name) == str(word)), word)
 
-    def _configuration(self, values: list[int]) -> SimpleNamespace:
-        named: dict[str, Any] = dict(zip(self._names, values, strict=True))
+    def _configuration(self, values: list[Any]) -> Any:
         for key in self._by_position:
-            named[key] = self._tunables[key][named[key]]
-        return SimpleNamespace(**named)
+            at = self._names.index(key)
+            values[at] = self._tunables[key][values[at]]
+        return self._named(values)
 
     def _is_legal(self, values: list[int]) -> bool:
         return self._legal is None or bool(self._legal(self._configuration(values)))
