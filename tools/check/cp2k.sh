@@ -39,6 +39,16 @@ dense 2024.2 kinetic all-cg-spin diis kpoints kpoints-shared complex-parts --ran
 dense 2024.2 inverse-md kpoints --ranks 4
 dense 2026.2 all-cg-spin --ranks 4 --pool 2
 
+{
+  echo 2026.2 all
+  if [[ -n ${SHARED_DIR:-} ]]; then echo 2024.2 oxide; fi
+  echo 2024.2 skewed-spin tpss kpoints gapw
+} | xargs -L 1 -P "$(nproc)" sh -c "tests/cp2k/grids.py build/bin/smmforge build/cp2k/\$0 \$*"
+grids() { tests/cp2k/grids.py build/bin/smmforge "build/cp2k/$1" "${@:2}"; }
+grids 2024.2 pbe halos-skewed changing-cell --ranks 2 --take all
+grids 2026.2 halos f-functions --ranks 2 --pool 1 --verify
+grids 2024.2 halos --ranks 4 --pool 2
+
 # These start and end whole jobs as clusters do.
 [[ -x build/cp2k/python/bin/pytest ]] ||
   { python3 -m venv build/cp2k/python && build/cp2k/python/bin/pip install --quiet pytest; }
