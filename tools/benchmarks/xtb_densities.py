@@ -5,7 +5,7 @@ usage: xtb_densities.py make FOLDER WATER.xyz SIDE    needs tblite, and ten minu
        xtb_densities.py time FOLDER                   needs CuPy and a GPU
 
 WATER.xyz is a periodic cube of 32 waters, and SIDE its side in Angstrom. `make` converges 250
-waters and 500 atoms of aluminium, and keeps what is needed to repeat them in 5 MB.
+waters and 500 atoms of aluminium, and keeps what is needed to repeat them in 7 MB.
 """
 
 import argparse
