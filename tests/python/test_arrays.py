@@ -14,6 +14,8 @@ PLAN = sf.Plan(ONE, ONE, dtype="f4")
 GRID = sf.Pencils((8, 8, 2), sz=8)
 HLL = sf.Hll.from_coo(scipy.sparse.coo_array(np.tri(4, dtype="f4")))
 MATRIX = sf.BlockMatrix.from_dense(np.tri(2, dtype="f4"), 2)
+PAIR = sf.GaussianSet(0, [1.0], [[[1.0], [2.0]]])
+GAUSSIANS = sf.Gaussians.in_cell([[0, 0, 0]], [0], [[PAIR]], np.diag([4, 5, 5]), (4, 1, 1))
 BLOCK, FIELD = (4,), (128,)
 
 # Each call with the shapes of its arrays. Those that it writes are named out or out2.
@@ -28,6 +30,9 @@ CALLS = {
     "BlockMatrix.matvec": (lambda x: MATRIX.matvec(x), (2, 2)),
     "BlockMatrix.to_blocks": (lambda out: MATRIX.to_blocks(out=out), BLOCK),
     "BlockMatrix.to_dense": (lambda out: MATRIX.to_dense(out=out), (2, 2)),
+    "Gaussians.collocate": (lambda x, out: GAUSSIANS.collocate(x, out=out), BLOCK),
+    "Gaussians.forces": (lambda x, y: GAUSSIANS.forces(x, y), BLOCK),
+    "Gaussians.integrate": (lambda x, out: GAUSSIANS.integrate(x, out=out), BLOCK),
     "Hll.multiply": (lambda x, out: HLL.multiply(x, out=out), BLOCK),
     "Pencils.axpby": (lambda x, out: GRID.axpby(2, x, 3, out), FIELD),
     "Pencils.dot": (lambda x, y: GRID.dot(x, y, "c"), FIELD),
@@ -40,12 +45,17 @@ CALLS = {
 }
 ON_BLOCKS = "block_norms", "multiply_mixed", "multiply_stack", "transpose_blocks", "Plan.run"
 ON_BLOCKS += "BlockMatrix.from_blocks", "BlockMatrix.to_blocks"
-MAKE_RESULTS = "BlockMatrix.matvec", "Pencils.halo"  # so their input's library must be known
+# These make their results, so their input's library must be known.
+MAKE_RESULTS = "BlockMatrix.matvec", "Gaussians.forces", "Pencils.halo"
+
+
+def dtype_for(name):
+    return "f8" if name.startswith("Gaussians") else "f4"
 
 
 def arguments(name):
     call, shape = CALLS[name]
-    values = np.arange(np.prod(shape), dtype="f4").reshape(shape)
+    values = np.arange(np.prod(shape), dtype=dtype_for(name)).reshape(shape)
     return {each: values + i for i, each in enumerate(inspect.signature(call).parameters)}
 
 
@@ -127,7 +137,7 @@ def test_an_output_may_share_a_buffer_but_no_element(name, each):
     call, shape = CALLS[name]
     size = np.prod(shape)
     for other in arguments(name).keys() - {each}:
-        buffer = np.ones(2 * size, "f4")
+        buffer = np.ones(2 * size, dtype_for(name))
         given = arguments(name) | {other: buffer[:size].reshape(shape)}
         for start in 0, size - 1:
             with pytest.raises(ValueError, match="overlap"):

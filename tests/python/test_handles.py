@@ -20,6 +20,21 @@ def pattern(side):
     return smmforge.BlockPattern([side], [side], [0, 1], [0])
 
 
+def one_set(weight):
+    return smmforge.GaussianSet(0, [100.0], [[[weight]]])
+
+
+def four_points(side):
+    return smmforge.GridLevel((4, 1, 1), side * np.eye(3))
+
+
+def at_origin(functions, level):
+    """Its one task touches only the first point of a grid with steps of 1."""
+    tasks = np.zeros(1, smmforge.Gaussians.TASK)
+    tasks["radius"] = 0.6
+    return smmforge.Gaussians([[0, 0, 0]], [0], [[functions]], [level], tasks)
+
+
 def is_small(configuration):
     return configuration.TILE < 4
 
@@ -35,6 +50,21 @@ CLASSES = {
         lambda n, device: pattern(2 * n),
         lambda made, put: put(smmforge.Plan(made, made).run(VALUES, VALUES)),
         [7, 10, 15, 22],
+    ),
+    "Gaussians": (
+        lambda n, device: at_origin(one_set(n), four_points(1)),
+        lambda made, put: made.collocate(put([3.0])),
+        [3, 0, 0, 0],
+    ),
+    "GaussianSet": (
+        lambda n, device: one_set(n),
+        lambda made, put: at_origin(made, four_points(1)).collocate(put([3.0])),
+        [3, 0, 0, 0],
+    ),
+    "GridLevel": (
+        lambda n, device: four_points(n),
+        lambda made, put: at_origin(one_set(1), made).collocate(put([3.0])),
+        [3, 0, 0, 0],
     ),
     "Hll": (
         lambda n, device: smmforge.Hll.from_coo(n * scipy.sparse.eye(4)),
