@@ -92,8 +92,12 @@ class Family {
   virtual std::string_view name() const = 0;  // also of its folder of templates
   virtual std::span<const Field> fields() const = 0;
 
-  // Names and order depend only on whether the device is a CPU.
-  virtual std::vector<Tunable> tunables(const Problem& problem, const DeviceInfo& device) const = 0;
+  // Names and order depend only on whether the device is a CPU. A family that has any must also
+  // have a heuristic.
+  virtual std::vector<Tunable> tunables(const Problem& /*problem*/,
+                                        const DeviceInfo& /*device*/) const {
+    return {};
+  }
 
   // Why this combination of offered values is illegal, or nothing if it is legal.
   virtual std::optional<std::string_view> conflict(const Variant& /*variant*/,
@@ -108,8 +112,10 @@ class Family {
   }
 
   // The plain rule, for where there is neither a record nor a cost model.
-  virtual Config heuristic(const Problem& problem, CallSize call_size,
-                           const DeviceInfo& device) const = 0;
+  virtual Config heuristic(const Problem& /*problem*/, CallSize /*call_size*/,
+                           const DeviceInfo& /*device*/) const {
+    return {};
+  }
 
   // For a cost model: what the hardware does, beyond the fields and the tunables themselves.
   virtual void add_gpu_features(const Variant& /*variant*/, CallSize /*call_size*/,

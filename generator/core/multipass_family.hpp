@@ -31,16 +31,6 @@ class MultipassFamily : public FamilyOf<Arguments> {
   std::string_view name() const override { return name_; }
   std::span<const Field> fields() const override { return fields_; }
 
-  std::vector<Tunable> tunables(const Problem& /*problem*/,
-                                const DeviceInfo& /*device*/) const override {
-    return {};
-  }
-
-  Config heuristic(const Problem& /*problem*/, CallSize /*call_size*/,
-                   const DeviceInfo& /*device*/) const override {
-    return {};
-  }
-
   Program program(const Variant& variant) const override {
     return make_program(name_, fields_[0].labels[variant.problem.values[0]], threads_,
                         shared_bytes_);

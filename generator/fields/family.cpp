@@ -25,16 +25,6 @@ class FunctionalFamily final : public FamilyOf<Arguments> {
   std::string_view name() const override { return "functional"; }
   std::span<const Field> fields() const override { return kFunctionalFields; }
 
-  std::vector<Tunable> tunables(const Problem& /*problem*/,
-                                const DeviceInfo& /*device*/) const override {
-    return {};
-  }
-
-  Config heuristic(const Problem& /*problem*/, CallSize /*call_size*/,
-                   const DeviceInfo& /*device*/) const override {
-    return {};
-  }
-
   Program program(const Variant& variant) const override {
     const auto& values = variant.problem.values;
     const int terms = values[0] * kPade + values[1] * kPbeExchange + values[2] * kBecke88;

@@ -17,12 +17,8 @@ constexpr std::array<int, kMostL + 1> kScratchBytes{sizeof(Scratch<0>), sizeof(S
                                                     sizeof(Scratch<2>), sizeof(Scratch<3>),
                                                     sizeof(Scratch<4>), sizeof(Scratch<5>)};
 
-struct OneLane {
-  static constexpr int count = 1;
-  static constexpr int index = 0;
-
+struct OneLane : CpuLanes {
   static void sync() {}
-  static double sum(double value) { return value; }
   static void add(double* target, double value) { *target += value; }
 };
 
@@ -30,16 +26,6 @@ class ExpansionFamily final : public FamilyOf<Arguments> {
  public:
   std::string_view name() const override { return "expansion"; }
   std::span<const Field> fields() const override { return kExpansionFields; }
-
-  std::vector<Tunable> tunables(const Problem& /*problem*/,
-                                const DeviceInfo& /*device*/) const override {
-    return {};
-  }
-
-  Config heuristic(const Problem& /*problem*/, CallSize /*call_size*/,
-                   const DeviceInfo& /*device*/) const override {
-    return {};
-  }
 
   Variant generic(const Problem& problem, const DeviceInfo& /*device*/) const override {
     return {problem_with({problem.values[0], std::max(problem.values[1], kUsualL)})};

@@ -2,11 +2,11 @@
 // liquid of repeated cells with products of degree 2, which are the commonest in water.
 //
 //   smmforge-gaussians [CELLS...]     Each is a number of cells along one axis.
-#include <chrono>
 #include <cstdio>
 
 #include "generator/core/words.hpp"
 #include "tuning/timing/runner.hpp"
+#include "tuning/timing/timer.hpp"
 #include "tuning/workloads/gaussian_workload.hpp"
 
 namespace {
@@ -14,17 +14,15 @@ namespace {
 using namespace smmforge;
 
 double median_milliseconds(const ops::Queue& queue, const std::function<void()>& body) {
-  std::array<double, 7> times{};
+  std::vector<double> times(7);
   for (double& time : times) {
     queue.wait();
-    const auto start = std::chrono::steady_clock::now();
-    body();
-    queue.wait();
-    time =
-        std::chrono::duration<double, std::milli>(std::chrono::steady_clock::now() - start).count();
+    time = seconds_of([&] {
+      body();
+      queue.wait();
+    });
   }
-  std::ranges::sort(times);
-  return times[times.size() / 2];
+  return median(times) * 1e3;
 }
 
 void measure(const ops::Queue& queue, int cells) {

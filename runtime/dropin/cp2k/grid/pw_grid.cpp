@@ -27,7 +27,7 @@ HostBox box_in(const Descriptor<double>& array, const PwGrid& grid, const char* 
   expect_layout(array.rank == 3 && array.type == Descriptor<double>::kReal &&
                     array.element_bytes == sizeof(double),
                 what);
-  HostBox made{grid.address};
+  HostBox made{};
   ptrdiff_t count = 1;
   for (int c = 0; c < 3; ++c) {
     expect_layout(array.dimensions.at(c).stride == count || count == 0, what);

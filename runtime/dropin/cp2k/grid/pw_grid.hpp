@@ -58,7 +58,6 @@ class PwGrid {
 
 // This rank's part of a real field, or of a level.
 struct HostBox {
-  const void* grid;
   fields::Box box;
   std::span<double> values;
 };

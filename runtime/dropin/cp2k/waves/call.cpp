@@ -127,7 +127,8 @@ void WaveCall::read_reply(offload::Reader reply, ThreadPool& /*threads*/) {
 
 offload::Difference WaveCall::compare_with_host() {
   ArrayComparison comparison;
-  for (size_t i = 0; i < outputs_.size(); ++i) comparison.add(results_[i], outputs_[i], tolerance_);
+  for (size_t i = 0; i < outputs_.size(); ++i)
+    comparison.add(results_[i], outputs_[i], kGridTolerance);
   return comparison.result();
 }
 

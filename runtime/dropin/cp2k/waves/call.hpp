@@ -42,7 +42,6 @@ class WaveCall : public offload::Call {
   const PwGrid grid_;
   const HostBox own_;
   double core_seconds_;
-  double tolerance_ = kGridTolerance;
   int reals_moved_ = 0;         // for each point of the grid
   bool keeps_outputs_ = false;  // as kept_parts.hpp says
   int seat_ = 0;
