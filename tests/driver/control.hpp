@@ -4,6 +4,7 @@
 //
 //   STANDIN_ARCHS    one GPU for each, as "90,80"; default 90
 //   STANDIN_DRIVER   its CUDA version, as 12040; default 13000
+//   STANDIN_MACHINE  part of each GPU's UUID; processes that differ in it share no GPU
 //   STANDIN_MEMORY   megabytes on each GPU; default 256
 #pragma once
 

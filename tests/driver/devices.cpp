@@ -39,6 +39,7 @@ void offer_devices() {
   // As with slices under MIG, the GPUs have one address on the bus and differ only in this.
   Offer<CUresult(CUuuid*, CUdevice)>::as("cuDeviceGetUuid", [](CUuuid* uuid, CUdevice device) {
     *uuid = {{static_cast<char>(device + 1)}};
+    state().machine.copy(uuid->bytes + 1, sizeof uuid->bytes - 1);
   });
   STANDIN(cuDevicePrimaryCtxRetain, [](CUcontext* context, CUdevice device) {
     *context = &state().contexts.at(device);

@@ -69,6 +69,7 @@ CUresult cuInit(unsigned /*flags*/) {
   cuDriverGetVersion(&state().version);
   state().process = getpid();
   state().memory = std::stoul(standin::setting("STANDIN_MEMORY", "256")) << 20;
+  state().machine = standin::setting("STANDIN_MACHINE", "");
   std::istringstream archs(standin::setting("STANDIN_ARCHS", "90"));
   for (std::string arch; std::getline(archs, arch, ',');) {
     state().contexts.push_back({static_cast<int>(state().contexts.size()), std::stoi(arch)});

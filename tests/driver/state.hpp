@@ -55,6 +55,7 @@ struct State {
   int version = 0;
   int process = 0;
   size_t memory = 0;
+  std::string machine;
   std::deque<CUctx_st> contexts;
   unsigned long long last_id = 0;
   std::map<const char*, Block> blocks;

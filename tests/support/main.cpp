@@ -37,6 +37,8 @@ void enter(const std::string& name) {
   setenv("RC_PARAMS", "seed=1", 0);
   if (place() != Place::kShim) return;
   setenv("LD_LIBRARY_PATH", built("tests/standin").c_str(), 1);
+  // Tests that run side by side must not wait for one another's turns on the GPU.
+  setenv("STANDIN_MACHINE", std::to_string(getpid()).c_str(), 1);
   setenv("SMMFORGE_NVRTC", built("tests/standin/libstandin_nvrtc.so").c_str(), 1);
   // The real cuBLAS needs the real driver. The tests of the dense route ask for the stand-in, and
   // the others cover the routes that serve without it.

@@ -8,6 +8,9 @@
 namespace smmforge {
 namespace {
 
+std::atomic<double> own_waits;
+std::atomic<double>* waited = &own_waits;
+
 template <class Handle>
 using Owned = std::unique_ptr<std::remove_pointer_t<Handle>, CUresult (*)(Handle)>;
 
@@ -50,8 +53,11 @@ bool blocks(const Runner& runner, const Repetition& repeat) {
 GpuTurn::GpuTurn(const Device& device) {
   if (device.info().is_cpu()) return;
   static const std::string name = "smmforge-turn-" + gpu_uuid(0);
-  lock_.emplace(name, NodeLock::Mode::kEachInTurn);
+  const double before = waited->fetch_add(NodeLock::kLongestWait.count());
+  *waited = before + seconds_of([&] { lock_.emplace(name, NodeLock::Mode::kEachInTurn); });
 }
+
+void GpuTurn::count_waits_in(std::atomic<double>& seconds) { waited = &seconds; }
 
 double median(std::vector<double> values) {
   std::ranges::sort(values);

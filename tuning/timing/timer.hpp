@@ -1,6 +1,7 @@
 // The two clocks of docs/performance.md. Both give seconds for one call.
 #pragma once
 
+#include <atomic>
 #include <chrono>
 
 #include "runtime/core/jit/node_lock.hpp"
@@ -23,6 +24,10 @@ double seconds_of(const Work& work) {
 class GpuTurn {
  public:
   explicit GpuTurn(const Device& device);
+
+  // From now on, this process adds to `seconds` the time that it waits for its turns. A wait that
+  // is under way counts as the longest that it can be.
+  static void count_waits_in(std::atomic<double>& seconds);
 
  private:
   std::optional<NodeLock> lock_;

@@ -2,6 +2,7 @@
 
 #include <fcntl.h>
 #include <poll.h>
+#include <sys/mman.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
 #include <sys/socket.h>
@@ -12,6 +13,7 @@
 #include <cstring>
 
 #include "generator/core/error.hpp"
+#include "tuning/timing/timer.hpp"
 
 namespace smmforge {
 namespace {
@@ -42,6 +44,15 @@ namespace {
   _exit(0);
 }
 
+// A process that is forked later sees the same number.
+std::shared_ptr<std::atomic<double>> shared_number() {
+  using Number = std::atomic<double>;
+  void* const page =
+      mmap(nullptr, sizeof(Number), PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+  if (page == MAP_FAILED) throw std::bad_alloc();
+  return {new (page) Number(), [](Number* number) { munmap(number, sizeof(Number)); }};
+}
+
 }  // namespace
 
 Reply Reply::of(Status status, std::string_view detail) {
@@ -51,6 +62,7 @@ Reply Reply::of(Status status, std::string_view detail) {
 }
 
 void Worker::start() {
+  waited_ = shared_number();
   std::array<int, 2> ends{};
   if (socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, ends.data()) != 0 ||
       (child_ = fork()) < 0) {
@@ -58,7 +70,10 @@ void Worker::start() {
     fail(Code::kUnavailable, "cannot start a worker process: {}", std::strerror(errno));
   }
   close(ends[child_ == 0 ? 0 : 1]);
-  if (child_ == 0) serve_forever(ends[1], serve_);
+  if (child_ == 0) {
+    GpuTurn::count_waits_in(*waited_);
+    serve_forever(ends[1], serve_);
+  }
   socket_ = ends[0];
 }
 
@@ -67,6 +82,7 @@ void Worker::send(const Request& request, double patience_seconds) {
   request_ = request;
   busy_ = true;
   deadline_ = in_seconds(patience_seconds);
+  *waited_ = 0;
   ::send(socket_, &request, sizeof request, MSG_NOSIGNAL);  // a failure shows in collect
 }
 
@@ -79,7 +95,7 @@ std::optional<Reply> Worker::collect() {
     return reply;
   }
   if (received < 0 && errno == EAGAIN) {
-    if (Clock::now() < deadline_) return std::nullopt;
+    if (seconds_until(deadline_) + *waited_ > 0) return std::nullopt;
     stop();
     return Reply::of(Status::kTimeout, "no answer by the deadline");
   }

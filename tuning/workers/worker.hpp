@@ -7,8 +7,10 @@
 
 #include <sys/types.h>
 
+#include <atomic>
 #include <chrono>
 #include <functional>
+#include <memory>
 #include <optional>
 #include <span>
 
@@ -70,6 +72,8 @@ class Worker {
   bool busy() const { return busy_; }
   const Request& request() const { return request_; }
 
+  // Time that the process spends waiting for its turn on the GPU does not count against the
+  // patience, since another tuner's kernel may hang there.
   void send(const Request& request, double patience_seconds);
 
   // Returns the answer, if there is one. A crash and a time-out are answers too, and stop the
@@ -92,6 +96,7 @@ class Worker {
   bool busy_ = false;
   Request request_;
   Clock::time_point deadline_;
+  std::shared_ptr<std::atomic<double>> waited_;  // Both processes map these seconds.
 };
 
 }  // namespace smmforge

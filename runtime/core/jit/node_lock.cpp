@@ -6,13 +6,12 @@
 #include <unistd.h>
 
 #include <cerrno>
-#include <chrono>
 
 namespace smmforge {
 
 NodeLock::NodeLock(const std::string& name, Mode mode) {
   using Clock = std::chrono::steady_clock;
-  const Clock::time_point end = Clock::now() + std::chrono::seconds(10);
+  const Clock::time_point end = Clock::now() + kLongestWait;
   sockaddr_un local{.sun_family = AF_UNIX};
   name.copy(local.sun_path + 1, sizeof local.sun_path - 1);
   const auto* const address = reinterpret_cast<const sockaddr*>(&local);

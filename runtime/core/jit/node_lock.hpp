@@ -2,6 +2,7 @@
 // name, so it needs no file system and ends with its holder.
 #pragma once
 
+#include <chrono>
 #include <string>
 
 namespace smmforge {
@@ -15,7 +16,9 @@ class NodeLock {
     kEachInTurn,
   };
 
-  // If another process has the lock, this waits up to ten seconds for it to finish.
+  static constexpr std::chrono::seconds kLongestWait{10};
+
+  // If another process has the lock, this waits for it to finish, for kLongestWait at most.
   explicit NodeLock(const std::string& name, Mode mode = Mode::kOnceForAll);
   NodeLock(const NodeLock&) = delete;
   ~NodeLock();
