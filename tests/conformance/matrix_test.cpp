@@ -4,6 +4,7 @@
 #include "smmforge_matrix.hpp"
 #include "tests/support/matrix_cases.hpp"
 #include "tests/support/on_device.hpp"
+#include "tuning/data/product_recipe.hpp"
 
 namespace smmforge::test {
 namespace {
@@ -114,6 +115,41 @@ TEST_F(ConformanceMatrix, KeepsANanOrAnInfinityToTheBlocksThatMeetItOnEveryRoute
           << bad << " on route " << route;
     }
   }
+}
+
+// The blocks of one superblock differ by decades, so the filter cuts through most of its products.
+TEST_F(ConformanceMatrix, AppliesTheExactFilterToEachBlockOfASuperblock) {
+  setenv("SMMFORGE_JIT", "sync", 1);
+  const Context context;
+  MatrixCases cases(context, *device, 4);
+  for (const std::vector<int>& sizes :
+       {repeated({13, 5, 5}, 12), std::vector{1, 2, 0, 20, 3, 14, 2, 2, 21, 0, 48, 8, 8, 8}}) {
+    model::Matrix a = cases.matrix(Type::kF64, SMMFORGE_GENERAL, sizes, sizes, 0.8, 4);
+    const model::Product how = by_route(SMMFORGE_ROUTE_DENSE, 0.1);
+    const model::Result expected = model::multiply(a, a, how);
+    ASSERT_FALSE(expected.is_close_call);
+    ASSERT_LT(expected.flops, 0.8 * model::multiply(a, a, {}).flops);
+    model::Product keeping = how;
+    keeping.options.keep_small = 1;
+    const MatrixHandle on_a = cases.upload(a);
+    smmforge_multiply_report report{sizeof report};
+    const model::Matrix got = cases.download(multiplied(on_a, on_a, {}, keeping, &report));
+    EXPECT_EQ(report.route, place() == Place::kCpu ? SMMFORGE_ROUTE_STACKS : SMMFORGE_ROUTE_DENSE);
+    EXPECT_EQ(got.blocks.size(), expected.matrix.blocks.size());
+    EXPECT_TRUE(std::ranges::equal(got.dense().values, expected.matrix.dense().values,
+                                   [](auto x, auto y) { return std::abs(x - y) < 1e-12; }));
+  }
+}
+
+// With no block absent, only a mask can bring a zero to the infinity.
+TEST_F(ConformanceMatrix, KeepsAnInfinityFromTheZerosOfAMask) {
+  const Context context;
+  const auto matrix = [&](std::array<double, 4> values) {
+    return Doubles::from_dense(context, {{1, 1}}, values.data());
+  };
+  const Doubles c = multiply(matrix({1, 1e-3, 1, 1}), matrix({1e-3, 1, 1, HUGE_VAL}),
+                             {.filter = 1e-4, .route = SMMFORGE_ROUTE_DENSE});
+  EXPECT_THAT(c.to_dense(), ElementsAre(1 + 1e-3, 1, HUGE_VAL, HUGE_VAL));
 }
 
 TEST_F(ConformanceMatrix, GivesTheSameBitsBeforeAndAfterItsOwnKernelsArrive) {

@@ -115,6 +115,18 @@ TEST(Pieces, OfABlockAreAsFewAndAsEvenAsMayBe) {
   EXPECT_THAT(lengths(0, Type::kF64), testing::IsEmpty());
 }
 
+TEST(Pieces, AreCountedAsTheyAreCut) {
+  const std::vector sizes{5, 70, 0, 13, 5, 35, 70, 5};
+  const patch::PieceCounts counts(ops::count_sizes(sizes), Type::kF64);
+  std::map<int, int64_t> wanted;
+  for (const auto& [units, cut] : patch::cut_side(sizes, Type::kF64))
+    wanted[units] = std::ssize(cut.pieces);
+  EXPECT_EQ(counts.by_units, wanted);
+  EXPECT_EQ(counts.of_depth, std::ssize(patch::cut_depth(sizes, Type::kF64).pieces));
+  EXPECT_EQ(counts.quads, 0);
+  EXPECT_EQ(patch::PieceCounts({{0, 1}, {21, 3}, {47, 2}}, Type::kF64).quads, 6);
+}
+
 TEST(Jobs, CutOnlyTheLastRoundAndOnlyIfPatchesAreLong) {
   const auto jobs = [](int patches, double cycles) {
     const auto [whole, cut, parts] = ops::product::cut_into_jobs(patches, 100, cycles);

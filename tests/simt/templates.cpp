@@ -13,7 +13,7 @@
 #include "pencil/kernel.cuh"
 #include "probe/kernel.cuh"
 #include "product/blockwise/kernel.cuh"
-#include "product/patch/kernel.cuh"
+#include "product/masked/kernel.cuh"
 #include "scan/kernel.cuh"
 #include "smm/kernel.cuh"
 #include "sort_stack/kernel.cuh"
@@ -55,12 +55,15 @@ template void multiply_stack<c64, Specialisation{8,          9,
                                                  2,          Flush::kAtomic,
                                                  true,       false}>(const Arguments&);
 }  // namespace smm
-template void patch::multiply_patches<f64, patch::Specialisation{3, 3, 6, smm::Math::kMma16, 5, 3,
-                                                                 1, 2, 1, 64, 1, 1}>(
-    const Arguments&);
+template void patch::multiply_patches<
+    f64, patch::Specialisation{3, 3, 6, smm::Math::kMma16, 5, 3, 1, 2, 1, 64, 1, 1},
+    patch::WholePieces>(const Arguments&);
 template void batch::multiply_batch<f64, batch::Tiling{smm::Math::kMma16, 3, 3, 3, 4}>(
     const Arguments&);
-template void patch::multiply_any_patches<c64, smm::Math::kFma, 4>(const Arguments&);
+template void patch::multiply_any_patches<c64, smm::Math::kFma, 4, patch::WholePieces>(
+    const Arguments&);
+template void patch::multiply_any_patches<f64, smm::Math::kMma16, 4, masked::MaskedPieces>(
+    const Arguments&);
 template void blockwise::multiply_blocks<c128, smm::Math::kMma16, 2, 1, 2>(const Arguments&);
 template void run_items<elementwise::Functors, c64, kAnyFunctor, 128, 2>(const Items&);
 template void run_items<dense::Functors, f64, kAnyFunctor, 256, 1>(const Items&);

@@ -118,6 +118,25 @@ TEST_F(StandInRoutes, FollowAUsersModel) {
   EXPECT_EQ(route_where_patches_cost(2), ops::RouteKind::kStacks);
 }
 
+// Patches suit this product, but not once the host has to cut a long side for them.
+TEST_F(StandInRoutes, CountTheTimeToCutALongSide) {
+  settings.shipped_params = false;
+  OwnRunner runner(settings, *device);
+  const std::vector<int> sizes = repeated({23}, 60);
+  const ops::PlannedProduct plan = ProductWorkload({"", sizes, sizes, sizes, {0.6, 0.6, 1}})
+                                       .plan(runner.context(), ops::RouteKind::kPatches, nullptr);
+  ops::product::Request request = plan.request();
+  request.reused = false;
+  EXPECT_EQ(choose_route(request, ops::RouteKind::kBest)->kind(), ops::RouteKind::kPatches);
+
+  // The estimates read only the sides, so the further rows need no lists.
+  const ops::Pattern& a = *request.factors.a.stored;
+  const ops::Frame longer{partition_of(request.queue, repeated({23}, 300'000)), a.cols};
+  request.factors.a.stored = std::make_shared<ops::Pattern>(
+      ops::Pattern{longer, 0, ops::Storage(request.queue), a.count, a.blocks});
+  EXPECT_EQ(choose_route(request, ops::RouteKind::kBest)->kind(), ops::RouteKind::kStacks);
+}
+
 TEST_F(StandInRoutes, ExpectALooseFilterToSkipSuperblocksToo) {
   settings.shipped_params = false;
   OwnRunner runner(settings, *device);

@@ -155,9 +155,9 @@ Problem blockwise_problem(const ProductRecipe& recipe) {
 
 std::vector<Problem> patch_problems(const BlockPattern& a, const BlockPattern& b, Type type) {
   std::vector<Problem> problems;
-  for (const patch::Shape& shape :
-       ops::product::patch_shapes(a.row_sizes, b.col_sizes, b.row_sizes, type,
-                                  (neighbour_share(a) + neighbour_share(b)) / 2)) {
+  for (const patch::Shape& shape : ops::product::patch_shapes(
+           ops::count_sizes(a.row_sizes), ops::count_sizes(b.col_sizes),
+           ops::count_sizes(b.row_sizes), type, (neighbour_share(a) + neighbour_share(b)) / 2)) {
     problems.push_back(shape.problem());
   }
   return problems;

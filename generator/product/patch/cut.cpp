@@ -56,4 +56,16 @@ DepthCut cut_depth(std::span<const int> sizes, Type type) {
   return cut;
 }
 
+PieceCounts::PieceCounts(const std::map<int, int>& blocks, Type type) {
+  std::vector<int> sizes;
+  for (const auto& [size, count] : blocks) sizes.push_back(size);
+  const auto count_of = [&](Piece piece) { return blocks.at(piece.whole); };
+  for (const auto& [units, cut] : cut_side(sizes, type)) {
+    for (const Piece piece : cut.pieces) by_units[units] += count_of(piece);
+  }
+  const DepthCut depth = cut_depth(sizes, type);
+  for (const Piece piece : depth.pieces) of_depth += count_of(piece);
+  quads = depth.quads;
+}
+
 }  // namespace smmforge::patch

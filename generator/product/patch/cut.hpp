@@ -24,4 +24,14 @@ struct DepthCut : Cut {
 };
 DepthCut cut_depth(std::span<const int> sizes, Type type);
 
+// Says what those cuts would give, in a time that does not grow with the side.
+struct PieceCounts {
+  // `blocks` has the number of blocks of each size.
+  PieceCounts(const std::map<int, int>& blocks, Type type);
+
+  std::map<int, int64_t> by_units;  // These are the pieces of cut_side.
+  int64_t of_depth = 0;             // These are the pieces of cut_depth.
+  int quads = 0;
+};
+
 }  // namespace smmforge::patch

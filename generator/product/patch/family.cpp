@@ -17,7 +17,9 @@ constexpr std::array<Field, 5> kFields{
 
 class PatchFamily final : public FamilyOf<Arguments> {
  public:
-  std::string_view name() const override { return "patch"; }
+  explicit PatchFamily(std::string_view name) : name_(name) {}
+
+  std::string_view name() const override { return name_; }
   std::span<const Field> fields() const override { return kFields; }
 
   std::vector<Tunable> tunables(const Problem& problem, const DeviceInfo& device) const override {
@@ -52,23 +54,26 @@ class PatchFamily final : public FamilyOf<Arguments> {
   }
 
   Variant generic(const Problem& problem, const DeviceInfo& device) const override {
-    return Family::generic(Shape{0, 0, 0, Shape::of(problem).type}.problem(), device);
+    const Shape shape = Shape::of(problem);
+    return Family::generic(Shape{0, 0, 0, shape.type, Fill::kHalf, shape.masked}.problem(), device);
   }
 
   Program program(const Variant& variant) const override {
     const Shape s = Shape::of(variant.problem);
     const Tuning t = gpu_tunables().tuning(variant.config);
+    const std::string folder = text("product/{}", name_);
+    const char* const pieces = s.masked ? "MaskedPieces" : "WholePieces";
     if (s.units_m == 0) {
       return make_program(
-          "product/patch",
-          text("multiply_any_patches<{}, Math::{}, {}>", name_of(s.type),
-               smm::kMathsInSource.at(static_cast<int>(t.math)), most_units(s.type)),
+          folder,
+          text("multiply_any_patches<{}, Math::{}, {}, {}>", name_of(s.type),
+               smm::kMathsInSource.at(static_cast<int>(t.math)), most_units(s.type), pieces),
           kernel::patch::kGenericWarps * kernel::kWarpSize, 0);
     }
-    const std::string function =
-        text("multiply_patches<{}, Specialisation{{.units_m = {}, .units_n = {}, .quads = {}{}}}>",
-             name_of(s.type), s.units_m, s.units_n, s.quads, gpu_tunables().initialisers(t));
-    return make_program("product/patch", function, (t.workers() + 1) * kernel::kWarpSize,
+    const std::string function = text(
+        "multiply_patches<{}, Specialisation{{.units_m = {}, .units_n = {}, .quads = {}{}}}, {}>",
+        name_of(s.type), s.units_m, s.units_n, s.quads, gpu_tunables().initialisers(t), pieces);
+    return make_program(folder, function, (t.workers() + 1) * kernel::kWarpSize,
                         kernel::patch::kRingOffset + t.ring_bytes(), t.occupancy);
   }
 
@@ -99,17 +104,36 @@ class PatchFamily final : public FamilyOf<Arguments> {
                   ThreadPool& pool) const override {
     cpu_product(Shape::of(variant.problem).type, variant.config, device.isa, args.on_cpu, pool);
   }
+
+ private:
+  std::string_view name_;
 };
+
+const PatchFamily& masked_family() {
+  static const auto& instance = *new PatchFamily("masked");
+  return instance;
+}
 
 }  // namespace
 
+Shape Shape::of(const Problem& problem) {
+  const auto& v = problem.values;
+  return {v[0] / 8,
+          v[1] / 8,
+          v[2] / 4,
+          static_cast<Type>(v[3]),
+          static_cast<Fill>(v[4]),
+          problem.family == &masked_family()};
+}
+
 TypedProblem<Arguments> Shape::problem() const {
-  return family().problem_with(
-      {8 * units_m, 8 * units_n, 4 * quads, static_cast<int>(type), static_cast<int>(fill)});
+  return (masked ? masked_family() : family())
+      .problem_with(
+          {8 * units_m, 8 * units_n, 4 * quads, static_cast<int>(type), static_cast<int>(fill)});
 }
 
 const FamilyOf<Arguments>& family() {
-  static const auto& instance = *new PatchFamily;
+  static const auto& instance = *new PatchFamily("patch");
   return instance;
 }
 

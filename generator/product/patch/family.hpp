@@ -5,7 +5,7 @@
 #include "generator/core/tunable_table.hpp"
 #include "generator/core/type.hpp"
 #include "product/blockwise/arguments.cuh"
-#include "product/patch/arguments.cuh"
+#include "product/masked/arguments.cuh"
 
 namespace smmforge::patch {
 
@@ -38,17 +38,18 @@ struct Shape {
   int quads = 0;  // 0 if they vary
   Type type = Type::kF64;
   Fill fill = Fill::kHalf;
+  // The kernels for masked pieces need more registers. They are a family of their own, so that
+  // they take no record or model of the others.
+  bool masked = false;
 
-  static Shape of(const Problem& problem) {
-    const auto& v = problem.values;
-    return {v[0] / 8, v[1] / 8, v[2] / 4, static_cast<Type>(v[3]), static_cast<Fill>(v[4])};
-  }
+  static Shape of(const Problem& problem);
   TypedProblem<Arguments> problem() const;
 
   // Of the largest packed piece.
   int piece_bytes(int units) const {
-    return kernel::patch::piece_bytes(units, quads > 0 ? quads : 2 * kernel::patch::kMostUnits,
-                                      size_of(type), kernel::patch::kHeaderBytes);
+    return kernel::patch::piece_bytes(
+        units, quads > 0 ? quads : 2 * kernel::patch::kMostUnits, size_of(type),
+        masked ? kernel::masked::kHeaderBytes : kernel::patch::kHeaderBytes);
   }
 };
 

@@ -23,7 +23,8 @@ int spare_registers(const Shape& s, const Tuning& t) {
   const int words = t.math == Math::kFma ? size_of(s.type) / 4 : (is_complex(s.type) ? 4 : 2);
   const int fragments =
       (s.units_m + s.units_n * (t.math == Math::kFma ? 2 : 1)) * (t.math == Math::kFma ? 4 : words);
-  return smm::registers_with((t.workers() + 1) * t.occupancy) - sums * words - fragments;
+  const int masks = s.masked ? 24 : 0;
+  return smm::registers_with((t.workers() + 1) * t.occupancy) - sums * words - fragments - masks;
 }
 
 int largest_step(const Shape& s, const Tuning& t) {

@@ -185,7 +185,7 @@ std::vector<Choice> Catalogue::within(double farthest, const Problem& problem, C
           entry.call_size.empty() ||
           same_word(entry.call_size, kCallSizeNames.at(static_cast<int>(call_size)));
       const double distance = problem.family->distance(problem, *recorded) +
-                              (same_device && current ? 0 : 1e-3) +
+                              (same_device ? 0 : 1e-3) + (current ? 0 : 1e-3) +
                               (same_call_size ? 0 : kFarthestNeighbour);
       if (distance <= farthest) ranked.insert({distance, {&loaded->file, &entry}});
     }

@@ -110,8 +110,17 @@ pattern::Lists Lists::indexed(const Queue& queue, int lists, int width) {
   return {starts, keys, functor.words, words_each};
 }
 
+std::map<int, int> count_sizes(std::span<const int> sizes) {
+  std::map<int, int> counts;
+  for (const int size : sizes) ++counts[size];
+  return counts;
+}
+
 Partition::Partition(const Queue& queue, std::vector<int> block_sizes)
-    : serial(++serials_given), sizes(std::move(block_sizes)), storage(queue) {
+    : serial(++serials_given),
+      sizes(std::move(block_sizes)),
+      size_counts(count_sizes(sizes)),
+      storage(queue) {
   std::vector<int> both = sizes;
   for (const int size : sizes) {
     both.push_back(static_cast<int>(side));

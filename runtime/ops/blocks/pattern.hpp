@@ -1,6 +1,8 @@
 // Which blocks a matrix has and where they are, in a back end's memory. A pattern never changes.
 #pragma once
 
+#include <map>
+
 #include "generator/pattern/family.hpp"
 #include "runtime/ops/blocks/host_pattern.hpp"
 #include "runtime/ops/blocks/queue.hpp"
@@ -8,6 +10,9 @@
 namespace smmforge::ops {
 
 using pattern::Symmetry;
+
+// Returns the number of blocks of each size.
+std::map<int, int> count_sizes(std::span<const int> sizes);
 
 // How one side of a matrix is cut into blocks.
 struct Partition {
@@ -19,6 +24,7 @@ struct Partition {
 
   const uint64_t serial;
   const std::vector<int> sizes;
+  const std::map<int, int> size_counts;
   int64_t side = 0;
   int largest = 0;
   Storage storage;

@@ -50,14 +50,24 @@ Offer offer_of(const Request& request, OperationCounts counts,
   return {estimated_seconds(counts, device_of(request), model), std::move(make), counts};
 }
 
+// A plan is assumed to run a hundred times, and its runs share the time that it took to make.
+double runs_of(const Request& request) { return request.reused ? 100 : 1; }
+
+// Returns the time that the host adds to a run by cutting the three sides into pieces, and sending
+// them to the GPU. With a long and narrow band, this takes about as long as the product.
+double cutting_seconds(const Request& request) {
+  constexpr double kSecondsABlock = 3e-8;
+  const Factors& f = request.factors;
+  return kSecondsABlock * (1.0 * f.a.rows()->count() + f.a.cols()->count() + f.b.cols()->count()) /
+         runs_of(request);
+}
+
 // Returns the time that laying out one patch kernel adds to a run, given its products of pieces.
 double planning_seconds(const Request& request, double products = 0) {
   // The fixed part goes to launches, and to waiting for the lengths of the lists.
   constexpr double kFixedSeconds = 5e-4;
   constexpr double kSecondsAProduct = 8e-12;
-  // A plan is assumed to run this often, and its runs share the cost.
-  constexpr int kRunsOfAPlan = 100;
-  return (kFixedSeconds + products * kSecondsAProduct) / (request.reused ? kRunsOfAPlan : 1);
+  return (kFixedSeconds + products * kSecondsAProduct) / runs_of(request);
 }
 
 // Returns the mean number of warp tiles along one side of a block of C.
@@ -65,7 +75,8 @@ double mean_tiles_along(const Partition& side, Type type) {
   const int tile = std::max(1, blockwise::tile_side(side.largest, type));
   if (side.largest <= tile) return 1;
   double tiles = 0;
-  for (const int size : side.sizes) tiles += kernel::ceil_div(size, tile);
+  for (const auto& [size, count] : side.size_counts)
+    tiles += 1.0 * count * kernel::ceil_div(size, tile);
   return tiles / side.count();
 }
 
@@ -110,8 +121,14 @@ OperationCounts blockwise_counts(const Request& request) {
           .parallel = tiles / kWarpsToBeBusy};
 }
 
-void add_patch_steps(OperationCounts& counts, double steps, const patch::StepWork& each) {
-  counts.flops += steps * each.arithmetic * kFlopsACycle;
+// A product of masked pieces takes one pass over them if the filter treats their block rows alike,
+// and otherwise up to four. The liquid with blocks of 13, 5 and 5 averages 1.4, and the rest is an
+// allowance for the masks.
+double passes_each(bool masked) { return masked ? 1.75 : 1; }
+
+void add_patch_steps(OperationCounts& counts, double steps, const patch::StepWork& each,
+                     bool masked) {
+  counts.flops += steps * each.arithmetic * passes_each(masked) * kFlopsACycle;
   counts.l2_bytes += steps * each.loads * kL2BytesACycle;
   counts.issue_cycles += steps * each.bookkeeping;
 }
@@ -132,28 +149,29 @@ double least_patch_seconds(const Request& request) {
   constexpr int kQuad = 4;
 
   const Factors& f = request.factors;
-  const auto rows = patch::cut_side(f.a.rows()->sizes, request.type);
-  const auto cols = patch::cut_side(f.b.cols()->sizes, request.type);
-  const patch::DepthCut depth = patch::cut_depth(f.a.cols()->sizes, request.type);
-  const auto pieces_each = [](const patch::Cut& cut) {
-    return static_cast<double>(cut.pieces.size()) / static_cast<double>(cut.spans.size());
+  const patch::PieceCounts rows(f.a.rows()->size_counts, request.type);
+  const patch::PieceCounts cols(f.b.cols()->size_counts, request.type);
+  const patch::PieceCounts depth(f.a.cols()->size_counts, request.type);
+  const auto each_of = [](int64_t pieces, const SharedPartition& side) {
+    return static_cast<double>(pieces) / side->count();
   };
+  const double depth_pieces = each_of(depth.of_depth, f.a.cols());
   const double share = std::max(kLeastNeighbourShare, neighbour_share(request));
-  const double all_products = (request.work.products + request.work.skipped) * pieces_each(depth);
+  const double all_products = (request.work.products + request.work.skipped) * depth_pieces;
   // Packing reads and writes each operand, and C is written once.
   const int64_t elements = 2 * (f.a.pattern->length + f.b.pattern->length) + request.c->length;
   OperationCounts counts{.algorithm = Algorithm::kPatches,
                          .memory_bytes = bytes_in(request, elements)};
-  double planning = 0;
+  double planning = cutting_seconds(request);
   for (patch::Shape shape : patch_shapes(request)) {
     const patch::Tuning tuning = patch_tuning(request.queue, shape);
     // Where the depths of the pieces vary, the shape has no quads, and their mean is rounded up.
-    const int mean_quads = static_cast<int>(f.a.cols()->mean() / pieces_each(depth) / kQuad);
+    const int mean_quads = static_cast<int>(f.a.cols()->mean() / depth_pieces / kQuad);
     shape.quads = std::max(shape.quads, mean_quads + (shape.quads == 0 ? 1 : 0));
-    const double products =
-        all_products * pieces_each(rows.at(shape.units_m)) * pieces_each(cols.at(shape.units_n));
+    const double products = all_products * each_of(rows.by_units.at(shape.units_m), f.a.rows()) *
+                            each_of(cols.by_units.at(shape.units_n), f.b.cols());
     add_patch_steps(counts, products * share_left(request.work),
-                    patch::work_each(shape, tuning, share));
+                    patch::work_each(shape, tuning, share), request.masked);
     counts.launches += kLaunchesAPatchKernel + 2;
     planning += planning_seconds(request, products);
   }
@@ -219,7 +237,7 @@ Offer patch_offer(const Request& request) {
   OperationCounts counts{.algorithm = Algorithm::kPatches, .parallel = 0};
   for (const PatchLayout::Kernel& each : layout.kernels) {
     if (each.steps > kMostEntries) return {.make = layout.make};
-    add_patch_steps(counts, each.unfiltered_steps, each.step);
+    add_patch_steps(counts, each.unfiltered_steps, each.step, request.masked);
     counts.issue_cycles += kCyclesToStartAJob * each.patches / each.occupancy;
     counts.launches += kLaunchesAPatchKernel;
     counts.parallel += static_cast<double>(each.steps) / kStepsToBeBusy;
@@ -264,7 +282,7 @@ double least_superblock_seconds(const Request& request) {
 
   const Factors& f = request.factors;
   const auto blocks_each = [&](const Partition& side) {
-    return side.count() / static_cast<double>(superblock_starts(side, request.type).size() - 1);
+    return side.count() / static_cast<double>(superblock_starts(side, request).size() - 1);
   };
   const double merged =
       blocks_each(*f.a.rows()) * blocks_each(*f.a.cols()) * blocks_each(*f.b.cols());
@@ -279,7 +297,7 @@ double least_superblock_seconds(const Request& request) {
                        static_cast<double>(f.a.cols()->side) *
                        static_cast<double>(f.b.cols()->side) * fill(*f.a.pattern) *
                        fill(*f.b.pattern) * (request.c->is_general() ? 1 : 0.5) *
-                       share_left(request.work);
+                       share_left(request.work) * passes_each(request.has_exact_filter());
   // The route is planned twice: once for the superblocks, and once for their patches.
   return plain_seconds({.type = request.type, .flops = flops / kShareOfPeak}, device_of(request)) +
          2 * planning_seconds(request);
@@ -292,29 +310,32 @@ const Offer& faster(const Offer& x, const Offer& y) { return y.seconds < x.secon
 // Listing stacks pays only for a plan, and a listed stack cannot apply a filter.
 bool may_list_stacks(const Request& request) { return request.reused && !request.filtered; }
 
-// A merged route also does the products that a filter would skip, which only a loose filter allows.
-bool may_merge(const Request& request) { return request.may_merge || !request.filtered; }
+// Only the patch kernel can apply an exact filter to merged blocks.
+bool may_have_superblocks(const Request& request) {
+  return !request.has_exact_filter() || patch::runs_on(device_of(request));
+}
 
 // Returns the faster of the blockwise route and patches. Patches are not laid out if they cannot be
 // faster than `bound` seconds.
 Offer sparse_offer(const Request& request, double bound) {
-  Offer blockwise = blockwise_offer(request);
+  Offer blockwise = request.masked ? Offer{} : blockwise_offer(request);
   if (!patch::runs_on(device_of(request)) || request.work.multiply_adds == 0) return blockwise;
   if (least_patch_seconds(request) >= std::min(bound, blockwise.seconds)) return blockwise;
-  return faster(blockwise, patch_offer(request));
+  return request.masked ? patch_offer(request) : faster(blockwise, patch_offer(request));
 }
 
 // Returns the fastest route that does not need cuBLAS, with `bound` as above.
 Offer offer_without_cublas(const Request& request, double bound) {
   Offer best = blockwise_offer(request);
   if (may_list_stacks(request)) best = faster(best, listed_stacks_offer(request));
-  if (may_merge(request) && least_superblock_seconds(request) < std::min(bound, best.seconds))
+  if (may_have_superblocks(request) &&
+      least_superblock_seconds(request) < std::min(bound, best.seconds))
     best = faster(best, superblock_offer(request, std::min(bound, best.seconds)));
   return faster(best, sparse_offer(request, std::min(bound, best.seconds)));
 }
 
 std::unique_ptr<Route> fastest_route(const Request& request) {
-  const Offer dense = may_merge(request) ? dense_offer(request) : Offer{};
+  const Offer dense = request.has_exact_filter() ? Offer{} : dense_offer(request);
   const Offer own = offer_without_cublas(request, dense.seconds);
   if (own.seconds <= dense.seconds) return own.make();
   const bool may_open = may_use_cublas(request);
@@ -330,8 +351,8 @@ std::unique_ptr<Route> route_for(const Request& request, RouteKind wanted) {
   if (wanted == RouteKind::kPatches && !device.is_cpu() && !patch::runs_on(device))
     fail(Code::kUnavailable, "patches need sm_80, but {} is sm_{}", device.name, device.arch);
   if (request.work.multiply_adds == 0) return make_blockwise_route(request);
-  if (wanted == RouteKind::kDense && may_merge(request)) {
-    std::unique_ptr<Route> route = make_dense_route(request);
+  if (wanted == RouteKind::kDense && may_have_superblocks(request)) {
+    std::unique_ptr<Route> route = request.has_exact_filter() ? nullptr : make_dense_route(request);
     return route != nullptr ? std::move(route) : superblock_offer(request).make();
   }
   if (device.is_cpu()) return make_blockwise_route(request);

@@ -8,7 +8,7 @@ MergedRoute::MergedRoute(const Request& from, const MergedMatrices& merged)
     : Route(from), merged_(merged) {
   for (size_t i = 0; i < merged.size(); ++i)
     copies_.at(i) = workspace.take(merged.at(i).length * size_of(from.type));
-  if (!merged[0].has_gaps && !merged[1].has_gaps) return;
+  if (!merged[0].has_gaps && !merged[1].has_gaps && !from.has_exact_filter()) return;
   fallback_ = make_blockwise_route(from);
   not_finite_ = workspace.take(sizeof(int));
   fallback_workspace_ = workspace.take(fallback_->workspace.bytes());

@@ -1,7 +1,7 @@
 // A merged route multiplies copies of the operands in which blocks are merged, either into
-// superblocks or into dense arrays. Absent blocks are zeros in those copies. A zero times a NaN or
-// an infinity would spoil blocks of C that the sparse routes leave alone, so a run that meets such
-// a value falls back on the blockwise route.
+// superblocks or into dense arrays. Absent blocks are zeros in those copies, and so are masked
+// ones. A zero times a NaN or an infinity would spoil blocks of C that the sparse routes leave
+// alone, so a run that meets such a value falls back on the blockwise route.
 #pragma once
 
 #include "runtime/ops/product/route.hpp"
@@ -46,7 +46,7 @@ class MergedRoute : public Route {
   size_t not_finite_ = 0;
   size_t fallback_workspace_ = 0;
 
-  std::unique_ptr<Route> fallback_;  // It is null if neither operand has gaps.
+  std::unique_ptr<Route> fallback_;  // It is null if there are neither gaps nor masks.
 };
 
 }  // namespace smmforge::ops::product

@@ -38,7 +38,7 @@ Panels::Panels(const Request& request, const Listing& listing, const PlacedCut& 
            .source = listing.source(nullptr),
            .units = units,
            .element_bytes = size_of(request.type),
-           .header = request.filtered ? kernel::patch::kHeaderBytes : 0,
+           .header = header_bytes(request),
            .pieces = scratch_.room_for<int>(bundles() + 1),
            .places = scratch_.room_for<int>(bundles() + 1)};
   scratch_queue_.each(planning::family(), fill_, bundles());
@@ -52,20 +52,26 @@ Panels::Panels(const Request& request, const Listing& listing, const PlacedCut& 
 kernel::pack::Pack Panels::place(Storage& kept) {
   fill_.origins = kept.room_for<kernel::pack::Origin>(pieces);
   scratch_queue_.each(planning::family(), fill_, bundles());
-  return {.origins = fill_.origins, .units = fill_.units};
+  return {.origins = fill_.origins, .units = fill_.units, .header = fill_.header};
 }
 
-std::vector<patch::Shape> patch_shapes(std::span<const int> row_sizes,
-                                       std::span<const int> col_sizes,
-                                       std::span<const int> depth_sizes, Type type,
+int header_bytes(const Request& request) {
+  if (request.masked) return kernel::masked::kHeaderBytes;
+  return request.filtered ? kernel::patch::kHeaderBytes : 0;
+}
+
+std::vector<patch::Shape> patch_shapes(const std::map<int, int>& rows,
+                                       const std::map<int, int>& cols,
+                                       const std::map<int, int>& depth, Type type,
                                        double neighbour_share) {
-  const int quads = patch::cut_depth(depth_sizes, type).quads;
-  const std::map<int, patch::Cut> cols = patch::cut_side(col_sizes, type);
-  std::multimap<size_t, patch::Shape, std::greater<>> by_area;
-  for (const auto& [units_m, down] : patch::cut_side(row_sizes, type)) {
-    for (const auto& [units_n, across] : cols) {
+  const int quads = patch::PieceCounts(depth, type).quads;
+  const patch::PieceCounts row_pieces(rows, type);
+  const patch::PieceCounts col_pieces(cols, type);
+  std::multimap<int64_t, patch::Shape, std::greater<>> by_area;
+  for (const auto& [units_m, down] : row_pieces.by_units) {
+    for (const auto& [units_n, across] : col_pieces.by_units) {
       by_area.emplace(
-          units_m * down.pieces.size() * units_n * across.pieces.size(),
+          units_m * down * units_n * across,
           patch::Shape{units_m, units_n, quads, type, patch::fill_near(neighbour_share)});
     }
   }
@@ -78,8 +84,11 @@ std::vector<patch::Shape> patch_shapes(std::span<const int> row_sizes,
 std::vector<patch::Shape> patch_shapes(const Request& request) {
   const Pattern& a = *request.factors.a.pattern;
   const Pattern& b = *request.factors.b.pattern;
-  return patch_shapes(a.rows->sizes, b.cols->sizes, b.rows->sizes, request.type,
-                      (a.neighbour_share + b.neighbour_share) / 2);
+  std::vector<patch::Shape> shapes =
+      patch_shapes(a.rows->size_counts, b.cols->size_counts, b.rows->size_counts, request.type,
+                   (a.neighbour_share + b.neighbour_share) / 2);
+  for (patch::Shape& shape : shapes) shape.masked = request.masked;
+  return shapes;
 }
 
 }  // namespace smmforge::ops::product

@@ -49,11 +49,14 @@ class Panels {
   planning::FillBundles fill_{};
 };
 
+// Returns the bytes that each packed piece starts with.
+int header_bytes(const Request& request);
+
 // The patch kernels that a product needs, the one with most of the work first. There is at least
-// one.
-std::vector<patch::Shape> patch_shapes(std::span<const int> row_sizes,
-                                       std::span<const int> col_sizes,
-                                       std::span<const int> depth_sizes, Type type,
+// one. Each side is given by its number of blocks of each size.
+std::vector<patch::Shape> patch_shapes(const std::map<int, int>& rows,
+                                       const std::map<int, int>& cols,
+                                       const std::map<int, int>& depth, Type type,
                                        double neighbour_share);
 std::vector<patch::Shape> patch_shapes(const Request& request);
 

@@ -167,7 +167,7 @@ class PatchPlanner {
             .targets = list.targets,
             .jobs = cut_into_jobs(patches, device_.multiprocessors * t.occupancy,
                                   kernel.cycles() * t.occupancy / patches),
-            .header = request_.filtered ? kernel::patch::kHeaderBytes : 0,
+            .header = header_bytes(request_),
             .geometry = {t.rows(), t.cols(), kernel.shape.units_m, kernel.shape.units_n,
                          t.atomic != 0}};
   }

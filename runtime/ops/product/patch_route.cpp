@@ -11,6 +11,7 @@ ParameterSource PatchRoute::launch(const Run& run) const {
   for (auto [pack, is_b, pieces, packed] : packings) {
     pack.values = is_b ? run.b : run.a;
     pack.weights = is_b ? run.b_weights : run.a_weights;
+    pack.block_weights = is_b ? run.b_block_weights : run.a_block_weights;
     pack.packed = run.scratch<char>(packed);
     queue.each(planning::pack_family(), pack, pieces, pack.units == 1 ? 8 : kernel::kWarpSize,
                request.type);

@@ -3,6 +3,7 @@
 
 #include <cmath>
 
+#include "product/masked/arguments.cuh"
 #include "runtime/ops/blocks/unions.hpp"
 #include "runtime/ops/blocks/values.hpp"
 
@@ -46,6 +47,9 @@ struct Request {
   bool filtered = false;   // Each run brings the filter's weights.
   bool may_merge = false;  // Products that the filter skips may be done all the same.
   bool reused = false;     // It is a plan, so the time to make it hardly counts.
+  bool masked = false;  // Its blocks are superblocks, and the filter decides on the blocks in them.
+
+  bool has_exact_filter() const { return filtered && !may_merge; }
 };
 
 // Returns the bytes that the request's patterns take in the back end's memory.
@@ -60,6 +64,9 @@ struct Run {
   kernel::Scaling scaling;
   const double* a_weights = nullptr;
   const double* b_weights = nullptr;
+  // These go with the weights if the request is masked.
+  const kernel::masked::BlockWeights* a_block_weights = nullptr;
+  const kernel::masked::BlockWeights* b_block_weights = nullptr;
   char* workspace = nullptr;
   // If this is not null, the blockwise route does nothing unless the flag that it points to is set.
   const int* only_if = nullptr;

@@ -9,10 +9,12 @@
 namespace smmforge::ops::product {
 namespace {
 
+using kernel::masked::BlockWeights;
+
 // Groups the blocks along one side into superblocks.
 struct MergedSide {
-  MergedSide(const Queue& queue, const Partition& side, Type type, Storage& storage) {
-    const std::vector<int> starts = superblock_starts(side, type);
+  MergedSide(const Request& request, const Partition& side, Storage& storage) {
+    const std::vector<int> starts = superblock_starts(side, request);
     std::vector<int> sizes(starts.size() - 1);
     std::vector<int> blocks;
     std::vector<int> within;
@@ -25,7 +27,7 @@ struct MergedSide {
         owners.push_back({superblock, superblock + 1});
       }
     }
-    superblocks = partition_of(queue, sizes);
+    superblocks = partition_of(request.queue, sizes);
     members = {storage.copy_of(starts), storage.copy_of(blocks)};
     firsts = storage.copy_of(within);
     spans = storage.copy_of(owners);
@@ -43,9 +45,9 @@ struct MergedProduct {
   explicit MergedProduct(const Request& request) : storage(request.queue) {
     const Queue& queue = request.queue;
     const Factors& f = request.factors;
-    const MergedSide rows(queue, *f.a.rows(), request.type, storage);
-    const MergedSide depth(queue, *f.a.cols(), request.type, storage);
-    const MergedSide cols(queue, *f.b.cols(), request.type, storage);
+    const MergedSide rows(request, *f.a.rows(), storage);
+    const MergedSide depth(request, *f.a.cols(), storage);
+    const MergedSide cols(request, *f.b.cols(), storage);
     const auto merge = [&](int which, const Pattern& blocks, const MergedSide& down,
                            const MergedSide& across, Symmetry symmetry) {
       SharedPattern superblocks =
@@ -79,7 +81,8 @@ struct MergedProduct {
                           .c = c,
                           .work = work,
                           .filtered = request.filtered,
-                          .reused = request.reused});
+                          .reused = request.reused,
+                          .masked = request.has_exact_filter()});
     first_blocks = {rows.members.starts, depth.members.starts, cols.members.starts};
   }
 
@@ -100,8 +103,12 @@ class SuperblockRoute final : public MergedRoute {
     kept = std::move(product.storage);
     if (!from.filtered) return;
     const Factors& superblocks = inner_->request.factors;
-    weights_ = {workspace.take(superblocks.a.pattern->count * sizeof(double)),
-                workspace.take(superblocks.b.pattern->count * sizeof(double))};
+    for (const int is_b : {0, 1}) {
+      const int count = (is_b == 0 ? superblocks.a : superblocks.b).pattern->count;
+      weights_.at(is_b) = workspace.take(count * sizeof(double));
+      if (inner_->request.masked)
+        block_weights_.at(is_b) = workspace.take(count * sizeof(BlockWeights));
+    }
   }
 
   size_t bytes() const override {
@@ -116,7 +123,14 @@ class SuperblockRoute final : public MergedRoute {
                         .c = c,
                         .a_weights = weigh(run, false),
                         .b_weights = weigh(run, true),
+                        .a_block_weights = block_weights(run, false),
+                        .b_block_weights = block_weights(run, true),
                         .workspace = run.workspace + inner_workspace_});
+  }
+
+  BlockWeights* block_weights(const Run& run, bool is_b) const {
+    return inner_->request.masked ? run.scratch<BlockWeights>(block_weights_.at(is_b ? 1 : 0))
+                                  : nullptr;
   }
 
   // Gives each superblock the weight of its heaviest block, so that the filter loses no product.
@@ -127,28 +141,34 @@ class SuperblockRoute final : public MergedRoute {
     auto* const weights = run.scratch<double>(weights_.at(is_b ? 1 : 0));
     run.queue.each(planning::family(),
                    planning::WeighSuperblocks{.superblocks = superblocks.blocks,
-                                              .blocks = listed(request.factors)->blocks.lists,
+                                              .blocks = listed(request.factors)->blocks,
                                               .first_rows = first_blocks_.at(is_b ? 2 : 0),
                                               .first_cols = first_blocks_[1],
                                               .block_weights = is_b ? run.b_weights : run.a_weights,
-                                              .weights = weights},
+                                              .weights = weights,
+                                              .for_masks = block_weights(run, is_b)},
                    superblocks.count);
     return weights;
   }
 
   std::array<const int*, 3> first_blocks_;
-  std::array<size_t, 2> weights_{};  // These are offsets in the workspace.
+  std::array<size_t, 2> weights_{};  // These two are offsets in the workspace.
+  std::array<size_t, 2> block_weights_{};
   std::unique_ptr<Route> inner_;
   size_t inner_workspace_;
 };
 
 }  // namespace
 
-std::vector<int> superblock_starts(const Partition& side, Type type) {
+std::vector<int> superblock_starts(const Partition& side, const Request& request) {
+  const int most_blocks = request.has_exact_filter() ? kernel::masked::kMostBlocks : side.count();
+  const int most_lines = 8 * patch::most_units(request.type);
   std::vector<int> starts;
   int filled = 0;
   for (int block = 0; block < side.count(); filled += side.sizes[block++]) {
-    if (block > 0 && filled + side.sizes[block] <= 8 * patch::most_units(type)) continue;
+    if (block > 0 && block - starts.back() < most_blocks &&
+        filled + side.sizes[block] <= most_lines)
+      continue;
     starts.push_back(block);
     filled = 0;
   }

@@ -8,10 +8,12 @@ namespace smmforge::ops::product {
 
 // Returns the first block of each superblock along a side, and then the number of blocks. A
 // superblock is no larger than a piece of the patch kernel, unless it is a single block.
-std::vector<int> superblock_starts(const Partition& side, Type type);
+std::vector<int> superblock_starts(const Partition& side, const Request& request);
 
 struct SuperblockLayout {
-  Request inner;  // This is the same product on superblocks.
+  // This is the same product on superblocks. Under an exact filter it is masked, and only patches
+  // can do it.
+  Request inner;
   MergedMatrices merged;
 
   // Makes the route around a route for `inner`. It may be called once.

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "common/items.cuh"
-#include "product/patch/arguments.cuh"
+#include "product/masked/arguments.cuh"
 
 namespace smmforge::kernel::pack {
 
@@ -25,7 +25,9 @@ struct Pack {
   const Origin* origins;
   int units;
   const void* values = nullptr;
-  const double* weights = nullptr;  // null without a filter
+  const double* weights = nullptr;                      // null without a filter
+  const masked::BlockWeights* block_weights = nullptr;  // null unless the pieces are masked
+  int header = 0;
   char* packed = nullptr;
 
   template <class T>
@@ -41,7 +43,14 @@ struct Pack {
       if (lanes.index == 0)
         *reinterpret_cast<patch::Header*>(start) = {weights[origin.entry], heaviest};
     }
-    T* to = reinterpret_cast<T*>(start + (weights != nullptr ? patch::kHeaderBytes : 0));
+    if (block_weights != nullptr) {
+      using Word = unsigned long long;
+      const auto* words = reinterpret_cast<const Word*>(block_weights + origin.entry);
+      for (unsigned i = lanes.index; i < sizeof(masked::BlockWeights) / sizeof(Word);
+           i += lanes.count)
+        reinterpret_cast<Word*>(start + sizeof(patch::Header))[i] = words[i];
+    }
+    T* to = reinterpret_cast<T*>(start + header);
     const int per_unit = 256 / units + 1;  // divides a piece's few fragments by the units
     each_element(
         lanes, units * ceil_div<int>(origin.depth, 4) * kWarpSize,

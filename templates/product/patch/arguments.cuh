@@ -97,7 +97,7 @@ struct Arguments {
   void* partials;         // for each job of a cut patch, its pieces, column-major and padded
   Scaling scaling;
   Jobs jobs;
-  int header;         // 0 or kHeaderBytes
+  int header;         // 0, or the bytes that the filter puts before a piece
   Geometry geometry;  // which the generic kernel is not compiled for
 };
 

@@ -5,7 +5,7 @@
 
 namespace smmforge::kernel::patch {
 
-template <class T, Specialisation P>
+template <class T, Specialisation P, int FilterHeader>
 class Feeder {
  public:
   explicit SMMFORGE_INLINE Feeder(const Arguments& args) : args_(args) {}
@@ -43,7 +43,7 @@ class Feeder {
   template <int Units, int Members>
   static SMMFORGE_INLINE Bundle trimmed(const char* packed, Bundle bundle, double heaviest_other) {
     if (Units == 1 || Members == 1) return bundle;
-    const int room = piece_bytes(Units, bundle.quads(), sizeof(T), kHeaderBytes) / kPlaceBytes;
+    const int room = piece_bytes(Units, bundle.quads(), sizeof(T), FilterHeader) / kPlaceBytes;
     const auto place_of = [&](int member) {
       return bundle.place + count_bits(bundle.members() % (1U << member)) * room;
     };

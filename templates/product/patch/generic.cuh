@@ -6,7 +6,7 @@
 
 namespace smmforge::kernel::patch {
 
-template <class T, Math Kind, int MostUnits>
+template <class T, Math Kind, int MostUnits, class Pieces>
 SMMFORGE_INLINE void multiply_any_patches(const Arguments& args) {
   const Geometry g = args.geometry;
   const int job = block_x();
@@ -30,9 +30,9 @@ SMMFORGE_INLINE void multiply_any_patches(const Arguments& args) {
     const bool needed = a != nullptr && b != nullptr && (args.header == 0 || !is_skipped(a, b));
     for (unsigned left = ballot(needed); left != 0; left &= left - 1) {
       const int lane = lowest_bit(left);
-      multiply_pieces<T, Kind, 0>(
-          engine, args.a + shuffle<Index>(needed ? a - args.a : 0, lane) + args.header,
-          args.b + shuffle<Index>(needed ? b - args.b : 0, lane) + args.header,
+      Pieces::template multiply<T, Kind, 0>(
+          engine, args.a + shuffle<Index>(needed ? a - args.a : 0, lane),
+          args.b + shuffle<Index>(needed ? b - args.b : 0, lane), args.header,
           shuffle(step.a.quads(), lane), g.units_m, g.units_n);
     }
   }

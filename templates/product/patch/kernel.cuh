@@ -14,15 +14,15 @@
 
 namespace smmforge::kernel::patch {
 
-template <class T, Specialisation P>
+template <class T, Specialisation P, class Pieces>
 SMMFORGE_INLINE void multiply_patches(const Arguments& args) {
   open_ring<P>();
   await_earlier_kernels();
   const int warp = warp_index();
   if (warp == P.workers()) {
-    Feeder<T, P>(args).run();
+    Feeder<T, P, Pieces::kFilterHeader>(args).run();
   } else {
-    Worker<T, P>(args, warp).run();
+    Worker<T, P, Pieces>(args, warp).run();
   }
 }
 

@@ -13,11 +13,17 @@ SMMFORGE_INLINE bool is_skipped(const char* a, const char* b) {
          1;
 }
 
+// A mask says which elements of the two pieces are multiplied. The others count as zeros.
+struct NoMask {
+  static SMMFORGE_INLINE bool has_left(int /*row*/) { return true; }
+  static SMMFORGE_INLINE bool has_right(int /*k*/, int /*col*/) { return true; }
+};
+
 // Plain multiply-adds take one k at a time, and load 16 bytes of them together. `Quads` is 0 where
 // only the run knows them.
-template <class T, Math Kind, int Quads, class Engine>
+template <class T, Math Kind, int Quads, class Engine, class Mask>
 SMMFORGE_INLINE void multiply_pieces(Engine& engine, const char* a_piece, const char* b_piece,
-                                     int quads, int units_m, int units_n) {
+                                     int quads, int units_m, int units_n, const Mask& mask) {
   constexpr int kTogether = Kind == Math::kFma ? 16 / sizeof(T) : 1;
   struct alignas(kTogether * sizeof(T)) Group {
     T values[kTogether];
@@ -39,16 +45,33 @@ SMMFORGE_INLINE void multiply_pieces(Engine& engine, const char* a_piece, const 
       T left[Engine::kFragmentsA];
       T right[Engine::kFragmentsB];
       SMMFORGE_UNROLL
-      for (int i = 0; i < Engine::kFragmentsA; ++i) left[i] = load(a, 8 * i, k, units_m);
+      for (int i = 0; i < Engine::kFragmentsA; ++i)
+        left[i] = mask.has_left(8 * i + Engine::row_lane()) ? load(a, 8 * i, k, units_m) : T{};
       SMMFORGE_UNROLL
-      for (int j = 0; j < Engine::kFragmentsB; ++j)
-        right[j] = load(b, Engine::kColStep * j, k, units_n);
+      for (int j = 0; j < Engine::kFragmentsB; ++j) {
+        const int col = Engine::kColStep * j;
+        const bool wanted =
+            mask.has_right(4 * quad + k + Engine::k_lane(), col + Engine::col_lane());
+        right[j] = wanted ? load(b, col, k, units_n) : T{};
+      }
       engine.step(left, right, 8 * units_m, 8 * units_n);
     }
     a += packed_index(0, 4, units_m);
     b += packed_index(0, 4, units_n);
   }
 }
+
+// The kernels take this class or masked::MaskedPieces, which say how two pieces are multiplied.
+struct WholePieces {
+  static constexpr int kFilterHeader = kHeaderBytes;
+
+  template <class T, Math Kind, int Quads, class Engine>
+  static SMMFORGE_INLINE void multiply(Engine& engine, const char* a, const char* b, int header,
+                                       int quads, int units_m, int units_n) {
+    multiply_pieces<T, Kind, Quads>(engine, a + header, b + header, quads, units_m, units_n,
+                                    NoMask{});
+  }
+};
 
 // The sums of a job that is a part of its patch go to memory as they are.
 template <class T, class Engine>

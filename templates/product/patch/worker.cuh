@@ -6,7 +6,7 @@
 
 namespace smmforge::kernel::patch {
 
-template <class T, Specialisation P>
+template <class T, Specialisation P, class Pieces>
 class Worker {
   using Engine = smm::EngineFor<T, P.math, P.units_m, P.units_n>;
 
@@ -50,8 +50,8 @@ class Worker {
           Slots::ring() + (notice.offset + count_bits(notice.a % (1U << row)) * a_bytes);
       const char* b = Slots::ring() + (b_offset + count_bits(notice.b % (1U << col)) * b_bytes);
       if (args_.header != 0 && is_skipped(a, b)) return;
-      multiply_pieces<T, P.math, P.quads>(engine, a + args_.header, b + args_.header, quads,
-                                          P.units_m, P.units_n);
+      Pieces::template multiply<T, P.math, P.quads>(engine, a, b, args_.header, quads, P.units_m,
+                                                    P.units_n);
     });
   }
 

@@ -1,7 +1,7 @@
 // DBCSR's filter, as a weight for each block: a product is skipped if its two multiply to under 1.
 #pragma once
 
-#include "pattern/lists.cuh"
+#include "product/masked/arguments.cuh"
 
 namespace smmforge::kernel::planning {
 
@@ -45,25 +45,50 @@ struct Weigh {
 struct WeighSuperblocks {
   static constexpr const char* kName = "weigh_superblocks";
   pattern::Blocks superblocks;
-  pattern::Lists blocks;
+  pattern::Blocks blocks;
   const int* first_rows;  // of blocks, for each row of superblocks and one more
   const int* first_cols;
   const double* block_weights;
   double* weights;
+  masked::BlockWeights* for_masks = nullptr;
 
   template <class>
   SMMFORGE_INLINE void run(Index at, auto /*lanes*/) const {
     const int down = superblocks.rows[at];
     const int across = superblocks.lists.keys[at];
+    const Range rows{first_rows[down], first_rows[down + 1]};
+    const Range cols{first_cols[across], first_cols[across + 1]};
+    if (for_masks != nullptr) {
+      for_masks[at].row_blocks = numbered(rows, blocks.row_sizes);
+      for_masks[at].k_blocks = numbered(cols, blocks.col_sizes);
+      for (auto& row : for_masks[at].weights) {
+        for (double& weight : row) weight = -1;
+      }
+    }
     double most = 0;
-    for (int row = first_rows[down]; row < first_rows[down + 1]; ++row) {
-      const pattern::List list = blocks[row];
-      for (int block = list.lower_bound(first_cols[across]);
-           block < list.range.end && list.keys[block] < first_cols[across + 1]; ++block) {
+    for (int row = rows.begin; row < rows.end; ++row) {
+      const pattern::List list = blocks.lists[row];
+      for (int block = list.lower_bound(cols.begin);
+           block < list.range.end && list.keys[block] < cols.end; ++block) {
         most = larger(most, block_weights[block]);
+        if (for_masks != nullptr)
+          for_masks[at].weights[row - rows.begin][list.keys[block] - cols.begin] =
+              block_weights[block];
       }
     }
     weights[at] = most;
+  }
+
+ private:
+  // Each block adds 1 to the two bits of every line that comes after it.
+  static SMMFORGE_INLINE unsigned long long numbered(Range members, const int* sizes) {
+    constexpr unsigned long long kOnes = 0x5555555555555555;
+    unsigned long long numbers = 0;
+    for (int block = members.begin, line = 0; block + 1 < members.end; ++block) {
+      line += sizes[block];
+      if (line < 8 * patch::kMostUnits) numbers += kOnes << 2 * line;
+    }
+    return numbers;
   }
 };
 
