@@ -2,6 +2,7 @@
 #include <algorithm>
 #include <cmath>
 #include <numeric>
+#include <set>
 
 #include "runtime/backends/cuda/driver.hpp"
 #include "tests/support/device_vector.hpp"
@@ -291,6 +292,60 @@ TEST_F(ConformancePatches, BlockwiseKernelsTakeLongRowsAtAnyDepth) {
     variant.config = parse_config(depth, variant, device->info());
     EXPECT_TRUE(is_right(workload, variant));
   }
+}
+
+// Returns a ring in which each row reaches that far to either side, with its rows numbered at
+// random.
+ops::HostPattern shuffled_ring(int rows, int reach, const std::vector<int>& sizes) {
+  std::vector<int> numbers(rows);
+  std::iota(numbers.begin(), numbers.end(), 0);
+  Random(1).shuffle(numbers);
+  std::vector<std::set<int>> columns(rows);
+  for (int site = 0; site < rows; ++site) {
+    for (int step = -reach; step <= reach; ++step)
+      columns[numbers[site]].insert(numbers[(site + step + rows) % rows]);
+  }
+  ops::HostPattern pattern{repeated(sizes, rows), repeated(sizes, rows)};
+  for (const std::set<int>& row : columns) {
+    pattern.columns.insert(pattern.columns.end(), row.begin(), row.end());
+    pattern.starts.push_back(pattern.count());
+  }
+  pattern.pack();
+  return pattern;
+}
+
+// Along the ring, a row shares all its columns but one with the next. Long rows have an index.
+TEST_F(ConformancePatches, FindTheOrderOfAShuffledRing) {
+  OwnRunner runner(settings, *device);
+  const ops::Queue queue{&runner.context(), runner.cuda_stream(), Lifetime::kCall};
+  for (const int reach : {2, 7}) {
+    const ops::HostPattern ring = shuffled_ring(200, reach, {1});
+    const auto order =
+        ops::product::order_rows(queue, *packed_pattern(queue, ring, ops::Symmetry::kGeneral));
+    EXPECT_EQ(std::set(order->rows.begin(), order->rows.end()).size(), 200);
+    EXPECT_EQ(order->rows.size(), 200);
+    EXPECT_DOUBLE_EQ(order->neighbour_share, 199.0 / 200 * 2 * reach / (2 * reach + 1));
+  }
+}
+
+TEST_F(ConformancePatches, InAnotherOrderGiveWhatStacksGive) {
+  if (place() == Place::kCpu) GTEST_SKIP() << "the CPU has no patches";
+  OwnRunner runner(settings, *device);
+  const ops::HostPattern ring = shuffled_ring(place() == Place::kShim ? 60 : 6000, 4, {13, 35});
+  Random random(2);
+  std::vector<double> values(ring.length);
+  for (double& value : values) value = random.below(9) - 4;
+  const DeviceVector a(*device, values);
+  const auto square = [&](ops::RouteKind route) {
+    // The filter skips nothing, but keeps the stacks from being listed.
+    const ops::PlannedProduct plan(runner.context(), ring, ring, nullptr,
+                                   {.type = Type::kF64, .route = route, .filter = 1e-9}, nullptr);
+    EXPECT_EQ(plan.request().orders[0] != nullptr, route == ops::RouteKind::kPatches);
+    const DeviceVector c(*device, std::vector<double>(plan.request().c->length, NAN));
+    plan.run(runner.context(), 1, a.get(), a.get(), 0, c.get(), nullptr, nullptr);
+    return c.read();
+  };
+  EXPECT_TRUE(square(ops::RouteKind::kPatches) == square(ops::RouteKind::kStacks));
 }
 
 TEST_F(ConformancePatches, AreChosenOnlyWhereBlocksAreReused) {

@@ -61,6 +61,15 @@ TEST_F(Lookup, ARelatedGpuOrAnOlderTemplateIsANeighbour) {
   EXPECT_EQ(source_with(other), ParameterSource::kHeuristic);
 }
 
+TEST_F(Lookup, AmongStaleRecordsTakesTheCardsOwn) {
+  Record own = record(shape, 8);
+  Record other = record(shape, 12);
+  own.templates = other.templates = "older";
+  other.device = "H200";
+  add_file({other, own});
+  EXPECT_EQ(chosen(), std::pair(ParameterSource::kNeighbour, 8));
+}
+
 TEST_F(Lookup, ATunableThatARecordLacksTakesItsDefault) {
   Record older = record(shape);
   std::erase_if(older.params, [](const auto& each) { return each.first == "group"; });

@@ -44,6 +44,9 @@ class MatrixBench {
         }
       }
     }
+    const Liquid shuffled(10, {23}, false, true);
+    square("liquid of 1000, 23, in random order",
+           [&] { return matrix_of(shuffled.pattern, shuffled.values.data()); }, {.filter = {1e-6}});
   }
 
   // The liquid of 1,000 with no filter.

@@ -1,6 +1,7 @@
 #include "tuning/data/liquid.hpp"
 
 #include <cmath>
+#include <numeric>
 
 #include "generator/cpu/thread_pool.hpp"
 #include "tuning/data/product_recipe.hpp"
@@ -30,14 +31,17 @@ double distance_between(int x, int y, int side) {
 
 }  // namespace
 
-Liquid::Liquid(int side, const std::vector<int>& sizes, bool upper) {
+Liquid::Liquid(int side, const std::vector<int>& sizes, bool upper, bool shuffled) {
   const int each = static_cast<int>(sizes.size());
   const int molecules = side * side * side;
   pattern.row_sizes = pattern.col_sizes = repeated(sizes, size_t{1} * molecules * each);
+  std::vector<int> sites(molecules);
+  std::iota(sites.begin(), sites.end(), 0);
+  if (shuffled) Random(1).shuffle(sites);
   std::vector<double> weights;
   for (int row = 0; row < pattern.rows(); ++row) {
     for (int other = 0; other < molecules; ++other) {
-      const double distance = distance_between(row / each, other, side);
+      const double distance = distance_between(sites[row / each], sites[other], side);
       for (int col = other * each; col < (other + 1) * each && distance < kReach; ++col) {
         if (upper && col < row) continue;
         pattern.columns.push_back(col);

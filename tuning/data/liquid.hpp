@@ -10,8 +10,9 @@ namespace smmforge {
 
 struct Liquid {
   // There are `side` cubed molecules, each with blocks of these sizes. With `upper`, only the
-  // blocks on and above the diagonal are made.
-  Liquid(int side, const std::vector<int>& sizes, bool upper);
+  // blocks on and above the diagonal are made. The molecules are numbered along the lattice, or
+  // with `shuffled` at random.
+  Liquid(int side, const std::vector<int>& sizes, bool upper, bool shuffled = false);
 
   ops::HostPattern pattern;
   std::vector<double> values;  // uniform within half the weight of 0

@@ -9,9 +9,11 @@ using kernel::ceil_div;
 
 // Calls take(piece) for as few pieces as may be, of nearly equal numbers of grains.
 template <class Take>
-void cut_blocks(std::span<const int> sizes, int grain, Type type, const Take& take) {
+void cut_blocks(std::span<const int> sizes, std::span<const int> order, int grain, Type type,
+                const Take& take) {
   const int most = 8 * most_units(type);
-  for (int block = 0; block < std::ssize(sizes); ++block) {
+  for (int at = 0; at < std::ssize(sizes); ++at) {
+    const int block = order.empty() ? at : order[at];
     const int size = sizes[block];
     for (int left = ceil_div(size, most), first = 0; left > 0; --left) {
       const int length =
@@ -32,9 +34,10 @@ void find_spans(Cut& cut, size_t blocks) {
 
 }  // namespace
 
-std::map<int, Cut> cut_side(std::span<const int> sizes, Type type, bool by_parity) {
+std::map<int, Cut> cut_side(std::span<const int> sizes, Type type, bool by_parity,
+                            std::span<const int> order) {
   std::map<int, Cut> cuts;
-  cut_blocks(sizes, 8, type,
+  cut_blocks(sizes, order, 8, type,
              [&](Piece piece) { cuts[ceil_div(piece.length, 8)].pieces.push_back(piece); });
   for (auto& [units, cut] : cuts) {
     if (by_parity)
@@ -47,7 +50,7 @@ std::map<int, Cut> cut_side(std::span<const int> sizes, Type type, bool by_parit
 
 DepthCut cut_depth(std::span<const int> sizes, Type type) {
   DepthCut cut;
-  cut_blocks(sizes, 4, type, [&](Piece piece) {
+  cut_blocks(sizes, {}, 4, type, [&](Piece piece) {
     const int quads = ceil_div(piece.length, 4);
     cut.quads = cut.pieces.empty() || cut.quads == quads ? quads : 0;
     cut.pieces.push_back(piece);

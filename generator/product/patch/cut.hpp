@@ -16,8 +16,10 @@ struct Cut {
 };
 
 // The rows of A or the columns of B, apart by the units that a piece has. With `by_parity`
-// the even blocks come first, so that a checkerboard takes or leaves whole patches.
-std::map<int, Cut> cut_side(std::span<const int> sizes, Type type, bool by_parity = false);
+// the even blocks come first, so that a checkerboard takes or leaves whole patches. Apart from
+// that, the blocks come in the given order, if there is one.
+std::map<int, Cut> cut_side(std::span<const int> sizes, Type type, bool by_parity = false,
+                            std::span<const int> order = {});
 
 struct DepthCut : Cut {
   int quads = 0;  // of every piece; 0 if they vary

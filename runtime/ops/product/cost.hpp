@@ -1,5 +1,5 @@
 // Estimates the time of a product from counts of what the GPU would do. A plain rule turns the
-// counts into a time, and a cost model corrects that time where there is one. choice.cpp does the
+// counts into a time, and a cost model corrects that time where there is one. offers.cpp does the
 // counting.
 #pragma once
 

@@ -86,7 +86,7 @@ std::vector<patch::Shape> patch_shapes(const Request& request) {
   const Pattern& b = *request.factors.b.pattern;
   std::vector<patch::Shape> shapes =
       patch_shapes(a.rows->size_counts, b.cols->size_counts, b.rows->size_counts, request.type,
-                   (a.neighbour_share + b.neighbour_share) / 2);
+                   request.neighbour_share());
   for (patch::Shape& shape : shapes) shape.masked = request.masked;
   return shapes;
 }

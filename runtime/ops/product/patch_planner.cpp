@@ -33,8 +33,10 @@ class PatchPlanner {
         c_(Listing(request.queue, {request.c}).pattern) {
     const std::array sides{request.c->rows, request.c->cols};
     for (const int is_b : {0, 1}) {
+      const RowOrder* order = request.orders.at(is_b).get();
       for (auto& [units, cut] :
-           patch::cut_side(sides.at(is_b)->sizes, request.type, !request.c->is_general()))
+           patch::cut_side(sides.at(is_b)->sizes, request.type, !request.c->is_general(),
+                           order != nullptr ? order->rows : std::span<const int>()))
         sides_.at(is_b).try_emplace(units, std::move(cut), scratch_);
     }
     for (const patch::Shape& shape : patch_shapes(request)) add_kernel(shape);

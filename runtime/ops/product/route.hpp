@@ -6,6 +6,7 @@
 #include "product/masked/arguments.cuh"
 #include "runtime/ops/blocks/unions.hpp"
 #include "runtime/ops/blocks/values.hpp"
+#include "runtime/ops/product/row_order.hpp"
 
 namespace smmforge::ops {
 
@@ -48,8 +49,13 @@ struct Request {
   bool may_merge = false;  // Products that the filter skips may be done all the same.
   bool reused = false;     // It is a plan, so the time to make it hardly counts.
   bool masked = false;  // Its blocks are superblocks, and the filter decides on the blocks in them.
+  // Patches take A's rows and B's columns in these orders, or in their own where these are null.
+  std::array<std::shared_ptr<const RowOrder>, 2> orders = {};
 
   bool has_exact_filter() const { return filtered && !may_merge; }
+
+  // Returns the share of the operands' blocks whose neighbour is present too, in those orders.
+  double neighbour_share() const;
 };
 
 // Returns the bytes that the request's patterns take in the back end's memory.

@@ -13,6 +13,13 @@ Factors::Factors(const Queue& queue, const PatternView& left, const PatternView&
   check_same(*a.cols(), "block columns of a", *b.rows(), "block rows of b");
 }
 
+double Request::neighbour_share() const {
+  const auto share = [](const auto& order, const Listing& listing) {
+    return order != nullptr ? order->neighbour_share : listing.pattern->neighbour_share;
+  };
+  return (share(orders[0], factors.a) + share(orders[1], factors.b)) / 2;
+}
+
 size_t bytes_of(const Request& request) {
   const Factors& f = request.factors;
   return f.a.stored->bytes() + (f.b.stored == f.a.stored ? 0 : f.b.stored->bytes()) + f.a.bytes() +

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "product/pack/functors.cuh"
+#include "product/planning/likeness.cuh"
 #include "product/planning/weights.cuh"
 
 namespace smmforge::kernel::planning {
@@ -180,6 +181,7 @@ struct ListEntries {
   }
 };
 
-using Functors = FunctorList<Weigh, WeighSuperblocks, FillBundles, ListSteps, ListEntries>;
+using Functors =
+    FunctorList<Weigh, WeighSuperblocks, FillBundles, ListSteps, ListEntries, CountShared>;
 
 }  // namespace smmforge::kernel::planning

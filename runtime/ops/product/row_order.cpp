@@ -1,0 +1,90 @@
+#include "runtime/ops/product/row_order.hpp"
+
+#include "generator/product/planning/family.hpp"
+
+namespace smmforge::ops::product {
+namespace {
+
+// Walks from row to row. Each step goes to the unvisited neighbour that is most like the last few
+// rows, so that any stretch of the walk is a compact group.
+class Walk {
+ public:
+  Walk(const Queue& queue, const Pattern& pattern)
+      : starts_(pattern.rows->count() + 1),
+        keys_(pattern.count),
+        shared_(pattern.count),
+        rows_(pattern.rows->count()) {
+    const Buffer shared = queue.scratch<int>(pattern.count);
+    queue.each(planning::family(),
+               planning::CountShared{.blocks = pattern.blocks, .shared = shared.as<int>()},
+               pattern.count);
+    const auto download = [&](std::vector<int>& to, const int* from) {
+      queue.backend().download(to.data(), from, to.size() * sizeof(int), queue.stream);
+    };
+    download(starts_, pattern.blocks.lists.starts);
+    download(keys_, pattern.blocks.lists.keys);
+    download(shared_, shared.as<int>());
+  }
+
+  RowOrder order() {
+    RowOrder found;
+    double shared = 0;
+    for (int first = 0; first < std::ssize(rows_); ++first) {
+      for (int row = first; !rows_[row].visited;) {
+        rows_[row].visited = true;
+        found.rows.push_back(row);
+        const int block = best_step(row, static_cast<int>(found.rows.size()));
+        if (block < 0) break;
+        shared += shared_[block];
+        row = keys_[block];
+      }
+    }
+    found.neighbour_share = shared / std::max<double>(1, static_cast<double>(keys_.size()));
+    return found;
+  }
+
+ private:
+  struct Row {
+    float likeness = 0;  // It is summed over the last rows of the walk, the earlier ones fading.
+    int step = 0;        // The likeness is that of this step.
+    bool visited = false;
+  };
+
+  // Returns the block of the row whose column is the row to go to, or -1 at a dead end.
+  int best_step(int row, int step) {
+    constexpr float kFading = 0.75;
+    int best = -1;
+    float most = 0;
+    for (int at = starts_[row]; at < starts_[row + 1]; ++at) {
+      Row& other = rows_[keys_[at]];
+      const int either = length_of(row) + length_of(keys_[at]) - shared_[at];
+      // A branch on either of these two factors would mostly be mispredicted.
+      const auto was_near = static_cast<float>(other.step == step - 1);
+      const auto is_free = static_cast<float>(!other.visited);
+      other.likeness = is_free * (static_cast<float>(shared_[at]) / static_cast<float>(either) +
+                                  was_near * kFading * other.likeness);
+      other.step = step;
+      if (other.likeness <= most) continue;
+      most = other.likeness;
+      best = at;
+    }
+    return best;
+  }
+
+  int length_of(int row) const { return starts_[row + 1] - starts_[row]; }
+
+  std::vector<int> starts_;
+  std::vector<int> keys_;
+  std::vector<int> shared_;
+  std::vector<Row> rows_;
+};
+
+}  // namespace
+
+std::shared_ptr<const RowOrder> order_rows(const Queue& queue, const Pattern& pattern) {
+  return queue.remembered<RowOrder>({pattern.serial}, [&] {
+    return std::make_shared<const RowOrder>(Walk(queue, pattern).order());
+  });
+}
+
+}  // namespace smmforge::ops::product
