@@ -2,6 +2,7 @@
 
 #include "generator/core/error.hpp"
 #include "generator/families.hpp"
+#include "generator/product/patch/family.hpp"
 #include "generator/smm/family.hpp"
 #include "generator/transpose/family.hpp"
 #include "tests/support/helpers.hpp"
@@ -33,6 +34,24 @@ TEST(Heuristic, IsLegalForEveryCountOfTiles) {
           check({m, n, 3, type, true, sum});
           check({m, n, 90, type, false, sum});
         }
+      }
+    }
+  }
+}
+
+// Masked pieces have no record or model, and so depend on the rule.
+TEST(Heuristic, IsLegalForEveryMaskedPiece) {
+  for (const int arch : {80, 86, 90}) {
+    const DeviceInfo device = gpu_of_arch(arch);
+    for (const Type type : kTypes) {
+      const int most = patch::most_units(type);
+      for (int both = 0; both < most * most; ++both) {
+        const Problem problem =
+            patch::Shape{1 + both % most, 1 + both / most, 0, type, patch::Fill::kHalf, true}
+                .problem();
+        const Variant variant{problem, problem.family->heuristic(problem, CallSize::kLong, device)};
+        EXPECT_EQ(objection(variant, device).value_or(""), "")
+            << describe(problem) << " on sm_" << arch;
       }
     }
   }

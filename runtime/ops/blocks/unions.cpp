@@ -18,6 +18,35 @@ struct Union {
   static size_t bytes() { return 0; }
 };
 
+// Lists the sets' blocks by the frame's rows, in no order. It takes two atomic adds for each.
+pattern::Lists dealt(const Queue& queue, const Frame& frame, std::span<const BlockSet> sets,
+                     Storage& scratch) {
+  int64_t most = 0;
+  for (const BlockSet& set : sets) most += int64_t{set.count} * (set.mirrored ? 2 : 1);
+  const int rows = frame.rows->count();
+  int* const keys =
+      scratch.room_for<int>(within(most, 0, INT32_MAX, "the number of blocks of all operands"));
+  // Dealing moves each row's start on to that of the next, so they are kept one place late.
+  int* const starts = scratch.zeros<int>(rows + 2);
+  const auto deal = [&](int* to) {
+    for (const BlockSet& set : sets) {
+      queue.each(pattern::family(),
+                 pattern::Deal{.rows = set.rows,
+                               .cols = set.cols,
+                               .mirrored = set.mirrored,
+                               .upper = frame.symmetry != Symmetry::kGeneral,
+                               .next = starts + 1,
+                               .keys = to},
+                 set.count);
+    }
+  };
+  deal(nullptr);
+  prefix_sums(queue.backend(), {.input = starts + 1, .output = starts + 1, .count = rows},
+              queue.stream);
+  deal(keys);
+  return {starts, keys};
+}
+
 }  // namespace
 
 Uniter::Uniter(const Queue& queue, const Arguments& source)
@@ -46,40 +75,31 @@ Lists Uniter::list(const char* what) && {
 }
 
 SharedPattern united(const Queue& queue, const Frame& frame, std::span<const BlockSet> sets) {
-  int64_t most = 0;
-  for (const BlockSet& set : sets) most += int64_t{set.count} * (set.mirrored ? 2 : 1);
-  const int rows = frame.rows->count();
-  Storage scratch(queue, Lifetime::kCall);
-  int* const keys =
-      scratch.room_for<int>(within(most, 0, INT32_MAX, "the number of blocks of all operands"));
-  // Dealing moves each row's start on to that of the next, so they are kept one place late.
-  int* const starts = scratch.zeros<int>(rows + 2);
-  const auto deal = [&](int* to) {
-    for (const BlockSet& set : sets) {
-      queue.each(pattern::family(),
-                 pattern::Deal{.rows = set.rows,
-                               .cols = set.cols,
-                               .mirrored = set.mirrored,
-                               .upper = frame.symmetry != Symmetry::kGeneral,
-                               .next = starts + 1,
-                               .keys = to},
-                 set.count);
+  using kernel::unite::Sets;
+  Sets source;
+  int used = 0;
+  std::vector<BlockSet> scattered;
+  for (const BlockSet& set : sets) {
+    // The last place is kept for the sets that must be dealt out.
+    if (set.starts != nullptr && set.mirrored == (frame.symmetry != Symmetry::kGeneral) &&
+        used + 1 < Sets::kMost) {
+      source.lists[used++] = {set.starts, set.cols};
+    } else {
+      scattered.push_back(set);
     }
-  };
-  deal(nullptr);
-  prefix_sums(queue.backend(), {.input = starts + 1, .output = starts + 1, .count = rows},
-              queue.stream);
-  deal(keys);
+  }
+  Storage scratch(queue, Lifetime::kCall);
+  if (!scattered.empty()) source.lists[used] = dealt(queue, frame, scattered, scratch);
   return make_pattern(
       queue, frame,
-      Uniter(queue, {.unsorted = {{starts, keys}}, .count = rows, .width = frame.cols->count()})
+      Uniter(queue, {.sets = source, .count = frame.rows->count(), .width = frame.cols->count()})
           .list("the number of blocks"));
 }
 
 BlockSet PatternView::blocks() const {
   const pattern::Blocks& all = stored->blocks;
-  return {transposed ? all.lists.keys : all.rows, transposed ? all.rows : all.lists.keys,
-          stored->count, !stored->is_general()};
+  if (moves_blocks()) return {all.lists.keys, all.rows, stored->count, false};
+  return {all.rows, all.lists.keys, stored->count, !stored->is_general(), all.lists.starts};
 }
 
 SharedPattern united(const Queue& queue, const Frame& frame, std::span<const PatternView> views) {

@@ -36,6 +36,9 @@ struct BlockSet {
   const int* cols;
   int count;
   bool mirrored;  // each also stands for its mirror image
+  // This is given if the blocks are listed row by row. Mirrored ones must then lie on or above the
+  // diagonal.
+  const int* starts = nullptr;
 };
 
 // Of a frame with a symmetry, those on and above the diagonal.

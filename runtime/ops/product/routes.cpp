@@ -54,6 +54,9 @@ std::vector<Problem> common_problems(Type type, bool with_patches) {
     std::ranges::copy(planning::pack_family().problems(type), std::back_inserter(problems));
   }
   problems.insert(problems.end(), {functor(Spread{}), functor(Collect{})});
+  if (with_patches)
+    problems.push_back(
+        patch::Shape{.units_m = 0, .units_n = 0, .type = type, .masked = true}.problem());
   return problems;
 }
 

@@ -36,7 +36,8 @@ SharedPattern SymbolicProduct::result(const SharedPattern& joined) && {
   Lists computed = std::move(uniter_).list("the number of blocks of c");
   const bool general = frame_.symmetry == Symmetry::kGeneral;
   if (general && joined == nullptr) return make_pattern(queue_, frame_, std::move(computed));
-  std::vector<BlockSet> sets{{computed.rows, computed.keys, computed.count, !general}};
+  std::vector<BlockSet> sets{{computed.rows, computed.keys, computed.count, !general,
+                              general ? computed.starts : nullptr}};
   if (joined != nullptr) sets.push_back(PatternView{joined}.blocks());
   return united(queue_, frame_, sets);
 }

@@ -26,15 +26,20 @@ struct Totals {
   double elements = 0;  // of the result's blocks
 };
 
-// Lists whose keys are in no order.
-struct Unsorted {
-  Lists lists = {};
+// The union of a few sets of lists, whose keys may be in any order.
+struct Sets {
+  static constexpr int kMost = 6;
+  Lists lists[kMost] = {};  // Those that are not used have no starts, and come last.
 
   SMMFORGE_INLINE Totals each_key(int list, Share share, auto visit) const {
-    const Range range = lists.of(list);
-    for (int at = range.begin + share.outer * share.inners + share.inner; at < range.end;
-         at += share.outers * share.inners)
-      visit(lists.keys[at]);
+    SMMFORGE_UNROLL
+    for (const Lists& set : lists) {
+      if (set.starts == nullptr) break;
+      const Range range = set.of(list);
+      for (int at = range.begin + share.outer * share.inners + share.inner; at < range.end;
+           at += share.outers * share.inners)
+        visit(set.keys[at]);
+    }
     return {};
   }
 };
@@ -118,7 +123,7 @@ struct Groups {
 // One of the three sources is given. Without `keys` the kernel writes each list's length to
 // `starts` and adds to the totals. With them it finds the prefix sums of the lengths there.
 struct Arguments {
-  Unsorted unsorted = {};
+  Sets sets = {};
   Products products = {};
   Groups groups = {};
   int count = 0;  // of lists
@@ -130,7 +135,7 @@ struct Arguments {
   double most_elements = 0;  // if not 0, a CPU stops counting once it has passed these
 
   SMMFORGE_INLINE Totals each_key(int list, Share share, auto visit) const {
-    if (unsorted.lists.starts != nullptr) return unsorted.each_key(list, share, visit);
+    if (sets.lists[0].starts != nullptr) return sets.each_key(list, share, visit);
     if (groups.members.starts != nullptr) return groups.each_key(list, share, visit);
     return products.each_key(list, share, visit);
   }
