@@ -22,13 +22,15 @@ struct MaskedPieces {
   template <class T, Math Kind, int Quads, class Engine>
   static SMMFORGE_INLINE void multiply(Engine& engine, const char* a, const char* b, int /*header*/,
                                        int quads, int units_m, int units_n) {
-    const auto pass = [&](const auto& mask) {
-      patch::multiply_pieces<T, Kind, Quads>(engine, a + kHeaderBytes, b + kHeaderBytes, quads,
-                                             units_m, units_n, mask);
-    };
     Passes passes(a, b);
-    if (!passes.skip_any()) return pass(patch::NoMask{});
-    while (!passes.are_done()) pass(passes.next());
+    a += kHeaderBytes;
+    b += kHeaderBytes;
+    if (!passes.skip_any()) {
+      return patch::multiply_pieces<T, Kind, Quads>(engine, a, b, quads, units_m, units_n,
+                                                    patch::NoMask{});
+    }
+    while (!passes.are_done())
+      patch::multiply_pieces<T, Kind, Quads>(engine, a, b, quads, units_m, units_n, passes.next());
   }
 };
 
