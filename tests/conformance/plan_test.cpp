@@ -294,6 +294,27 @@ TEST_F(ConformancePatches, BlockwiseKernelsTakeLongRowsAtAnyDepth) {
   }
 }
 
+// The indices of these rows have more words than a warp has lanes. The fills give a block of C no
+// product, about as many as a warp has lanes, and many more.
+TEST_F(ConformancePatches, BlockwiseKernelsIntersectLongRowsOfTinyBlocks) {
+  if (place() == Place::kCpu) GTEST_SKIP() << "the CPU has no such kernel";
+  const auto expect_right = [&](size_t side, size_t depth, double fill) {
+    const ProductWorkload workload({"",
+                                    repeated({2, 4, 8}, side),
+                                    repeated({8, 3}, side),
+                                    repeated({2, 4, 8, 1}, depth),
+                                    {fill, fill, 1}},
+                                   ops::RouteKind::kStacks, true);
+    const Problem problem = workload.problem();
+    EXPECT_TRUE(is_right(
+        workload, {problem, problem.family->heuristic(problem, CallSize::kLong, device->info())}))
+        << side << " by " << depth << ", " << fill << " full";
+  };
+  for (const double fill : {0.02, 0.05, 0.12, 0.6}) expect_right(5, 2300, fill);
+  // There are so many blocks that each warp takes several.
+  expect_right(place() == Place::kGpu ? 700 : 43, 6, 0.5);
+}
+
 // Returns a ring in which each row reaches that far to either side, with its rows numbered at
 // random.
 ops::HostPattern shuffled_ring(int rows, int reach, const std::vector<int>& sizes) {

@@ -64,7 +64,7 @@ template void patch::multiply_any_patches<c64, smm::Math::kFma, 4, patch::WholeP
     const Arguments&);
 template void patch::multiply_any_patches<f64, smm::Math::kMma16, 4, masked::MaskedPieces>(
     const Arguments&);
-template void blockwise::multiply_blocks<c128, smm::Math::kMma16, 2, 1, 2>(const Arguments&);
+template void blockwise::multiply_blocks<c128, smm::Math::kMma16, 2, 1, 2, 4>(const Arguments&);
 template void run_items<elementwise::Functors, c64, kAnyFunctor, 128, 2>(const Items&);
 template void run_items<dense::Functors, f64, kAnyFunctor, 256, 1>(const Items&);
 template void functional::evaluate<functional::kAllTerms, 2>(const Arguments&);

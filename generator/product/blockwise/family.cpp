@@ -8,7 +8,6 @@ namespace smmforge::blockwise {
 namespace {
 
 using kernel::ceil_div;
-using kernel::blockwise::kWarps;
 
 constexpr std::array<Field, 3> kFields{{{"m"}, {"n"}, {"type", kTypeNames}}};
 constexpr int kGenericUnits = 2;
@@ -19,12 +18,27 @@ int units_of(const Problem& problem, int side) {
   return problem.values.at(side) == 0 ? kGenericUnits : problem.values.at(side) / 8;
 }
 
+struct Tuning {
+  explicit Tuning(const Config& config)
+      : math(config[0]),
+        depth(config[1]),
+        occupancy(config[2]),
+        warps(config[3]),
+        turns(config[4]) {}
+
+  int math;
+  int depth;      // This many steps over k are loaded together.
+  int occupancy;  // This counts the thread blocks on a multiprocessor.
+  int warps;      // This counts those of a thread block.
+  int turns;      // A warp takes up to this many blocks of C.
+};
+
 // The 16-row instruction, which serves every tile of several units, does not assemble with under 64
 // registers a thread.
-int most_thread_blocks(const Problem& problem, const DeviceInfo& device) {
+int most_warps(const Problem& problem, const DeviceInfo& device) {
   const bool wide = smm::fastest_math(Type::kF64, device) == smm::Math::kMma16 &&
                     units_of(problem, 0) * units_of(problem, 1) > 1;
-  return (wide ? 32 : device.most_warps()) / kWarps;
+  return wide ? 32 : device.most_warps();
 }
 
 class BlockwiseFamily final : public FamilyOf<Arguments> {
@@ -39,12 +53,15 @@ class BlockwiseFamily final : public FamilyOf<Arguments> {
     if (device.is_cpu()) return {};
     return {{{"math", smm::kMathNames}, {static_cast<int>(smm::fastest_math(Type::kF64, device))}},
             {{"depth"}, up_to(8)},
-            {{"occupancy"}, up_to(16)}};
+            {{"occupancy"}, up_to(16)},
+            {{"warps"}, {4, 8, 16}},
+            {{"turns"}, {1, 2, 4, 8}}};
   }
 
   std::optional<std::string_view> conflict(const Variant& variant,
                                            const DeviceInfo& device) const override {
-    if (variant.config[2] > most_thread_blocks(variant.problem, device)) return "too many warps";
+    const Tuning t(variant.config);
+    if (t.warps * t.occupancy > most_warps(variant.problem, device)) return "too many warps";
     return std::nullopt;
   }
 
@@ -57,12 +74,16 @@ class BlockwiseFamily final : public FamilyOf<Arguments> {
     const int m = units_of(problem, 0);
     const int n = units_of(problem, 1);
     const int fragments = (m + n * (math == smm::Math::kFma ? 2 : 1)) * words;
-    const int depth = std::max(1, 2 * (m + n) / std::max(2, words));
+    const int depth = std::max(1, 2 * std::max(3, m + n) / std::max(2, words));
     constexpr int kForAddresses = 20;
     const int registers = 2 * m * n * words + depth * fragments + kForAddresses;
-    return {
-        static_cast<int>(math), depth,
-        std::clamp(512 / kernel::round_up(registers, 8), 2, most_thread_blocks(problem, device))};
+    const int resident =
+        std::clamp(2048 / kernel::round_up(registers, 8), 8, most_warps(problem, device));
+    // The smallest tile does so little with what it loads that L2 would bind, unless many warps
+    // share a row of A.
+    const bool shares = m * n == 1 && resident >= 32;
+    const int warps = shares ? 16 : 4;
+    return {static_cast<int>(math), depth, resident / warps, warps, shares ? 8 : 1};
   }
 
   Variant generic(const Problem& problem, const DeviceInfo& device) const override {
@@ -70,20 +91,24 @@ class BlockwiseFamily final : public FamilyOf<Arguments> {
   }
 
   Program program(const Variant& variant) const override {
-    const auto [math, depth, occupancy] =
-        std::array{variant.config[0], variant.config[1], variant.config[2]};
+    const Tuning t(variant.config);
     const std::string function =
-        text("multiply_blocks<{}, Math::{}, {}, {}, {}>", name_of(type_of(variant.problem)),
-             smm::kMathsInSource.at(math), units_of(variant.problem, 0),
-             units_of(variant.problem, 1), depth);
-    return make_program("product/blockwise", function, kWarps * kernel::kWarpSize, 0, occupancy);
+        text("multiply_blocks<{}, Math::{}, {}, {}, {}, {}>", name_of(type_of(variant.problem)),
+             smm::kMathsInSource.at(t.math), units_of(variant.problem, 0),
+             units_of(variant.problem, 1), t.depth, t.warps);
+    return make_program("product/blockwise", function, t.warps * kernel::kWarpSize,
+                        t.warps * static_cast<int>(sizeof(kernel::blockwise::Steps)), t.occupancy);
   }
 
-  // A launch that will most likely do nothing is one wave, so that it is soon over.
-  Grid grid(const Variant& /*variant*/, Residency residency, const Arguments& args) const override {
-    const auto blocks = static_cast<int>(ceil_div<unsigned>(args.strips.turns(), kWarps));
-    if (args.only_if == nullptr) return {blocks, args.tiles};
-    return {std::min(blocks, residency.multiprocessors * residency.blocks_each)};
+  Grid grid(const Variant& variant, Residency residency, const Arguments& args) const override {
+    // With fewer waves than this, the last one would leave too much of the GPU idle.
+    constexpr int kLeastWaves = 16;
+    const Tuning t(variant.config);
+    const int wave = residency.multiprocessors * residency.blocks_each;
+    const auto blocks = static_cast<int>(ceil_div<unsigned>(args.strips.turns(), t.warps));
+    // A launch that will most likely do nothing is one wave, so that it is soon over.
+    if (args.only_if != nullptr) return {std::min(blocks, wave)};
+    return {ceil_div(blocks, std::clamp(blocks / wave / kLeastWaves, 1, t.turns)), args.tiles};
   }
 
   void run_on_cpu(const Variant& variant, const DeviceInfo& /*device*/, const Arguments& /*args*/,

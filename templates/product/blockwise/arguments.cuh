@@ -8,8 +8,6 @@ namespace smmforge::kernel::blockwise {
 
 using smm::Math;
 
-inline constexpr int kWarps = 4;
-
 // A by its rows, or B by its columns.
 struct Factor {
   pattern::Lists lists;
@@ -41,6 +39,21 @@ struct Strips {
     const int place = static_cast<int>(line / rows * width + turn % width);
     return place < row_length ? static_cast<int>(line % rows) * row_length + place : -1;
   }
+};
+
+// Says where the elements of one operand lie that a tile of C needs for one step over k.
+struct alignas(16) Slab {
+  const void* corner;
+  int down;   // This stride is along the tile's side.
+  int along;  // This one is along k.
+};
+
+// Each warp has one of these in shared memory, with a step from each of its lanes.
+struct Steps {
+  Slab a[kWarpSize];
+  Slab b[kWarpSize];
+  int depths[kWarpSize];    // This much of the product's k is left. It is 0 for no step.
+  int readings[kWarpSize];  // The flags of B are 4 bits above those of A.
 };
 
 struct Arguments {

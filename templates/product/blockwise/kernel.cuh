@@ -2,12 +2,15 @@
 //
 // Data: the operands' blocks are read where they lie, in either order.
 //
-// Threads: a warp has a tile of one block of C. It matches a row of A with a column of B, 32 keys
-// at a time, and multiplies the matches as it finds them. An element is summed by one thread in the
-// order of k, so the result has the same bits every run, whatever the tile and the depth.
+// Threads: a warp has a tile of one block of C. It matches a row of A with a column of B, and each
+// lane looks up one of the products. The lanes then work out the addresses of one step over k each,
+// and list them in shared memory. That leaves few instructions to the loop that multiplies, which
+// is what binds with small blocks. An element is summed by one thread in the order of k, so the
+// result has the same bits every run, whatever the tile and the depth.
 #pragma once
 
 #include "product/blockwise/arguments.cuh"
+#include "product/blockwise/matches.cuh"
 #include "product/epilogue.cuh"
 #include "smm/engines.cuh"
 
@@ -22,97 +25,111 @@ class Tile {
   using Engine = smm::EngineFor<T, Kind, UnitsM, UnitsN>;
 
  public:
-  SMMFORGE_INLINE Tile(const Arguments& args, Piece row, Piece col)
-      : args_(args), row_(row), col_(col) {}
+  SMMFORGE_INLINE Tile(const Arguments& args, Piece row, Piece col, Steps& steps)
+      : args_(args), row_(row), col_(col), steps_(steps) {}
 
-  SMMFORGE_INLINE void run(Index c_offset) {
-    const pattern::Overlap overlap(args_.a.lists[row_.block], args_.b.lists[col_.block]);
-    for (int first = 0; first < overlap.candidates(); first += kWarpSize)
-      multiply(product_of(overlap.match(first + lane_index())));
+  SMMFORGE_INLINE void run(int block) {
+    for (Matches matches; !matches.done();)
+      multiply(product_of(matches.next(args_.a.lists, row_.block, args_.b.lists, col_.block)));
     product::write_piece(engine_, static_cast<T*>(args_.c_values),
-                         product::target_of(c_offset, row_, col_, args_.symmetry), args_.scaling,
-                         false);
+                         product::target_of(args_.c.offsets[block], row_, col_, args_.symmetry),
+                         args_.scaling, false);
   }
 
  private:
+  static constexpr int kStepsAtOnce = kWarpSize / Depth * Depth;
+
   struct Product {
     Index a = 0;
     Index b = 0;
-    int shape = 0;  // k, and above it the two readings; 0 for none
+    int shape = 0;  // This holds k, and above it the two readings. It is 0 for no product.
   };
 
-  // This lane's element of the first fragment, and how to go on from there.
-  struct Cursor {
-    const T* at;
-    int down;
-    int along;
-  };
-
-  SMMFORGE_INLINE Product product_of(pattern::Overlap::Match match) const {
+  SMMFORGE_INLINE Product product_of(Match match) const {
     if (match.key < 0) return {};
     if (args_.a.weights != nullptr &&
         args_.a.weights[match.left] * args_.b.weights[match.right] < 1)
       return {};
-    const int depth = args_.depth_sizes[match.key];
-    if (depth == 0) return {};
     return {args_.a.source.offsets[match.left], args_.b.source.offsets[match.right],
-            depth | args_.a.source.view.at(row_.block, match.key).flags << 16 |
+            args_.depth_sizes[match.key] |
+                args_.a.source.view.at(row_.block, match.key).flags << 16 |
                 args_.b.source.view.at(col_.block, match.key).flags << 20};
-  }
-
-  static SMMFORGE_INLINE Cursor cursor(const Factor& factor, Index offset, Reading reading,
-                                       Piece side, int lane, int depth) {
-    const int down = reading.flipped() ? depth : 1;
-    const int along = reading.flipped() ? 1 : side.whole;
-    return {static_cast<const T*>(factor.source.values) + offset +
-                ((side.first + lane) * down + Engine::k_lane() * along),
-            down, along};
-  }
-
-  template <int Count>
-  static SMMFORGE_INLINE void load(T (&fragments)[Count], Cursor& from, int step, int rows) {
-    SMMFORGE_UNROLL
-    for (int i = 0; i < Count; ++i)
-      fragments[i] = step * i < rows ? load_constant(from.at + step * i * from.down) : T{};
-    from.at += Engine::kDepth * from.along;
   }
 
   // Each lane brings one product.
   SMMFORGE_INLINE void multiply(const Product& mine) {
-    unsigned waiting = ballot(mine.shape != 0);
-    Cursor a{};
-    Cursor b{};
-    int shape = 0;
-    int depth = 0;  // that is left of the present product
-    while (waiting != 0 || depth > 0) {
+    const Shares shares(ceil_div(mine.shape & 0xffff, Engine::kDepth));
+    for (int first = 0; first < shares.total(); first += kStepsAtOnce) {
+      const auto [owner, step] = shares.find(first + lane_index());
+      sync_warp();  // Nobody still reads the last steps.
+      list_step({shuffle(mine.a, owner), shuffle(mine.b, owner), shuffle(mine.shape, owner)},
+                step * Engine::kDepth);
+      sync_warp();
+      take_steps(smaller(shares.total() - first, kStepsAtOnce));
+    }
+  }
+
+  static SMMFORGE_INLINE Slab slab_of(const Factor& factor, Index offset, Reading reading,
+                                      Piece side, int depth, int first_k) {
+    const int down = reading.flipped() ? depth : 1;
+    const int along = reading.flipped() ? 1 : side.whole;
+    return {static_cast<const T*>(factor.source.values) + offset +
+                (side.first * down + first_k * along),
+            down, along};
+  }
+
+  // A lane that has no step gets one at the end of k, which loads nothing.
+  SMMFORGE_INLINE void list_step(const Product& of, int first_k) const {
+    const int depth = of.shape & 0xffff;
+    first_k = smaller(first_k, depth);
+    steps_.a[lane_index()] = slab_of(args_.a, of.a, {of.shape >> 16}, row_, depth, first_k);
+    steps_.b[lane_index()] = slab_of(args_.b, of.b, {of.shape >> 20}, col_, depth, first_k);
+    steps_.depths[lane_index()] = depth - first_k;
+    steps_.readings[lane_index()] = of.shape >> 16;
+  }
+
+  // Lanes beyond the tile's last row load that row again, which spares each load a test of its own.
+  // What they load reaches only sums that are never stored.
+  template <int Count>
+  static SMMFORGE_INLINE void load(T (&fragments)[Count], Slab from, int lane, int apart, int rows,
+                                   bool exists) {
+    SMMFORGE_UNROLL
+    for (int i = 0; i < Count; ++i) {
+      const unsigned place =
+          smaller(apart * i + lane, rows - 1) * from.down + Engine::k_lane() * from.along;
+      fragments[i] = exists ? load_constant(static_cast<const T*>(from.corner) + place) : T{};
+    }
+  }
+
+  // Returns true if some block of the operand may have to be negated or conjugated.
+  static SMMFORGE_INLINE bool changes_values(pattern::View view) {
+    return view.symmetry == pattern::Symmetry::kAntisymmetric ||
+           (kIsComplex<T> && (view.conjugated || view.symmetry == pattern::Symmetry::kHermitian));
+  }
+
+  SMMFORGE_INLINE void take_steps(int count) {
+    const bool changes = changes_values(args_.a.source.view) || changes_values(args_.b.source.view);
+    SMMFORGE_UNROLL_BY(1)
+    for (int first = 0; first < count; first += Depth) {
       T left[Depth][Engine::kFragmentsA];
       T right[Depth][Engine::kFragmentsB];
-      int shapes[Depth];
       SMMFORGE_UNROLL
-      for (int d = 0; d < Depth; ++d, depth -= Engine::kDepth) {
-        if (depth <= 0 && waiting != 0) {
-          const int lane = lowest_bit(waiting);
-          waiting &= waiting - 1;
-          shape = shuffle(mine.shape, lane);
-          depth = shape & 0xffff;
-          a = cursor(args_.a, shuffle(mine.a, lane), {shape >> 16}, row_, Engine::row_lane(),
-                     depth);
-          b = cursor(args_.b, shuffle(mine.b, lane), {shape >> 20}, col_, Engine::col_lane(),
-                     depth);
+      for (int d = 0; d < Depth; ++d) {
+        const bool exists = Engine::k_lane() < steps_.depths[first + d];
+        load(left[d], steps_.a[first + d], Engine::row_lane(), 8, row_.length, exists);
+        load(right[d], steps_.b[first + d], Engine::col_lane(), Engine::kColStep, col_.length,
+             exists);
+      }
+      if (changes) {
+        SMMFORGE_UNROLL
+        for (int d = 0; d < Depth; ++d) {
+          for (T& value : left[d]) value = Reading{steps_.readings[first + d]}(value);
+          for (T& value : right[d]) value = Reading{steps_.readings[first + d] >> 4}(value);
         }
-        const bool exists = Engine::k_lane() < depth;
-        load(left[d], a, 8, exists ? row_.length - Engine::row_lane() : 0);
-        load(right[d], b, Engine::kColStep, exists ? col_.length - Engine::col_lane() : 0);
-        shapes[d] = depth > 0 ? shape : 0;
       }
       SMMFORGE_UNROLL
       for (int d = 0; d < Depth; ++d) {
-        if (shapes[d] == 0) continue;
-        if ((shapes[d] & (Reading::kNegated | Reading::kConjugated) * 0x110000) != 0) {
-          for (T& value : left[d]) value = Reading{shapes[d] >> 16}(value);
-          for (T& value : right[d]) value = Reading{shapes[d] >> 20}(value);
-        }
-        engine_.step(left[d], right[d], row_.length, col_.length);
+        if (d == 0 || first + d < count) engine_.step(left[d], right[d], row_.length, col_.length);
       }
     }
   }
@@ -120,11 +137,12 @@ class Tile {
   const Arguments& args_;
   Piece row_;
   Piece col_;
+  Steps& steps_;
   Engine engine_;
 };
 
 template <class T, Math Kind, int UnitsM, int UnitsN, int Depth>
-SMMFORGE_INLINE void multiply_block(const Arguments& args, int block) {
+SMMFORGE_INLINE void multiply_block(const Arguments& args, int block, Steps& steps) {
   const bool computed =
       pattern::is_computed(args.symmetry, args.c.rows[block], args.c.lists.keys[block]);
   const int row = (computed ? args.c.rows : args.c.lists.keys)[block];
@@ -133,23 +151,27 @@ SMMFORGE_INLINE void multiply_block(const Arguments& args, int block) {
   const int n = args.c.col_sizes[col];
   const int down = ceil_div(m, 8 * UnitsM);
   for (int tile = block_y(); tile < down * ceil_div(n, 8 * UnitsN); tile += grid_y()) {
-    const int top = tile % down * 8 * UnitsM;
-    const int left = tile / down * 8 * UnitsN;
+    const int across = tile == 0 ? 0 : tile / down;  // Small blocks are spared the division.
+    const int top = (tile - across * down) * 8 * UnitsM;
+    const int left = across * 8 * UnitsN;
     Tile<T, Kind, UnitsM, UnitsN, Depth>(args, {row, top, smaller(8 * UnitsM, m - top), m},
-                                         {col, left, smaller(8 * UnitsN, n - left), n})
-        .run(args.c.offsets[block]);
+                                         {col, left, smaller(8 * UnitsN, n - left), n}, steps)
+        .run(block);
   }
 }
 
-template <class T, Math Kind, int UnitsM, int UnitsN, int Depth>
+template <class T, Math Kind, int UnitsM, int UnitsN, int Depth, int Warps>
 SMMFORGE_INLINE void multiply_blocks(const Arguments& args) {
   await_earlier_kernels();
   if (args.only_if != nullptr && *args.only_if == 0) return;
-  for (unsigned turn = block_x() * kWarps + warp_index(); turn < args.strips.turns();
-       turn += grid_x() * kWarps) {
+  Steps& steps = reinterpret_cast<Steps*>(shared_memory())[warp_index()];
+  // A thread block takes consecutive blocks of C, which then find their row of A in L1.
+  const unsigned span = ceil_div<unsigned>(args.strips.turns(), grid_x() * Warps) * Warps;
+  const unsigned end = smaller((block_x() + 1) * span, args.strips.turns());
+  for (unsigned turn = block_x() * span + warp_index(); turn < end; turn += Warps) {
     const int block = args.strips.block(turn);
     if (block >= 0 && block < args.count)
-      multiply_block<T, Kind, UnitsM, UnitsN, Depth>(args, block);
+      multiply_block<T, Kind, UnitsM, UnitsN, Depth>(args, block, steps);
   }
 }
 
