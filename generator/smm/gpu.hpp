@@ -27,11 +27,7 @@ inline int even_piece(int total, int most) {
   return kernel::ceil_div(total, kernel::ceil_div(total, most));
 }
 
-// The most that a thread can have, with this many warps on a multiprocessor. Each of its four
-// schedulers has 512 registers a lane.
-inline int registers_with(int warps) {
-  return std::min(255, 512 / kernel::ceil_div(warps, 4) / 8 * 8);
-}
+using kernel::smm::registers_with;
 
 // With the problem filled in.
 Tuning specialisation_of(const Shape& shape, Tuning tuning);

@@ -147,8 +147,10 @@ const Tunables& gpu_tunables() {
       T::row<&Tuning::skew>(
           {"skew"},
           [](S s, D d) { return off_or(s.m > 0 && offered_maths(s.type, d).size() > 1); }),
-      T::row<&Tuning::occupancy>(
-          {"occupancy"}, [](S, D) { return List{1, 2, 4}; }, Binding::kAtLaunch),
+      T::row<&Tuning::occupancy>({"occupancy"},
+                                 [](S, D) {
+                                   return List{1, 2, 4};
+                                 }),
       T::row<&Tuning::group>(
           {"group"},
           [](S s, D) { return s.sum == Sum::kRuns ? List{32, 16, 64, 128, 256} : List{32, 4}; },

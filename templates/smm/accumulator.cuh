@@ -78,15 +78,19 @@ class Accumulator {
     return static_cast<T*>(team_.args.c) + target.c + (team_.row + team_.col * rows_of(target));
   }
 
-  // Calls put(address, alpha * sum) for each sum of this lane that lies inside the block.
-  template <class Put>
+  // Calls put(address, alpha * sum) for each sum of this lane that lies inside the block. Rows and
+  // columns count from the lane's first sum, so that most offsets and bounds are constants.
+  template <bool Global, class Put>
   SMMFORGE_INLINE void drain_to(T* corner, int stride, Put put) {
     const T alpha = make_scalar<T>(team_.args.alpha_re, team_.args.alpha_im);
+    const int top = Engine::row_lane();
+    const int left = kSpec.math == Math::kFma ? Engine::col_lane() : 2 * Engine::k_lane();
     const int rows = team_.rows_left(rows_of(target_));
     const int cols = team_.cols_left(cols_of(target_));
-    T* tile = corner + (team_.warp_row() + team_.warp_col() * stride);
+    T* first = corner + (team_.warp_row() + top + (team_.warp_col() + left) * stride);
+    if constexpr (Global) first = settled(first);
     engine_.drain([&](int row, int col, T sum) {
-      if (row < rows && col < cols) put(tile + (row + col * stride), alpha * sum);
+      if (row < rows && col < cols) put(first + (row - top + (col - left) * stride), alpha * sum);
     });
   }
 
@@ -95,13 +99,14 @@ class Accumulator {
       await_bulk_sources();
       team_.sync();  // the engine has read the tile's last contents
     }
-    drain_to(tile, kLayout.tile_stride, [](T* address, T value) { *address = value; });
+    drain_to<false>(tile, kLayout.tile_stride, [](T* address, T value) { *address = value; });
   }
 
   SMMFORGE_INLINE void flush() {
     T* corner = corner_of(target_);
     if constexpr (kSpec.flush == Flush::kAtomic) {
-      drain_to(corner, rows_of(target_), [](T* address, T value) { atomic_add(address, value); });
+      drain_to<true>(corner, rows_of(target_),
+                     [](T* address, T value) { atomic_add(address, value); });
     } else {
       constexpr int kLength = kSpec.m * kSpec.n;
       T* tile = tile_of(team_.index) + misalignment(corner);

@@ -36,6 +36,12 @@ enum class Sum {
   kRuns,     // a C block belongs to one team
 };
 
+// Returns the registers that a thread may have if a multiprocessor holds this many warps. Each of
+// its four schedulers has 512 registers a lane.
+SMMFORGE_INLINE constexpr int registers_with(int warps) {
+  return smaller(255, 512 / ceil_div(warps, 4) / 8 * 8);
+}
+
 struct Specialisation {
   int element_bytes = 0;
   int m = 0;  // m, n and k are 0 in the generic kernel, which reads them from its arguments

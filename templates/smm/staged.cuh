@@ -5,15 +5,20 @@
 #pragma once
 
 #include "smm/accumulator.cuh"
+#include "smm/fill.cuh"
 
 namespace smmforge::kernel::smm {
 
-// Fills one step's fragments of an operand: get(offset) for the rows that exist, else zero.
-template <int Step, class T, int Count, class Get>
-SMMFORGE_INLINE void gather(T (&fragments)[Count], int lane_row, int rows, bool k_exists, Get get) {
+// Fills one step's fragments from a column of a slot, which has `Rows` rows. The lane's first row
+// is below `Firsts`. What it reads for rows that the block lacks reaches only sums that are never
+// stored, so it need only stay within the column.
+template <int Step, int Rows, int Firsts, class T, int Count>
+SMMFORGE_INLINE void gather(T (&fragments)[Count], const T* column, int first, bool k_exists) {
   SMMFORGE_UNROLL
   for (int i = 0; i < Count; ++i) {
-    fragments[i] = k_exists && Step * i + lane_row < rows ? get(Step * i) : T{};
+    const int row =
+        Firsts + Step * i <= Rows ? first + Step * i : smaller(first + Step * i, Rows - 1);
+    fragments[i] = k_exists ? column[row] : T{};
   }
 }
 
@@ -23,6 +28,18 @@ class Ring {
   using Engine = typename TeamType::Engine;
   static constexpr Specialisation kSpec = TeamType::kSpec;
   static constexpr Layout kLayout = TeamType::kLayout;
+
+  // The compiler loads the fragments of all unrolled steps at once, even if it must spill for it.
+  // It has the fewest registers to spare where a warp has part of a block, and must test where k
+  // ends.
+  static SMMFORGE_INLINE constexpr int unrolled_steps() {
+    constexpr int kRegistersForAddresses = 56;
+    const bool has_whole_block = kSpec.m <= TeamType::kWarpRows && kSpec.n <= TeamType::kWarpCols;
+    if (has_whole_block || kSpec.k % TeamType::kChunk == 0) return kSpec.depth;
+    const int registers = registers_with(kSpec.warps() * kSpec.occupancy) - kRegistersForAddresses;
+    const int spare = registers * 4 / kSpec.element_bytes - Engine::kSums;
+    return larger(1, smaller(spare / (Engine::kFragmentsA + Engine::kFragmentsB), kSpec.depth));
+  }
 
  public:
   explicit SMMFORGE_INLINE Ring(const TeamType& team) : team_(team) {
@@ -37,27 +54,32 @@ class Ring {
     const int columns = smaller(TeamType::kChunk, kSpec.k - first_k);
     const Operand<T> a = from(team_.a_of(entry), first_k);
     const Operand<T> b = from(team_.b_of(entry), first_k);
-    fill_by_element<kLayout.a, true>(a_of(slot), a, kSpec.m - team_.row, columns);
-    fill_by_element<kLayout.b, kSpec.b_transposed>(b_of(slot), b, kSpec.n - team_.col, columns);
+    fill_down<kLayout.a, kSpec.m>(team_, a_of(slot), a, kSpec.m - team_.row, columns);
+    if constexpr (kSpec.b_transposed) {
+      fill_down<kLayout.b, kSpec.n>(team_, b_of(slot), b, kSpec.n - team_.col, columns);
+    } else {
+      fill_across<kLayout.b>(team_, b_of(slot), b, kSpec.n - team_.col, columns);
+    }
     barrier_arrive_after_copies(barrier(slot));
   }
 
   SMMFORGE_INLINE void multiply(int slot, int parity, const Entry& entry, int first_k,
                                 Accumulator<TeamType>& sums) const {
-    const T* a =
-        a_of(slot) + Engine::k_lane() * kLayout.a.pitch + (team_.warp_row() + Engine::row_lane());
-    const T* b =
-        b_of(slot) + Engine::k_lane() * kLayout.b.pitch + (team_.warp_col() + Engine::col_lane());
+    constexpr int kFirstRows = (kSpec.warps_m - 1) * TeamType::kWarpRows + 8;
+    constexpr int kFirstCols = (kSpec.warps_n - 1) * TeamType::kWarpCols + Engine::kColStep;
+    const T* a = a_of(slot) + Engine::k_lane() * kLayout.a.pitch;
+    const T* b = b_of(slot) + Engine::k_lane() * kLayout.b.pitch;
     barrier_wait(barrier(slot), parity);
-    SMMFORGE_UNROLL
+    [[maybe_unused]] constexpr int kUnrolledSteps = unrolled_steps();
+    SMMFORGE_UNROLL_BY(kUnrolledSteps)
     for (int step = 0; step < kSpec.depth; ++step) {
       const bool exists = kSpec.k % TeamType::kChunk == 0 ||
                           first_k + Engine::k_lane() * kSpec.depth + step < kSpec.k;
       typename Accumulator<TeamType>::Fragments fragments;
-      gather<8>(fragments.a, Engine::row_lane(), team_.rows_left(kSpec.m), exists,
-                [&](int i) { return a[step * kLayout.a.rows + i]; });
-      gather<Engine::kColStep>(fragments.b, Engine::col_lane(), team_.cols_left(kSpec.n), exists,
-                               [&](int j) { return b[step * kLayout.b.rows + j]; });
+      gather<8, kLayout.a.rows, kFirstRows>(fragments.a, a + step * kLayout.a.rows,
+                                            team_.warp_row() + Engine::row_lane(), exists);
+      gather<Engine::kColStep, kLayout.b.rows, kFirstCols>(
+          fragments.b, b + step * kLayout.b.rows, team_.warp_col() + Engine::col_lane(), exists);
       sums.step(fragments, entry);
     }
   }
@@ -76,21 +98,6 @@ class Ring {
            (team_.index * kSpec.stages + slot) * (kLayout.a.elements + kLayout.b.elements);
   }
   SMMFORGE_INLINE T* b_of(int slot) const { return a_of(slot) + kLayout.a.elements; }
-
-  // Consecutive threads follow whichever direction is contiguous in global memory.
-  template <OperandLayout L, bool RowsFirst>
-  SMMFORGE_INLINE void fill_by_element(T* staged, Operand<T> source, int rows, int columns) const {
-    const T* corner = settled(source.at(0, 0));
-    SMMFORGE_UNROLL
-    for (int first = 0; first < L.rows * TeamType::kChunk; first += kLayout.team_threads) {
-      const int e = first + team_.thread();
-      const int row = RowsFirst ? e % L.rows : e / TeamType::kChunk;
-      const int column = RowsFirst ? e / L.rows : e % TeamType::kChunk;
-      if (row >= smaller(rows, L.rows) || column >= columns) continue;
-      copy_async(staged + (column / kSpec.depth * L.pitch + column % kSpec.depth * L.rows + row),
-                 corner + (row * source.down + column * source.across));
-    }
-  }
 
   const TeamType& team_;
 };

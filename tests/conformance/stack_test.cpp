@@ -125,6 +125,23 @@ TEST_F(ConformanceStack, PacksTheLastColumnsOfSeveralEntries) {
   }
 }
 
+// A team has all the rows of an operand or only some, and its threads do not divide the chunks.
+TEST_F(ConformanceStack, StagesBlocksOfOddSides) {
+  if (place() == Place::kCpu) GTEST_SKIP() << "the CPU stages nothing";
+  for (const auto& [stack, params] :
+       {std::pair(awkward_stack(41, 35, 29, 40), "tile_m=3,tile_n=3,warps_m=2,warps_n=2,depth=4"),
+        {with_normal_b(awkward_stack(69, 67, 23, 20)),
+         "tile_m=3,tile_n=5,warps_m=2,warps_n=1,depth=3"}}) {
+    const StackWorkload workload(stack, 1.5);
+    const Problem problem = workload.problem();
+    const Config config = config_in(text("math=mma16,teams=4,load=async,stages=2,{}", params),
+                                    problem, gpu_of_arch(90));
+    ASSERT_FALSE(objection({problem, config}, gpu_of_arch(90))) << params;
+    if (objection({problem, config}, device->info())) GTEST_SKIP() << "it needs an H100's kind";
+    EXPECT_TRUE(is_right(workload, {problem, config}));
+  }
+}
+
 struct ConformanceStackTunables : OnDevice {
   void expect_each_value_right(const Stack& stack) {
     const StackWorkload workload(stack, 1.5);

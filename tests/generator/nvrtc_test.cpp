@@ -9,6 +9,7 @@
 #include "generator/product/blockwise/family.hpp"
 #include "generator/product/patch/family.hpp"
 #include "generator/smm/gpu.hpp"
+#include "generator/user/family.hpp"
 #include "tests/support/helpers.hpp"
 
 namespace smmforge::test {
@@ -74,6 +75,31 @@ TEST(FewestRegisters, StillAssembleOnSm90) {
     EXPECT_NO_THROW(Nvrtc::get().compile(problem.family->program(most).source, {90}))
         << describe(problem) << " with " << spell_config(most, device);
   }
+}
+
+// Each of these has 128 registers for a thread, and spills if its copies need addresses of their
+// own.
+TEST(StagedStacks, DoNotSpillWithOddCountsOfRows) {
+  if (Nvrtc::get().version() != "13.0") GTEST_SKIP() << "other compilers use other registers";
+  const user::Source strict{
+      .entry = "smmforge_kernel",
+      .options = {"--ptxas-options=--warn-on-spills", "--ptxas-options=--warning-as-error"}};
+  const auto compile = [&](const smm::Shape& shape, smm::Tuning tuning) {
+    std::tie(tuning.math, tuning.load, tuning.stages) =
+        std::tuple(smm::Math::kMma16, smm::Load::kAsync, 2);
+    Nvrtc::get().compile(smm::gpu_program(shape, tuning).source, {90}, &strict);
+  };
+  EXPECT_NO_THROW(
+      compile({31, 31, 31, Type::kF64, true}, {.tile_m = 4, .tile_n = 4, .teams = 16, .depth = 4}));
+  const smm::Tuning of_four{.tile_m = 4, .tile_n = 4, .warps_m = 2, .warps_n = 2, .depth = 4};
+  EXPECT_NO_THROW(compile({63, 63, 63, Type::kF64, true}, of_four));
+  EXPECT_NO_THROW(compile({113, 59, 109}, of_four));
+  // The sums of this one alone need all of its registers.
+  EXPECT_THAT(
+      [&] {
+        compile({63, 63, 63, Type::kC128}, of_four);
+      },
+      fails_with("spilled to local memory"));
 }
 
 TEST(BulkCopies, NameTheThreadBlocksOwnMemoryOnSm120) {
