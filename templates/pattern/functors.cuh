@@ -1,8 +1,7 @@
 // These functors make one pattern from others. An item has one thread.
 #pragma once
 
-#include "common/items.cuh"
-#include "pattern/lists.cuh"
+#include "pattern/census.cuh"
 
 namespace smmforge::kernel::pattern {
 
@@ -37,34 +36,15 @@ struct IndexKeys {
   }
 };
 
-// For each block. It also counts those that follow the one before them without a gap.
+// For each block.
 struct Measure {
   static constexpr const char* kName = "measure";
   Blocks blocks;
   int* lengths;
-  int* neighbours;
 
   template <class>
-  SMMFORGE_INLINE void run(Index at, auto lanes) const {
-    const int row = blocks.rows[at];
-    const int col = blocks.lists.keys[at];
-    lengths[at] = blocks.row_sizes[row] * blocks.col_sizes[col];
-    if (at > 0 && blocks.rows[at - 1] == row && blocks.lists.keys[at - 1] + 1 == col)
-      lanes.take_number(neighbours);
-  }
-};
-
-// For each block of two patterns that have equally many.
-struct Compare {
-  static constexpr const char* kName = "compare";
-  Blocks x;
-  Blocks y;
-  int* differences;
-
-  template <class>
-  SMMFORGE_INLINE void run(Index at, auto lanes) const {
-    if (x.rows[at] != y.rows[at] || x.lists.keys[at] != y.lists.keys[at])
-      lanes.take_number(differences);
+  SMMFORGE_INLINE void run(Index at, auto /*lanes*/) const {
+    lengths[at] = blocks.row_sizes[blocks.rows[at]] * blocks.col_sizes[blocks.lists.keys[at]];
   }
 };
 
@@ -109,42 +89,6 @@ struct Locate {
   }
 };
 
-// For each block. A NaN stays.
-struct MarkHeavy {
-  static constexpr const char* kName = "mark_heavy";
-  const double* norms;
-  double threshold;
-  int* marks;
-
-  template <class>
-  SMMFORGE_INLINE void run(Index at, auto /*lanes*/) const {
-    marks[at] = norms[at] < threshold ? 0 : 1;
-  }
-};
-
-// Keeps the marked blocks, given the prefix sums of the marks. An item is a block and a row.
-struct Select {
-  static constexpr const char* kName = "select";
-  Blocks old;
-  int old_count;
-  int row_count;
-  const int* places;
-  int* starts;
-  int* rows;
-  int* keys;
-  Index* old_offsets;
-
-  template <class>
-  SMMFORGE_INLINE void run(Index at, auto /*lanes*/) const {
-    if (at <= row_count) starts[at] = places[old.lists.starts[at]];
-    if (at >= old_count || places[at] == places[at + 1]) return;
-    rows[places[at]] = old.rows[at];
-    keys[places[at]] = old.lists.keys[at];
-    old_offsets[places[at]] = old.offsets[at];
-  }
-};
-
-using Functors =
-    FunctorList<NumberRows, IndexKeys, Measure, Compare, Deal, Locate, MarkHeavy, Select>;
+using Functors = FunctorList<NumberRows, IndexKeys, Measure, Deal, Locate, TallyBatch, Select>;
 
 }  // namespace smmforge::kernel::pattern

@@ -5,6 +5,7 @@
 #include <numeric>
 
 #include "runtime/backends/prefix_sums.hpp"
+#include "runtime/ops/blocks/census.hpp"
 #include "runtime/ops/validate.hpp"
 
 namespace smmforge::ops {
@@ -12,54 +13,32 @@ namespace {
 
 std::atomic<uint64_t> serials_given = 0;
 
-// Equal things have one key, and so may a few others. Each has a seat of its own.
-template <class T, class Make, class Equal>
-std::shared_ptr<const T> interned(const Queue& queue, Memo::Key key, const Make& make,
-                                  const Equal& is_equal) {
-  constexpr int kSeats = 4;
-  key.push_back(0);
-  for (bool made = false; key.back() < kSeats; ++key.back()) {
-    auto seated = queue.remembered<T>(key, [&] {
-      made = true;
-      return make();
-    });
-    if (made || is_equal(*seated)) return seated;
-  }
-  return make();
+pattern::Blocks blocks_of(const Frame& frame, const Lists& lists) {
+  return {.lists = {lists.starts, lists.keys},
+          .rows = lists.rows,
+          .row_sizes = frame.rows->on_device,
+          .col_sizes = frame.cols->on_device};
 }
 
-std::shared_ptr<Pattern> measured(const Queue& queue, const Frame& frame, Lists lists) {
-  struct Summary {
-    Index length;
-    int neighbours;
-  };
-  const pattern::Lists view = lists.indexed(queue, frame.rows->count(), frame.cols->count());
-  auto made = std::make_shared<Pattern>(
-      Pattern{frame, ++serials_given, std::move(lists.storage), lists.count,
-              pattern::Blocks{.lists = view,
-                              .rows = lists.rows,
-                              .row_sizes = frame.rows->on_device,
-                              .col_sizes = frame.cols->on_device}});
-  auto* const lengths = made->storage.room_for<int>(lists.count);
-  auto* const offsets = made->storage.room_for<Index>(lists.count + 1);
-  made->blocks.lengths = lengths;
-  made->blocks.offsets = offsets;
-  Storage scratch(queue, Lifetime::kCall);
-  auto* const summary = scratch.zeros<Summary>(1);
-  queue.each(pattern::family(),
-             pattern::Measure{
-                 .blocks = made->blocks, .lengths = lengths, .neighbours = &summary->neighbours},
-             lists.count);
-  prefix_sums(queue.backend(),
-              {.input = lengths,
-               .wide_output = offsets,
-               .wide_total = &summary->length,
-               .count = lists.count},
+pattern::Tally tally_of(const Queue& queue, const Frame& frame, const Lists& lists) {
+  return Census(queue, {blocks_of(frame, lists), lists.count}).total;
+}
+
+// Puts the blocks side by side. It does not wait for the stream.
+std::shared_ptr<Pattern> laid_out(const Queue& queue, const Frame& frame, Lists lists,
+                                  const pattern::Tally& tally) {
+  pattern::Blocks blocks = blocks_of(frame, lists);
+  blocks.lists = lists.indexed(queue, frame.rows->count(), frame.cols->count());
+  auto* const lengths = lists.storage.room_for<int>(lists.count);
+  auto* const offsets = lists.storage.room_for<Index>(lists.count + 1);
+  blocks.lengths = lengths;
+  blocks.offsets = offsets;
+  queue.each(pattern::family(), pattern::Measure{blocks, lengths}, lists.count);
+  prefix_sums(queue.backend(), {.input = lengths, .wide_output = offsets, .count = lists.count},
               queue.stream);
-  const Summary found = queue.read(summary);
-  made->length = found.length;
-  made->neighbour_share = 1.0 * found.neighbours / std::max(lists.count, 1);
-  return made;
+  return std::make_shared<Pattern>(Pattern{frame, ++serials_given, std::move(lists.storage),
+                                           lists.count, blocks, tally.length,
+                                           1.0 * tally.neighbours / std::max(lists.count, 1)});
 }
 
 Lists uploaded(const Queue& queue, const std::vector<int>& starts, const std::vector<int>& keys) {
@@ -133,12 +112,16 @@ Partition::Partition(const Queue& queue, std::vector<int> block_sizes)
 }
 
 SharedPartition partition_of(const Queue& queue, const std::vector<int>& sizes) {
-  const std::string_view bytes(reinterpret_cast<const char*>(sizes.data()),
-                               sizes.size() * sizeof(int));
-  return interned<Partition>(
-      queue, {std::hash<std::string_view>()(bytes)},
-      [&] { return std::make_shared<const Partition>(queue, sizes); },
-      [&](const Partition& known) { return known.sizes == sizes; });
+  // Equal partitions have one hash, and so may a few others. Each has a seat of its own.
+  constexpr uint64_t kSeats = 4;
+  const uint64_t hash = std::hash<std::string_view>()(
+      {reinterpret_cast<const char*>(sizes.data()), sizes.size() * sizeof(int)});
+  const auto make = [&] { return std::make_shared<const Partition>(queue, sizes); };
+  for (uint64_t seat = 0; seat < kSeats; ++seat) {
+    SharedPartition seated = queue.remembered<Partition>({hash, seat}, make);
+    if (seated->sizes == sizes) return seated;
+  }
+  return make();
 }
 
 void check_same(const Partition& x, const char* x_name, const Partition& y, const char* y_name) {
@@ -157,26 +140,17 @@ void check_frame(const Frame& frame, const char* name) {
              *frame.cols, "block columns");
 }
 
+SharedPattern pattern_with(const Queue& queue, const Frame& frame, const pattern::Tally& tally,
+                           const std::function<Lists()>& list) {
+  Memo::Key key{frame.rows->serial, frame.cols->serial, static_cast<uint64_t>(frame.symmetry),
+                static_cast<uint64_t>(tally.count), static_cast<uint64_t>(tally.length)};
+  key.insert(key.end(), std::begin(tally.digest), std::end(tally.digest));
+  return queue.remembered<Pattern>(key, [&] { return laid_out(queue, frame, list(), tally); });
+}
+
 SharedPattern make_pattern(const Queue& queue, const Frame& frame, Lists lists) {
-  SharedPattern made = measured(queue, frame, std::move(lists));
-  const Memo::Key key{frame.rows->serial,
-                      frame.cols->serial,
-                      static_cast<uint64_t>(frame.symmetry),
-                      static_cast<uint64_t>(made->count),
-                      static_cast<uint64_t>(made->length),
-                      std::bit_cast<uint64_t>(made->neighbour_share)};
-  return interned<Pattern>(
-      queue, key, [&] { return made; },
-      [&](const Pattern& known) {
-        if (known.is_full()) return true;
-        Storage scratch(queue, Lifetime::kCall);
-        int* const differences = scratch.zeros<int>(1);
-        queue.each(
-            pattern::family(),
-            pattern::Compare{.x = known.blocks, .y = made->blocks, .differences = differences},
-            known.count);
-        return queue.read(differences) == 0;
-      });
+  return pattern_with(queue, frame, tally_of(queue, frame, lists),
+                      [&] { return std::move(lists); });
 }
 
 SharedPattern packed_pattern(const Queue& queue, const HostPattern& host, Symmetry symmetry) {
@@ -193,8 +167,10 @@ SharedPattern packed_pattern(const Queue& queue, const HostPattern& host, Symmet
 }
 
 SharedPattern placed_pattern(const Queue& queue, const HostPattern& host) {
-  const auto made = measured(queue, frame_of(queue, host, Symmetry::kGeneral),
-                             uploaded(queue, host.starts, host.columns));
+  const Frame frame = frame_of(queue, host, Symmetry::kGeneral);
+  Lists lists = uploaded(queue, host.starts, host.columns);
+  const pattern::Tally tally = tally_of(queue, frame, lists);
+  const auto made = laid_out(queue, frame, std::move(lists), tally);
   if (!host.is_packed())
     made->blocks.offsets = reinterpret_cast<const Index*>(made->storage.copy_of(host.offsets));
   made->length = host.length;

@@ -76,8 +76,13 @@ struct Pattern : Frame {
 
 using SharedPattern = std::shared_ptr<const Pattern>;
 
-// With its blocks side by side. Where the queue remembers an equal pattern, that one is returned,
-// so that what was planned for it serves again. These wait for the stream.
+// Returns the pattern that has this tally, with its blocks side by side. Where the queue remembers
+// it, `list` is not called, and what was planned for it serves again. Patterns are told apart by
+// the tally's digest of 128 bits.
+SharedPattern pattern_with(const Queue& queue, const Frame& frame, const pattern::Tally& tally,
+                           const std::function<Lists()>& list);
+
+// These do the same, but first wait for the tally. The pattern is ready in the stream's order.
 SharedPattern make_pattern(const Queue& queue, const Frame& frame, Lists lists);
 SharedPattern packed_pattern(const Queue& queue, const HostPattern& host, Symmetry symmetry);
 

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "runtime/backends/prefix_sums.hpp"
+#include "runtime/ops/blocks/census.hpp"
 #include "runtime/ops/validate.hpp"
 
 namespace smmforge::ops {
@@ -147,28 +148,28 @@ Listing::Listing(const Queue& queue, const PatternView& of)
 
 Selection heavy_blocks(const Queue& queue, const SharedPattern& all, const double* norms,
                        double threshold) {
-  const Buffer places = queue.scratch<int>(all->count + 1);
-  queue.each(pattern::family(),
-             pattern::MarkHeavy{.norms = norms, .threshold = threshold, .marks = places.as<int>()},
-             all->count);
-  Lists lists{Storage(queue), static_cast<int>(queue.accumulate(places.as<int>(), all->count))};
-  if (lists.count == all->count) return {all, {}};
-  const int rows = all->rows->count();
-  Buffer offsets = queue.scratch<Index>(lists.count);
-  lists.starts = lists.storage.room_for<int>(rows + 1);
-  lists.keys = lists.storage.room_for<int>(lists.count);
-  lists.rows = lists.storage.room_for<int>(lists.count);
-  queue.each(pattern::family(),
-             pattern::Select{.old = all->blocks,
-                             .old_count = all->count,
-                             .row_count = rows,
-                             .places = places.as<int>(),
-                             .starts = lists.starts,
-                             .rows = lists.rows,
-                             .keys = lists.keys,
-                             .old_offsets = offsets.as<Index>()},
-             std::max(all->count, rows + 1));
-  return {make_pattern(queue, *all, std::move(lists)), std::move(offsets)};
+  const Census census(queue, {all->blocks, all->count, norms, threshold});
+  const int count = census.total.count;
+  if (count == all->count) return {all, {}};
+  Buffer offsets = queue.scratch<Index>(count);
+  pattern::Select select{.heavy = census.heavy,
+                         .firsts = census.firsts.as<int>(),
+                         .old_offsets = offsets.as<Index>(),
+                         .row_count = all->rows->count()};
+  const auto launch = [&] {
+    queue.each(pattern::family(), select, census.batches, kernel::kWarpSize);
+  };
+  SharedPattern kept = pattern_with(queue, *all, census.total, [&] {
+    Lists lists{Storage(queue), count};
+    select.starts = lists.starts = lists.storage.room_for<int>(select.row_count + 1);
+    select.keys = lists.keys = lists.storage.room_for<int>(count);
+    select.rows = lists.rows = lists.storage.room_for<int>(count);
+    launch();
+    return lists;
+  });
+  // A pattern that was remembered needs only the offsets.
+  if (select.starts == nullptr) launch();
+  return {std::move(kept), std::move(offsets)};
 }
 
 }  // namespace smmforge::ops
