@@ -1,7 +1,10 @@
 """How the checks start a CP2K that is installed in a prefix, and what they read from its log."""
 
+import argparse
 import os
 import re
+import subprocess
+import sys
 from pathlib import Path
 
 ENERGY = re.compile(r"^ +(?:ENERGY\| Total|Total energy:).* (\S+)$", re.MULTILINE)
@@ -33,3 +36,36 @@ def environment(prefix: Path) -> dict[str, str]:
         "PRTE_MCA_rmaps_default_mapping_policy": ":oversubscribe",
         "PRTE_MCA_hwloc_default_binding_policy": "none",
     } | dict(os.environ)
+
+
+def run_case(
+    options: argparse.Namespace,
+    wrapper: list[str],
+    variables: list[str],
+    folder: Path,
+    *,
+    take: str,
+    verify: bool,
+) -> str:
+    """Runs the folder's case.inp on the options' ranks, and returns CP2K's log."""
+    launcher = [str(options.prefix / "bin/mpiexec"), "-n", str(options.ranks)]
+    command = [*(launcher if options.ranks > 1 else []), *wrapper, *cp2k_command(options.prefix)]
+    for variable in variables:
+        command += ["-E", variable]
+    settings = {
+        "SMMFORGE_TAKE": take,
+        "SMMFORGE_POOL": str(options.pool or options.ranks),
+        "SMMFORGE_VERIFY": str(int(verify)),
+    }
+    done = subprocess.run(
+        [*command, "-i", "case.inp"],
+        cwd=folder,
+        env=environment(options.prefix) | settings,
+        stdin=subprocess.DEVNULL,
+        capture_output=True,
+        text=True,
+        timeout=900,
+    )
+    if done.returncode != 0:
+        sys.exit(f"{done.stdout[-2000:]}{done.stderr[-2000:]}\nCP2K's status is {done.returncode}")
+    return done.stdout

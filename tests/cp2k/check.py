@@ -12,12 +12,11 @@ import json
 import os
 import re
 import shutil
-import subprocess
 import sys
 import tempfile
 from pathlib import Path
 
-from builds import ENERGY, cp2k_command, environment
+from builds import ENERGY, run_case
 
 MULTIPLY = "dbcsr_multiply"
 TRS4 = "density_matrix_trs4"
@@ -56,29 +55,10 @@ def run(options: argparse.Namespace, case: str, wrapper: list[str], folder: Path
         source = Path(os.environ["SHARED_DIR"]) / "workloads/cp2k"
         name, variables = case.removeprefix("sample-"), ["FILTER=1.0E-8"]
     folder.mkdir()
-    for file in [source / f"{name}.inp", *source.glob("*.xyz")]:
+    shutil.copy(source / f"{name}.inp", folder / "case.inp")
+    for file in source.glob("*.xyz"):
         shutil.copy(file, folder)
-    launcher = [str(options.prefix / "bin/mpiexec"), "-n", str(options.ranks)]
-    command = [*(launcher if options.ranks > 1 else []), *wrapper, *cp2k_command(options.prefix)]
-    for variable in variables:
-        command += ["-E", variable]
-    settings = {
-        "SMMFORGE_TAKE": options.take,
-        "SMMFORGE_POOL": str(options.pool or options.ranks),
-        "SMMFORGE_VERIFY": str(int(options.verify)),
-    }
-    done = subprocess.run(
-        [*command, "-i", f"{name}.inp"],
-        cwd=folder,
-        env=environment(options.prefix) | settings,
-        stdout=subprocess.PIPE,
-        stderr=subprocess.STDOUT,
-        text=True,
-        timeout=900,
-    )
-    if done.returncode != 0:
-        sys.exit(f"{done.stdout[-3000:]}\n{case}: CP2K ended with status {done.returncode}")
-    return done.stdout
+    return run_case(options, wrapper, variables, folder, take=options.take, verify=options.verify)
 
 
 def stock_output(options: argparse.Namespace, case: str, scratch: Path) -> str:

@@ -5,13 +5,12 @@ import json
 import os
 import re
 import shutil
-import subprocess
 import sys
 import tempfile
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from builds import ENERGY, cp2k_command, environment
+from builds import ENERGY, run_case
 
 
 class Case(NamedTuple):
@@ -47,27 +46,14 @@ def run(
         Path(os.environ["SHARED_DIR"], "workloads/cp2k") if case.sample else Path(__file__).parent
     )
     shutil.copy(source / f"{case.sample or suite.name}.inp", folder / "case.inp")
-    launcher = [str(options.prefix / "bin/mpiexec"), "-n", str(options.ranks)]
-    command = [*(launcher if options.ranks > 1 else []), *wrapper, *cp2k_command(options.prefix)]
-    for variable in case.variables.split():
-        command += ["-E", variable.replace(",", " ")]
-    settings = {
-        "SMMFORGE_TAKE": case.take or options.take or suite.take,
-        "SMMFORGE_POOL": str(options.pool or options.ranks),
-        "SMMFORGE_VERIFY": str(int(options.verify or case.verifies)),
-    }
-    done = subprocess.run(
-        [*command, "-i", "case.inp"],
-        cwd=folder,
-        env=environment(options.prefix) | settings,
-        stdin=subprocess.DEVNULL,
-        capture_output=True,
-        text=True,
-        timeout=900,
+    return run_case(
+        options,
+        wrapper,
+        [variable.replace(",", " ") for variable in case.variables.split()],
+        folder,
+        take=case.take or options.take or suite.take,
+        verify=options.verify or case.verifies,
     )
-    if done.returncode != 0:
-        sys.exit(f"{done.stdout[-2000:]}{done.stderr[-2000:]}\nCP2K's status is {done.returncode}")
-    return done.stdout
 
 
 def largest_difference(pattern: re.Pattern[str], stock: str, ours: str) -> float:
