@@ -1,4 +1,5 @@
-// These functors count and select blocks. An item is a batch of consecutive blocks, and has a warp.
+// These functors count and select blocks. An item is a stretch of consecutive blocks, and has a
+// warp.
 #pragma once
 
 #include "common/items.cuh"
@@ -23,20 +24,20 @@ struct HeavyBlocks {
   int count;  // This includes the light ones.
   const double* norms = nullptr;
   double threshold = 0;
-  int batch_length = 0;
+  int stretch_length = 0;
 
   // A NaN is heavy.
   SMMFORGE_INLINE bool has(int at) const { return norms == nullptr || !(norms[at] < threshold); }
 
-  SMMFORGE_INLINE Range batch(Index number) const {
-    const Index begin = number * batch_length;
+  SMMFORGE_INLINE Range stretch(Index number) const {
+    const Index begin = number * stretch_length;
     return {static_cast<int>(smaller<Index>(begin, count)),
-            static_cast<int>(smaller<Index>(begin + batch_length, count))};
+            static_cast<int>(smaller<Index>(begin + stretch_length, count))};
   }
 };
 
-struct TallyBatch {
-  static constexpr const char* kName = "tally_batch";
+struct TallyStretch {
+  static constexpr const char* kName = "tally_stretch";
   HeavyBlocks heavy;
   Tally* tallies;
   int* counts;
@@ -44,9 +45,9 @@ struct TallyBatch {
   template <class>
   SMMFORGE_INLINE void run(Index item, auto lanes) const {
     const Blocks& blocks = heavy.blocks;
-    const Range batch = heavy.batch(item);
+    const Range stretch = heavy.stretch(item);
     Tally mine;
-    for (Index at = batch.begin + lanes.index; at < batch.end; at += lanes.count) {
+    for (Index at = stretch.begin + lanes.index; at < stretch.end; at += lanes.count) {
       const int row = blocks.rows[at];
       const int col = blocks.lists.keys[at];
       const int before = static_cast<int>(larger<Index>(at - 1, 0));
@@ -88,7 +89,7 @@ struct TallyBatch {
 struct Select {
   static constexpr const char* kName = "select";
   HeavyBlocks heavy;
-  const int* firsts;  // These are the prefix sums of the batches' counts.
+  const int* firsts;  // These are the prefix sums of the stretches' counts.
   Index* old_offsets;
   int row_count;
   int* starts = nullptr;
@@ -97,10 +98,10 @@ struct Select {
 
   template <class>
   SMMFORGE_INLINE void run(Index item, auto lanes) const {
-    const Range batch = heavy.batch(item);
+    const Range stretch = heavy.stretch(item);
     int listed = firsts[item];
-    for (Index first = batch.begin; first < batch.end; first += lanes.count) {
-      const bool exists = first + lanes.index < batch.end;
+    for (Index first = stretch.begin; first < stretch.end; first += lanes.count) {
+      const bool exists = first + lanes.index < stretch.end;
       const int at = static_cast<int>(exists ? first + lanes.index : first);
       const bool kept = exists && heavy.has(at);
       const Range rank = lanes.rank(kept);

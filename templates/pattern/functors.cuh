@@ -89,6 +89,6 @@ struct Locate {
   }
 };
 
-using Functors = FunctorList<NumberRows, IndexKeys, Measure, Deal, Locate, TallyBatch, Select>;
+using Functors = FunctorList<NumberRows, IndexKeys, Measure, Deal, Locate, TallyStretch, Select>;
 
 }  // namespace smmforge::kernel::pattern

@@ -51,7 +51,7 @@ TEST_F(ConformancePatterns, AreOneObjectOnlyIfTheyAreEqual) {
   }
 }
 
-// The blocks fill several batches, and there are empty rows at the start, within and at the end.
+// The blocks fill several stretches, and there are empty rows at the start, within and at the end.
 TEST_F(ConformancePatterns, KeepTheirHeavyBlocks) {
   const std::vector<int> rows = repeated({3, 1, 0, 2}, 41);
   const std::vector<int> cols = repeated({2, 5}, 67);

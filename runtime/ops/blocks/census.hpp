@@ -8,12 +8,12 @@
 namespace smmforge::ops {
 
 struct Census {
-  // The caller leaves the length of a batch unset. This waits for the stream.
+  // The caller leaves the length of a stretch unset. This waits for the stream.
   Census(const Queue& queue, const pattern::HeavyBlocks& of);
 
   pattern::HeavyBlocks heavy;
-  int batches;
-  Buffer firsts;  // If there are norms, this has the number of heavy blocks before each batch.
+  int stretches;
+  Buffer firsts;  // If there are norms, this has the number of heavy blocks before each stretch.
   pattern::Tally total;
 };
 

@@ -157,7 +157,7 @@ Selection heavy_blocks(const Queue& queue, const SharedPattern& all, const doubl
                          .old_offsets = offsets.as<Index>(),
                          .row_count = all->rows->count()};
   const auto launch = [&] {
-    queue.each(pattern::family(), select, census.batches, kernel::kWarpSize);
+    queue.each(pattern::family(), select, census.stretches, kernel::kWarpSize);
   };
   SharedPattern kept = pattern_with(queue, *all, census.total, [&] {
     Lists lists{Storage(queue), count};
