@@ -14,20 +14,22 @@ Pages::Page Pages::take() {
   Page page;
   if (found != pages_.end()) {
     page = *found;
-    pages_.erase(found);
+    taken_.splice(taken_.end(), pages_, found);
     lock.unlock();
     check(cuda().event_synchronize(page.sent), "wait for an upload");
     return page;
   }
+  taken_.emplace_back();
   lock.unlock();
   check(cuda().allocate_pinned(&page.memory, page_bytes_, 0), "pin host memory");
   check(cuda().create_event(&page.sent, CU_EVENT_DISABLE_TIMING), "create an event");
   return page;
 }
 
-void Pages::give_back(Page page) {
+void Pages::give_back(Page page) noexcept {
   const std::lock_guard lock(mutex_);
-  pages_.push_back(page);
+  taken_.front() = page;
+  pages_.splice(pages_.end(), taken_, taken_.begin());
 }
 
 }  // namespace smmforge

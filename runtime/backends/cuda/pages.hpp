@@ -2,7 +2,7 @@
 // and then kept, so there are as many as have ever been in flight at once.
 #pragma once
 
-#include <deque>
+#include <list>
 #include <mutex>
 
 #include "runtime/backends/cuda/driver.hpp"
@@ -24,12 +24,15 @@ class Pages {
 
   // A page that may be written. With kMostInFlight under way, this waits for the oldest.
   Page take();
-  void give_back(Page page);
+
+  // Destructors call this, so it allocates nothing.
+  void give_back(Page page) noexcept;
 
  private:
   size_t page_bytes_;
   std::mutex mutex_;
-  std::deque<Page> pages_;  // oldest upload first
+  std::list<Page> pages_;  // oldest upload first
+  std::list<Page> taken_;  // This has a spare node for each page that is out.
 };
 
 }  // namespace smmforge
