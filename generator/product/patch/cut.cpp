@@ -61,6 +61,7 @@ DepthCut cut_depth(std::span<const int> sizes, Type type) {
 
 PieceCounts::PieceCounts(const std::map<int, int>& blocks, Type type) {
   std::vector<int> sizes;
+  sizes.reserve(blocks.size());
   for (const auto& [size, count] : blocks) sizes.push_back(size);
   const auto count_of = [&](Piece piece) { return blocks.at(piece.whole); };
   for (const auto& [units, cut] : cut_side(sizes, type)) {
