@@ -80,7 +80,10 @@ foreach(place IN ITEMS cpu shim gpu)
 endforeach()
 gtest_discover_tests(smmforge-tests TEST_FILTER "StandIn*" EXTRA_ARGS --on=shim
                      NO_PRETTY_VALUES PROPERTIES TIMEOUT 300)
-gtest_discover_tests(smmforge-tests TEST_FILTER "-Conformance*:StandIn*" NO_PRETTY_VALUES PROPERTIES TIMEOUT 300)
+# These take up to two minutes each, so tools/test.sh leaves them to tools/check/slow.sh.
+set(slow "FetchContent.*:ShippedTrials.*:Sm/EveryTemplate.*")
+gtest_discover_tests(smmforge-tests TEST_FILTER "${slow}" NO_PRETTY_VALUES PROPERTIES LABELS slow TIMEOUT 600)
+gtest_discover_tests(smmforge-tests TEST_FILTER "-Conformance*:StandIn*:${slow}" NO_PRETTY_VALUES PROPERTIES TIMEOUT 300)
 
 add_library(templates_on_host OBJECT simt/templates.cpp)
 target_include_directories(templates_on_host PRIVATE simt ${PROJECT_SOURCE_DIR}/templates)
