@@ -82,7 +82,7 @@ gtest_discover_tests(smmforge-tests TEST_FILTER "StandIn*" EXTRA_ARGS --on=shim
                      NO_PRETTY_VALUES PROPERTIES TIMEOUT 300)
 # These take up to two minutes each, so tools/test.sh leaves them to tools/check/slow.sh.
 set(slow "FetchContent.*:ShippedTrials.*:Sm/EveryTemplate.*")
-gtest_discover_tests(smmforge-tests TEST_FILTER "${slow}" NO_PRETTY_VALUES PROPERTIES LABELS slow TIMEOUT 600)
+gtest_discover_tests(smmforge-tests TEST_FILTER "${slow}" NO_PRETTY_VALUES PROPERTIES LABELS slow TIMEOUT 300)
 gtest_discover_tests(smmforge-tests TEST_FILTER "-Conformance*:StandIn*:${slow}" NO_PRETTY_VALUES PROPERTIES TIMEOUT 300)
 
 add_library(templates_on_host OBJECT simt/templates.cpp)

@@ -256,13 +256,14 @@ TEST_P(ConformancePlan, BandOf200000BlockRows) {
     band = {"", repeated({3}, 5), repeated({2}, 70'000), repeated({3}, 4), {1, 3e-4, 1}};
   const ProductWorkload workload(band, route());
   EXPECT_TRUE(is_right(workload));
-  if (place() == Place::kShim) return;  // A second plan would take it as long again.
   OwnRunner runner(settings, *device);
   const auto plan = workload.plan(runner.context(), route(), nullptr);
   const ops::product::Request& request = plan.request();
   EXPECT_EQ(ops::product::flops_of(request.work, request.type), workload.flops());
-  EXPECT_EQ(request.c->count, 9 * 200'000 - 20);
-  EXPECT_LT(plan.bytes() + plan.workspace_bytes(), 300 * request.work.products);
+  if (place() != Place::kShim) {
+    EXPECT_EQ(request.c->count, 9 * 200'000 - 20);
+    EXPECT_LT(plan.bytes() + plan.workspace_bytes(), 300 * request.work.products);
+  }
 }
 
 INSTANTIATE_TEST_SUITE_P(Conformance, ConformancePlan,
