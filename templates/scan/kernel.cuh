@@ -2,8 +2,8 @@
 // thread block, and then each chunk again. A single chunk needs only the last.
 #pragma once
 
-#include "common/warp.cuh"
 #include "scan/arguments.cuh"
+#include "scan/lanes.cuh"
 
 namespace smmforge::kernel::scan {
 
@@ -16,11 +16,7 @@ SMMFORGE_INLINE Sum scan_chunk(const Value* input, int count, int chunk, Put put
   Sum mine = 0;
   SMMFORGE_UNROLL
   for (int i = 0; i < kEach; ++i) mine += values[i] = first + i < count ? input[first + i] : 0;
-  Sum through = mine;
-  for (int apart = 1; apart < kWarpSize; apart *= 2) {
-    const Sum below = shuffle(through, larger(lane_index() - apart, 0));
-    if (lane_index() >= apart) through += below;
-  }
+  const Sum through = sum_through_lane(mine);
   auto* warp_sums = reinterpret_cast<Sum*>(shared_memory());
   sync_block();  // an earlier chunk's sums have been read
   if (lane_index() == kWarpSize - 1) warp_sums[thread_index() / kWarpSize] = through;

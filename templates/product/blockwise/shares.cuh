@@ -2,7 +2,7 @@
 // This tells a lane whose item a number is, so that the items can be dealt out one to a lane.
 #pragma once
 
-#include "common/warp.cuh"
+#include "scan/lanes.cuh"
 
 namespace smmforge::kernel::blockwise {
 
@@ -14,13 +14,8 @@ class Shares {
     int rank;  // This many of the owner's items come before it.
   };
 
-  explicit SMMFORGE_INLINE Shares(int mine) : before_(mine) {
-    SMMFORGE_UNROLL
-    for (int apart = 1; apart < kWarpSize; apart *= 2) {
-      const int below = shuffle(before_, (lane_index() - apart) & (kWarpSize - 1));
-      if (lane_index() >= apart) before_ += below;
-    }
-    total_ = shuffle(before_, kWarpSize - 1);
+  explicit SMMFORGE_INLINE Shares(int mine)
+      : before_(scan::sum_through_lane(mine)), total_(shuffle(before_, kWarpSize - 1)) {
     before_ -= mine;
   }
 
