@@ -1,11 +1,12 @@
 #!/usr/bin/env python3
 """Times density matrices of GFN2-xTB beside cuSOLVER's generalised eigensolver.
 
-usage: xtb_densities.py make FOLDER WATER.xyz SIDE    needs tblite, and ten minutes of one core
+usage: xtb_densities.py make FOLDER WATER.xyz SIDE    needs tblite, and about fifteen minutes
        xtb_densities.py time FOLDER                   needs CuPy and a GPU
 
 WATER.xyz is a periodic cube of 32 waters, and SIDE its side in Angstrom. `make` converges 250
-waters and 500 atoms of aluminium, and keeps what is needed to repeat them in 7 MB.
+waters and 500 atoms of aluminium, and keeps what is needed to repeat them in 7 MB. Use
+conda-forge's tblite, since PyPI's brings the reference BLAS and is several times slower.
 """
 
 import argparse
