@@ -4,7 +4,7 @@ cmake_minimum_required(VERSION 3.22)
 
 set(families
     scan sort_stack smm probe transpose norms pencil coo hll batch
-    pattern pattern/unite elementwise dense
+    pattern pattern/census pattern/sum_up pattern/unite elementwise dense
     product product/blockwise product/patch product/masked product/pack product/planning
     user
     gaussians gaussians/listing gaussians/expansion gaussians/collocate gaussians/integrate

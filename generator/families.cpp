@@ -55,8 +55,8 @@ std::vector<Problem> elementwise_samples() {
     return family().problem(family().number_of<Functor>(), Type::kF64);
   };
   std::vector<Problem> samples = family().problems(Type::kC64);
-  samples.insert(samples.end(),
-                 {in_f64(Combine<1>{}), in_f64(Norms{}), in_f64(Spread{}), in_f64(Collect{})});
+  samples.insert(samples.end(), {in_f64(Combine<1>{}), in_f64(CombineGroup<1>{}), in_f64(Norms{}),
+                                 in_f64(Spread{}), in_f64(Collect{})});
   return samples;
 }
 
@@ -105,8 +105,10 @@ const std::vector<RegisteredFamily>& registered_families() {
       {kHelper, passes_in(coo::family())},
       {kHelper, {probe::problem(Type::kF64)}},
       {kHelper, pattern::family().problems(Type::kF64)},
+      {kHelper, pattern::census_family().problems(Type::kF64)},
       {kHelper, dense::family().problems(Type::kF64)},
       {kHelper, {pattern::unite_problem()}},
+      {kHelper, {pattern::sum_up_problem()}},
       {kHelper, planning::family().problems(Type::kF64)},
       {kHelper, planning::pack_family().problems(Type::kF64)},
   };

@@ -13,10 +13,15 @@ namespace smmforge {
 template <class Arguments>
 class MultipassFamily : public FamilyOf<Arguments> {
  public:
-  // `passes` are the names of functions in the template folder `name`.
+  // `passes` are the names of functions in the template folder `name`. A multiprocessor must have
+  // registers for `occupancy` thread blocks.
   MultipassFamily(std::string_view name, std::span<const std::string_view> passes, int threads,
-                  int shared_bytes = 0)
-      : name_(name), fields_{{{"pass", passes}}}, threads_(threads), shared_bytes_(shared_bytes) {
+                  int shared_bytes = 0, int occupancy = 1)
+      : name_(name),
+        fields_{{{"pass", passes}}},
+        threads_(threads),
+        shared_bytes_(shared_bytes),
+        occupancy_(occupancy) {
     while (passes_.size() < passes.size()) passes_.push_back(pass(passes_.size()));
   }
   MultipassFamily(const MultipassFamily&) = delete;
@@ -33,7 +38,7 @@ class MultipassFamily : public FamilyOf<Arguments> {
 
   Program program(const Variant& variant) const override {
     return make_program(name_, fields_[0].labels[variant.problem.values[0]], threads_,
-                        shared_bytes_);
+                        shared_bytes_, occupancy_);
   }
 
   Grid grid(const Variant& variant, Residency /*residency*/, const Arguments& args) const override {
@@ -54,6 +59,7 @@ class MultipassFamily : public FamilyOf<Arguments> {
   std::array<Field, 1> fields_;
   int threads_;
   int shared_bytes_;
+  int occupancy_;
   std::vector<TypedProblem<Arguments>> passes_;
 };
 

@@ -44,14 +44,26 @@ std::vector<Tunable> FunctorFamily::tunables(const Problem& /*problem*/,
 std::optional<std::string_view> FunctorFamily::conflict(const Variant& variant,
                                                         const DeviceInfo& device) const {
   if (variant.config[0] * variant.config[2] > device.most_warps()) return "too many warps";
+  if (!device.is_cpu() && shared_bytes_of(variant) * variant.config[2] > device.shared_bytes)
+    return "too much shared memory";
   return std::nullopt;
 }
 
 Config FunctorFamily::heuristic(const Problem& problem, CallSize /*call_size*/,
                                 const DeviceInfo& device) const {
   if (device.is_cpu() || kernels_ == Kernels::kOne) return {};
-  if (static_cast<Type>(problem.values[1]) == Type::kC128) return {4, 4, 6};
-  return {4, 6, functors_.at(problem.values[0]).is_lean && device.most_warps() >= 40 ? 10 : 8};
+  const FunctorInfo& functor = functors_.at(problem.values[0]);
+  Config config{4, 6, functor.is_lean && device.most_warps() >= 40 ? 10 : 8};
+  if (static_cast<Type>(problem.values[1]) == Type::kC128) config = {4, 4, 6};
+  // A GPU with little shared memory holds fewer thread blocks.
+  for (const int fewer : {6, 4, 1}) {
+    if (conflict({problem, config}, device)) config[2] = fewer;
+  }
+  return config;
+}
+
+int FunctorFamily::shared_bytes_of(const Variant& variant) const {
+  return variant.config[0] * functors_.at(variant.problem.values[0]).shared_bytes;
 }
 
 Program FunctorFamily::program(const Variant& variant) const {
@@ -60,7 +72,8 @@ Program FunctorFamily::program(const Variant& variant) const {
   const std::string function = text(
       "run_items<Functors, {}, {}, {}, {}>", kTypeNames.at(variant.problem.values[1]),
       one ? kernel::kAnyFunctor : variant.problem.values[0], threads, one ? 1 : variant.config[1]);
-  return make_program(folder_, function, threads, 0, one ? 1 : variant.config[2]);
+  return make_program(folder_, function, threads, one ? 0 : shared_bytes_of(variant),
+                      one ? 1 : variant.config[2]);
 }
 
 Grid FunctorFamily::grid(const Variant& variant, Residency /*residency*/,

@@ -4,6 +4,7 @@
 
 #include <atomic>
 #include <cstring>
+#include <utility>
 
 #include "common/items.cuh"
 #include "generator/core/error.hpp"
@@ -27,6 +28,7 @@ class FunctorFamily : public FamilyOf<kernel::Items> {
   struct FunctorInfo {
     std::string_view name;
     bool is_lean;
+    int shared_bytes;  // Each warp needs this many.
     void (*on_cpu)(const kernel::Items& args, Type type, int64_t begin, int64_t end);
   };
 
@@ -49,6 +51,8 @@ class FunctorFamily : public FamilyOf<kernel::Items> {
                   ThreadPool& pool) const override;
 
  private:
+  int shared_bytes_of(const Variant& variant) const;
+
   std::string_view folder_;
   Kernels kernels_;
   std::vector<FunctorInfo> functors_;
@@ -56,15 +60,17 @@ class FunctorFamily : public FamilyOf<kernel::Items> {
   std::array<Field, 2> fields_;
 };
 
-struct CpuLanes {
-  static constexpr int kTogether = 1;
-  static constexpr int index = 0;
-  static constexpr int count = 1;
-
-  static double sum(double value) { return value; }
-  static double most(double value) { return value; }
-  static bool any(bool vote) { return vote; }
+struct CpuLanes : kernel::OneLane {
   static kernel::Range rank(bool vote) { return {0, vote ? 1 : 0}; }
+  static kernel::Index take_room(kernel::Index& next, kernel::Index length) {
+    return std::exchange(next, next + length);
+  }
+  template <class Shared>
+  static Shared& shared() {
+    static thread_local Shared mine;
+    return mine;
+  }
+  static void sync() {}
   static int take_number(int* counter) {
     return std::atomic_ref(*counter).fetch_add(1, std::memory_order_relaxed);
   }
@@ -78,8 +84,9 @@ class FunctorFamilyOf<kernel::FunctorList<Functors...>> : public FunctorFamily {
  public:
   template <Kernels kKernels>
   static const FunctorFamilyOf& make(std::string_view folder) {
-    return *new FunctorFamilyOf(
-        folder, kKernels, {{Functors::kName, is_lean<Functors>(), on_cpu<Functors, kKernels>}...});
+    return *new FunctorFamilyOf(folder, kKernels,
+                                {{Functors::kName, is_lean<Functors>(), shared_bytes<Functors>(),
+                                  on_cpu<Functors, kKernels>}...});
   }
 
   template <class Functor>
@@ -106,6 +113,12 @@ class FunctorFamilyOf<kernel::FunctorList<Functors...>> : public FunctorFamily {
   static constexpr bool is_lean() {
     if constexpr (requires { Functor::kIsLean; }) return Functor::kIsLean;
     return false;
+  }
+
+  template <class Functor>
+  static constexpr int shared_bytes() {
+    if constexpr (requires { typename Functor::Shared; }) return sizeof(typename Functor::Shared);
+    return 0;
   }
 
   template <class Functor, Kernels kKernels>

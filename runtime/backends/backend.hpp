@@ -72,6 +72,8 @@ class UsageTracker {
 // Writes `count` items to host memory, starting with item number `first`.
 using Fill = std::function<void(void* to, size_t first, size_t count)>;
 
+using Launch = std::function<void(void* place)>;
+
 class Backend {
  public:
   virtual ~Backend() = default;
@@ -163,6 +165,13 @@ class Backend {
 
   // Copies to host memory, and waits as synchronize() does.
   virtual void download(void* to, const void* from, size_t bytes, Stream stream) = 0;
+
+  // Gets a small result sooner than download() would. `launch` is given a place, and queues a
+  // kernel that writes each of its 64-bit words once. This returns when they have arrived, which
+  // may be before that kernel and those behind it have ended.
+  virtual void receive(void* to, size_t /*bytes*/, const Launch& launch, Stream /*stream*/) {
+    launch(to);
+  }
 
   // Returns true if work on the stream goes into a graph instead of running.
   virtual bool is_capturing(Stream stream) = 0;

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "common/items.cuh"
-#include "common/warp.cuh"
+#include "common/prefix_sums.cuh"
 
 namespace smmforge::kernel {
 
@@ -12,7 +12,10 @@ struct GpuLanes {
   int index;
   int count;
 
-  SMMFORGE_INLINE double sum(double value) const { return sum_over_lanes(value, count); }
+  template <class Number>
+  SMMFORGE_INLINE Number sum(Number value) const {
+    return sum_over_lanes(value, count);
+  }
 
   SMMFORGE_INLINE double most(double value) const {
     for (int apart = count / 2; apart > 0; apart /= 2)
@@ -28,6 +31,21 @@ struct GpuLanes {
     const unsigned votes = ballot(vote);
     return {count_bits(votes % (1U << index)), count_bits(votes)};
   }
+
+  // Gives the lanes room in their order from `next` on, moves `next` past all of it, and returns
+  // where this lane's room starts. This and the next two need a whole warp too.
+  static SMMFORGE_INLINE Index take_room(Index& next, Index length) {
+    const Index end = next + sum_through_lane(length);
+    next = shuffle(end, kWarpSize - 1);
+    return end - length;
+  }
+
+  template <class Shared>
+  static SMMFORGE_INLINE Shared& shared() {
+    return reinterpret_cast<Shared*>(shared_memory())[thread_index() / kWarpSize];
+  }
+
+  static SMMFORGE_INLINE void sync() { sync_warp(); }
 
   static SMMFORGE_INLINE int take_number(int* counter) { return fetch_add(counter, 1); }
 };

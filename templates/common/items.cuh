@@ -7,7 +7,8 @@
 // where T is the element type. An item has `lanes.count` threads, a power of two up to a warp, and
 // on a CPU one. They are told apart by `lanes.index`, and should each load `lanes.kTogether` values
 // before they use the first. All threads of a warp must reach the same exchanges. A functor that
-// sets kIsLean needs few registers, and so gets more threads.
+// sets kIsLean needs few registers, and so gets more threads. One that has a type Shared gets such
+// a struct for each item from `lanes.shared`, and must have a whole warp.
 #pragma once
 
 #include "common/scalar.cuh"
@@ -26,6 +27,17 @@ struct Items {
 };
 
 inline constexpr int kAnyFunctor = -1;
+
+// These are the lanes of work that one thread does alone.
+struct OneLane {
+  static constexpr int kTogether = 1;
+  static constexpr int index = 0;
+  static constexpr int count = 1;
+
+  static SMMFORGE_INLINE auto sum(auto value) { return value; }
+  static SMMFORGE_INLINE double most(double value) { return value; }
+  static SMMFORGE_INLINE bool any(bool vote) { return vote; }
+};
 
 // Calls put(e, get(e)) for this lane's share of `length` elements.
 SMMFORGE_INLINE void each_element(auto lanes, int length, auto get, auto put) {

@@ -3,6 +3,7 @@
 
 #include "elementwise/products.cuh"
 #include "elementwise/scalars.cuh"
+#include "elementwise/sums.cuh"
 
 namespace smmforge::kernel::elementwise {
 
@@ -109,6 +110,7 @@ struct Discs {
 
 using Functors =
     FunctorList<Combine<1>, Combine<2>, Combine<kMostTerms>, Norms, Spread, Collect, Reduce,
-                Squares, Dot, Largest, Diagonal, RowSlices, RowTotals, Discs, Times, Convert>;
+                Squares, Dot, Largest, Diagonal, RowSlices, RowTotals, Discs, Times, Convert,
+                CombineGroup<1>, CombineGroup<2>, CombineGroup<kMostTerms>>;
 
 }  // namespace smmforge::kernel::elementwise

@@ -1,7 +1,8 @@
 // These functors make one pattern from others. An item has one thread.
 #pragma once
 
-#include "pattern/census.cuh"
+#include "common/items.cuh"
+#include "pattern/lists.cuh"
 
 namespace smmforge::kernel::pattern {
 
@@ -30,21 +31,17 @@ struct IndexKeys {
     const List list = lists[static_cast<int>(item / words_each)];
     const int low = static_cast<int>(item % words_each) * 32;
     Word word{0, list.lower_bound(low)};
-    for (int at = word.first; at < list.range.end && list.keys[at] - low < 32; ++at)
-      word.bits |= 1U << (list.keys[at] - low);
+    const int most = smaller(32, list.range.end - word.first);
+    // The loads do not wait for each other if the loop does not end at the first key past the word.
+    constexpr int kTogether = 8;
+    for (int first = 0, last = 0; first < most && last < 32; first += kTogether) {
+      SMMFORGE_UNROLL
+      for (int i = 0; i < kTogether; ++i) {
+        last = list.keys[word.first + smaller(first + i, most - 1)] - low;
+        if (last < 32) word.bits |= 1U << last;
+      }
+    }
     words[item] = word;
-  }
-};
-
-// For each block.
-struct Measure {
-  static constexpr const char* kName = "measure";
-  Blocks blocks;
-  int* lengths;
-
-  template <class>
-  SMMFORGE_INLINE void run(Index at, auto /*lanes*/) const {
-    lengths[at] = blocks.row_sizes[blocks.rows[at]] * blocks.col_sizes[blocks.lists.keys[at]];
   }
 };
 
@@ -89,6 +86,6 @@ struct Locate {
   }
 };
 
-using Functors = FunctorList<NumberRows, IndexKeys, Measure, Deal, Locate, TallyStretch, Select>;
+using Functors = FunctorList<NumberRows, IndexKeys, Deal, Locate>;
 
 }  // namespace smmforge::kernel::pattern

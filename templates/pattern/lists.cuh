@@ -115,6 +115,28 @@ struct Blocks {
   const int* col_sizes = nullptr;
 };
 
+// A kernel writes a new pattern to these arrays. Lists that are no pattern have only the first
+// three.
+struct Arrays {
+  int* starts = nullptr;
+  int* keys = nullptr;
+  int* rows = nullptr;  // This has the list that each key is in.
+  int* lengths = nullptr;
+  Index* offsets = nullptr;
+  Word* words = nullptr;
+  int words_each = 0;
+
+  SMMFORGE_INLINE void name(int at, int row, int col) const {
+    rows[at] = row;
+    keys[at] = col;
+  }
+
+  SMMFORGE_INLINE void place(int at, Index offset, int length) const {
+    offsets[at] = offset;
+    lengths[at] = length;
+  }
+};
+
 // The last three store only the blocks on and above the diagonal.
 enum class Symmetry : unsigned char { kGeneral, kSymmetric, kAntisymmetric, kHermitian };
 

@@ -144,6 +144,10 @@ class MatrixBench {
       const double median = std::sqrt(static_cast<double>(a.length()) / a.blocks() / 3) *
                             (sizes.size() > 1 ? 0.65 : 1);
       row("filter, norms known", 2 * bytes(filtered(a, median)), [&] { filtered(a, median); });
+      row("filter, its pattern met anew", 2 * bytes(filtered(a, median)), [&] {
+        context_.memo->forget_all();
+        filtered(a, median);
+      });
       row("block norms", bytes(a),
           [&] { find_norms(queue_, a.type(), *a.pattern(), a.values(), room.as<double>()); });
       row("dot", 2 * bytes(a), [&] { dot(a, same); });

@@ -8,13 +8,15 @@
 namespace smmforge {
 namespace {
 
-Problem combination_problem(int terms, Type type) {
+Problem combination_problem(const std::vector<int>& side, int terms, Type type) {
   using namespace elementwise;
-  const auto& functors = family();
-  return functors.problem(terms == 1 ? functors.number_of<Combine<1>>()
-                                     : (terms == 2 ? functors.number_of<Combine<2>>()
-                                                   : functors.number_of<Combine<kMostTerms>>()),
-                          type);
+  const auto problem = [&]<class Functor>(Functor) -> Problem {
+    return family().problem(family().number_of<Functor>(), type);
+  };
+  const double mean = side_of(side) / static_cast<double>(side.size());
+  const int64_t largest = std::ranges::max(side);
+  return suits_groups(mean * mean, largest * largest) ? with_terms<CombineGroup>(terms, problem)
+                                                      : with_terms<Combine>(terms, problem);
 }
 
 // Term t has the factor t + 2. All have one pattern, and the result's norms are found on the way.
@@ -42,7 +44,7 @@ class CombinationWorkload final : public Workload {
     arrays_.push_back(Array::poisoned(norms_.bytes()));
   }
 
-  Problem problem() const override { return combination_problem(terms_, type_); }
+  Problem problem() const override { return combination_problem(host_.row_sizes, terms_, type_); }
   Type type() const override { return type_; }
   double flops() const override {
     return 2.0 * terms_ * static_cast<double>(sums_.as<double>().size());
@@ -95,7 +97,7 @@ std::vector<Case> elementwise_cases(const Input& input, const CaseOptions& optio
   std::vector<Case> cases;
   for (const int terms : {1, 2, elementwise::kMostTerms}) {
     cases.push_back({text("{} sum of {}", joined(input.sizes, ","), terms),
-                     combination_problem(terms, type), [=] {
+                     combination_problem(side, terms, type), [=] {
                        return std::make_unique<CombinationWorkload>(
                            host_pattern_of(recipe.pattern(0)), terms, type);
                      }});

@@ -182,6 +182,10 @@ class CudaBackend final : public Backend {
     transfers_.download(to, from, bytes, static_cast<CUstream>(stream));
   }
 
+  void receive(void* to, size_t bytes, const Launch& launch, Stream stream) override {
+    receive_from_gpu(to, bytes, launch, static_cast<CUstream>(stream));
+  }
+
   bool is_capturing(Stream stream) override {
     const ContextScope scope(static_cast<CUstream>(stream));
     return is_being_captured(static_cast<CUstream>(stream));

@@ -1,7 +1,9 @@
 #include "runtime/backends/cuda/transfers.hpp"
 
+#include <algorithm>
 #include <array>
 #include <atomic>
+#include <chrono>
 #include <cstring>
 
 #include "generator/core/error.hpp"
@@ -61,6 +63,35 @@ void synchronize_stream(CUstream stream) {
   const ContextScope scope(stream);
   refuse_waiting_if_captured(stream);
   check(cuda().stream_synchronize(stream), "wait for a stream");
+}
+
+// The kernel writes straight to a pinned page, and the host watches each word there change. If that
+// takes long it waits for the stream instead, which also reports a kernel that has failed.
+void receive_from_gpu(void* to, size_t bytes, const Launch& launch, CUstream stream) {
+  using Clock = std::chrono::steady_clock;
+  constexpr std::chrono::microseconds kLongestWatch(500);
+  constexpr uint64_t kUnwritten = UINT64_MAX;
+
+  const ContextScope scope(stream);
+  refuse_waiting_if_captured(stream);
+  const BorrowedPage page(pages_for(bytes, scope));
+  const std::span words(static_cast<uint64_t*>(page.memory()), bytes / sizeof(uint64_t));
+  std::ranges::fill(words, kUnwritten);
+  try {
+    launch(words.data());
+  } catch (...) {
+    cuda().stream_synchronize(stream);  // No kernel may write to the page once it is given back.
+    throw;
+  }
+  const auto has_arrived = [](uint64_t& word) {
+    return std::atomic_ref(word).load(std::memory_order_acquire) != kUnwritten;
+  };
+  for (const auto end = Clock::now() + kLongestWatch; !std::ranges::all_of(words, has_arrived);) {
+    if (Clock::now() < end) continue;
+    check(cuda().stream_synchronize(stream), "wait for a stream");
+    break;
+  }
+  std::memcpy(to, words.data(), bytes);
 }
 
 void Transfers::gather(void* to, size_t items, size_t item_bytes, const Fill& fill,

@@ -23,7 +23,8 @@ class Transfers {
   ThreadPool pool_;
 };
 
-// Implements Backend::synchronize.
+// These implement Backend::synchronize and Backend::receive.
 void synchronize_stream(CUstream stream);
+void receive_from_gpu(void* to, size_t bytes, const Launch& launch, CUstream stream);
 
 }  // namespace smmforge

@@ -1,40 +1,55 @@
 #include "runtime/ops/blocks/census.hpp"
 
-#include "runtime/backends/prefix_sums.hpp"
-
 namespace smmforge::ops {
 namespace {
 
-constexpr int kLeastStretchLength = 4 * kernel::kWarpSize;
-// The prefix sum of this many takes one launch.
+// A warp reads this many blocks at once.
+constexpr int kLeastStretchLength = kernel::census::HeavyBlocks::kTogether * kernel::kWarpSize;
+// The tallies of this many are added up in one step.
 constexpr int kMostStretches = kernel::scan::kChunk - 1;
 
 }  // namespace
 
-Census::Census(const Queue& queue, const pattern::HeavyBlocks& of)
-    : heavy(of), stretches(std::min(of.count / kLeastStretchLength + 1, kMostStretches)) {
-  heavy.stretch_length = heavy.count / stretches + 1;
-  const bool selects = heavy.norms != nullptr;
-  if (selects) firsts = queue.scratch<int>(stretches + 1);
-  const Buffer on_device = queue.scratch<pattern::Tally>(stretches);
-  queue.each(pattern::family(),
-             pattern::TallyStretch{heavy, on_device.as<pattern::Tally>(), firsts.as<int>()},
-             stretches, kernel::kWarpSize);
-  if (selects) {
-    prefix_sums(queue.backend(),
-                {.input = firsts.as<int>(), .output = firsts.as<int>(), .count = stretches},
-                queue.stream);
-  }
-  std::vector<pattern::Tally> tallies(stretches);
-  queue.backend().download(tallies.data(), on_device.as(), stretches * sizeof tallies[0],
-                           queue.stream);
-  for (const pattern::Tally& each : tallies) {
-    total.count += each.count;
-    total.neighbours += each.neighbours;
-    total.length += each.length;
-    for (int word = 0; word < pattern::Tally::kDigestWords; ++word)
-      total.digest[word] += each.digest[word];
-  }
+pattern::Summary sum_up(const Queue& queue, kernel::sum_up::Arguments args,
+                        const std::function<void()>& meanwhile) {
+  pattern::Summary summary;
+  const auto launch = [&](void* place) {
+    args.summary = static_cast<pattern::Summary*>(place);
+    queue.context->run(pattern::sum_up_problem(), args, queue.stream);
+    if (meanwhile) meanwhile();
+  };
+  queue.backend().receive(&summary, sizeof summary, launch, queue.stream);
+  return summary;
+}
+
+void Census::launch(const auto& functor) const {
+  queue_.each(pattern::census_family(), functor, stretches_, kernel::kWarpSize);
+}
+
+Census::Census(const Queue& queue, const kernel::census::HeavyBlocks& of, Index* old_offsets)
+    : queue_(queue), scratch_(queue, Lifetime::kCall), select_{of, nullptr, nullptr} {
+  const int length = kernel::round_up(of.count / kMostStretches + 1, kLeastStretchLength);
+  select_.heavy.stretch_length = length;
+  stretches_ = static_cast<int>(kernel::ceil_div<int64_t>(of.count, length));
+  auto* const tallies = scratch_.room_for<pattern::Tally>(stretches_);
+  launch(kernel::census::TallyStretch{select_.heavy, tallies});
+  const kernel::sum_up::Arguments sums{tallies, stretches_, scratch_.room_for<int>(stretches_ + 1),
+                                       scratch_.room_for<Index>(stretches_ + 1)};
+  select_.first_blocks = sums.first_blocks;
+  select_.first_elements = sums.first_elements;
+  const auto find_old_offsets = [&] {
+    kernel::census::Select select = select_;
+    select.old_offsets = old_offsets;
+    if (old_offsets != nullptr) launch(select);
+  };
+  total_ = sum_up(queue, sums, find_old_offsets).tally;
+}
+
+void Census::write(const pattern::Arrays& to, int row_count) const {
+  kernel::census::Select select = select_;
+  select.row_count = row_count;
+  select.to = to;
+  launch(select);
 }
 
 }  // namespace smmforge::ops

@@ -4,7 +4,6 @@
 #include <bit>
 #include <numeric>
 
-#include "runtime/backends/prefix_sums.hpp"
 #include "runtime/ops/blocks/census.hpp"
 #include "runtime/ops/validate.hpp"
 
@@ -16,39 +15,57 @@ std::atomic<uint64_t> serials_given = 0;
 pattern::Blocks blocks_of(const Frame& frame, const Lists& lists) {
   return {.lists = {lists.starts, lists.keys},
           .rows = lists.rows,
+          .lengths = lists.lengths,
+          .offsets = lists.offsets,
           .row_sizes = frame.rows->on_device,
           .col_sizes = frame.cols->on_device};
 }
 
-pattern::Tally tally_of(const Queue& queue, const Frame& frame, const Lists& lists) {
-  return Census(queue, {blocks_of(frame, lists), lists.count}).total;
-}
-
-// Puts the blocks side by side. It does not wait for the stream.
-std::shared_ptr<Pattern> laid_out(const Queue& queue, const Frame& frame, Lists lists,
-                                  const pattern::Tally& tally) {
+std::shared_ptr<Pattern> pattern_of(const Queue& queue, const Frame& frame, Lists lists,
+                                    const pattern::Tally& tally) {
   pattern::Blocks blocks = blocks_of(frame, lists);
   blocks.lists = lists.indexed(queue, frame.rows->count(), frame.cols->count());
-  auto* const lengths = lists.storage.room_for<int>(lists.count);
-  auto* const offsets = lists.storage.room_for<Index>(lists.count + 1);
-  blocks.lengths = lengths;
-  blocks.offsets = offsets;
-  queue.each(pattern::family(), pattern::Measure{blocks, lengths}, lists.count);
-  prefix_sums(queue.backend(), {.input = lengths, .wide_output = offsets, .count = lists.count},
-              queue.stream);
-  return std::make_shared<Pattern>(Pattern{frame, ++serials_given, std::move(lists.storage),
-                                           lists.count, blocks, tally.length,
-                                           1.0 * tally.neighbours / std::max(lists.count, 1)});
+  return std::make_shared<Pattern>(
+      Pattern{frame, ++serials_given, std::move(lists.storage), lists.count, blocks, tally.length,
+              static_cast<double>(tally.neighbours) / std::max(lists.count, 1)});
 }
 
-Lists uploaded(const Queue& queue, const std::vector<int>& starts, const std::vector<int>& keys) {
-  Lists lists{Storage(queue), static_cast<int>(keys.size())};
-  lists.starts = lists.storage.copy_of(starts);
-  lists.keys = lists.storage.copy_of(keys);
-  lists.rows = lists.storage.room_for<int>(lists.count);
-  queue.each(pattern::family(), pattern::NumberRows{.starts = lists.starts, .rows = lists.rows},
-             std::ssize(starts) - 1, kernel::kWarpSize);
-  return lists;
+// Holds lists that came from the host, and their census.
+class Upload {
+ public:
+  Upload(const Queue& queue, const Frame& frame, const std::vector<int>& starts,
+         const std::vector<int>& keys)
+      : lists_(uploaded(queue, starts, keys)),
+        census_(queue, {blocks_of(frame, lists_), lists_.count}) {}
+
+  const pattern::Tally& tally() const { return census_.total(); }
+
+  Lists side_by_side() {
+    lists_.make_room_for_places();
+    census_.write({.lengths = lists_.lengths, .offsets = lists_.offsets}, 0);
+    return std::move(lists_);
+  }
+
+ private:
+  static Lists uploaded(const Queue& queue, const std::vector<int>& starts,
+                        const std::vector<int>& keys) {
+    Lists lists(queue, static_cast<int>(keys.size()));
+    lists.starts = lists.storage.copy_of(starts);
+    lists.keys = lists.storage.copy_of(keys);
+    lists.rows = lists.storage.room_for<int>(lists.count);
+    queue.each(pattern::family(), pattern::NumberRows{.starts = lists.starts, .rows = lists.rows},
+               std::ssize(starts) - 1, kernel::kWarpSize);
+    return lists;
+  }
+
+  Lists lists_;
+  Census census_;
+};
+
+SharedPattern packed_pattern(const Queue& queue, const Frame& frame, const std::vector<int>& starts,
+                             const std::vector<int>& keys) {
+  Upload upload(queue, frame, starts, keys);
+  return pattern_with(queue, frame, upload.tally(), [&] { return upload.side_by_side(); });
 }
 
 Frame frame_of(const Queue& queue, const HostPattern& host, Symmetry symmetry) {
@@ -69,24 +86,39 @@ SharedPattern spanned(const Queue& queue, const Frame& frame, const SpanOf& span
   std::vector<int> keys(starts.back());
   for (int row = 0; row < frame.rows->count(); ++row)
     std::iota(keys.begin() + starts[row], keys.begin() + starts[row + 1], span_of(row).begin);
-  return make_pattern(queue, frame, uploaded(queue, starts, keys));
+  return packed_pattern(queue, frame, starts, keys);
 }
 
 }  // namespace
 
-pattern::Lists Lists::indexed(const Queue& queue, int lists, int width) {
+void Lists::make_room_for_names() {
+  keys = storage.room_for<int>(2 * static_cast<size_t>(count));
+  rows = keys + count;
+}
+
+void Lists::make_room_for_places() {
+  lengths = storage.room_for<int>(count);
+  offsets = storage.room_for<Index>(count);
+}
+
+bool Lists::make_room_for_index(int lists, int width) {
   constexpr int64_t kShortList = 8;
   constexpr int64_t kMostWordsAKey = 4;
-  const int words_each = kernel::ceil_div(width, 32);
-  const int64_t words = int64_t{lists} * words_each;
-  if (count <= kShortList * lists || words > kMostWordsAKey * count ||
+  const int64_t all_words = int64_t{lists} * kernel::ceil_div(width, 32);
+  if (count <= kShortList * lists || all_words > kMostWordsAKey * count ||
       count == int64_t{lists} * width)
-    return {starts, keys};
-  const pattern::IndexKeys functor{.lists = {starts, keys},
-                                   .words = storage.room_for<pattern::Word>(words),
-                                   .words_each = words_each};
-  queue.each(pattern::family(), functor, words);
-  return {starts, keys, functor.words, words_each};
+    return false;
+  words = storage.room_for<pattern::Word>(all_words);
+  words_each = kernel::ceil_div(width, 32);
+  return true;
+}
+
+pattern::Lists Lists::indexed(const Queue& queue, int lists, int width) {
+  if (words == nullptr && make_room_for_index(lists, width)) {
+    queue.each(pattern::family(), pattern::IndexKeys{{starts, keys}, words, words_each},
+               int64_t{lists} * words_each);
+  }
+  return {starts, keys, words, words_each};
 }
 
 std::map<int, int> count_sizes(std::span<const int> sizes) {
@@ -145,12 +177,7 @@ SharedPattern pattern_with(const Queue& queue, const Frame& frame, const pattern
   Memo::Key key{frame.rows->serial, frame.cols->serial, static_cast<uint64_t>(frame.symmetry),
                 static_cast<uint64_t>(tally.count), static_cast<uint64_t>(tally.length)};
   key.insert(key.end(), std::begin(tally.digest), std::end(tally.digest));
-  return queue.remembered<Pattern>(key, [&] { return laid_out(queue, frame, list(), tally); });
-}
-
-SharedPattern make_pattern(const Queue& queue, const Frame& frame, Lists lists) {
-  return pattern_with(queue, frame, tally_of(queue, frame, lists),
-                      [&] { return std::move(lists); });
+  return queue.remembered<Pattern>(key, [&] { return pattern_of(queue, frame, list(), tally); });
 }
 
 SharedPattern packed_pattern(const Queue& queue, const HostPattern& host, Symmetry symmetry) {
@@ -163,14 +190,13 @@ SharedPattern packed_pattern(const Queue& queue, const HostPattern& host, Symmet
         "is given",
         row, host.columns[host.starts[row]]);
   }
-  return make_pattern(queue, frame, uploaded(queue, host.starts, host.columns));
+  return packed_pattern(queue, frame, host.starts, host.columns);
 }
 
 SharedPattern placed_pattern(const Queue& queue, const HostPattern& host) {
   const Frame frame = frame_of(queue, host, Symmetry::kGeneral);
-  Lists lists = uploaded(queue, host.starts, host.columns);
-  const pattern::Tally tally = tally_of(queue, frame, lists);
-  const auto made = laid_out(queue, frame, std::move(lists), tally);
+  Upload upload(queue, frame, host.starts, host.columns);
+  const auto made = pattern_of(queue, frame, upload.side_by_side(), upload.tally());
   if (!host.is_packed())
     made->blocks.offsets = reinterpret_cast<const Index*>(made->storage.copy_of(host.offsets));
   made->length = host.length;

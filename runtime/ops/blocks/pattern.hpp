@@ -40,15 +40,21 @@ SharedPartition partition_of(const Queue& queue, const std::vector<int>& sizes);
 void check_same(const Partition& x, const char* x_name, const Partition& y, const char* y_name);
 
 // Sorted lists that are not yet a pattern.
-struct Lists {
-  Storage storage;
-  int count = 0;
-  int* starts = nullptr;
-  int* keys = nullptr;
-  int* rows = nullptr;  // the list that each key is in
+struct Lists : pattern::Arrays {
+  explicit Lists(const Queue& queue, int keys_in_all = 0) : storage(queue), count(keys_in_all) {}
 
-  // With an index, if that pays for so many lists of keys below `width`.
+  // These allocate the keys and rows, and the lengths and offsets.
+  void make_room_for_names();
+  void make_room_for_places();
+
+  // Allocates an index if that pays for so many lists of keys below `width`, and says if it did.
+  bool make_room_for_index(int lists, int width);
+
+  // Returns the lists with such an index, which it makes unless they have it already.
   pattern::Lists indexed(const Queue& queue, int lists, int width);
+
+  Storage storage;
+  int count;
 };
 
 // What a pattern is besides its blocks.
@@ -76,14 +82,13 @@ struct Pattern : Frame {
 
 using SharedPattern = std::shared_ptr<const Pattern>;
 
-// Returns the pattern that has this tally, with its blocks side by side. Where the queue remembers
-// it, `list` is not called, and what was planned for it serves again. Patterns are told apart by
-// the tally's digest of 128 bits.
+// Returns the pattern that has this tally. `list` must place its blocks side by side. Where the
+// queue remembers the pattern, `list` is not called, and what was planned for it serves again.
+// Patterns are told apart by the tally's digest of 128 bits.
 SharedPattern pattern_with(const Queue& queue, const Frame& frame, const pattern::Tally& tally,
                            const std::function<Lists()>& list);
 
-// These do the same, but first wait for the tally. The pattern is ready in the stream's order.
-SharedPattern make_pattern(const Queue& queue, const Frame& frame, Lists lists);
+// This does the same, but first waits for the tally. The pattern is ready in the stream's order.
 SharedPattern packed_pattern(const Queue& queue, const HostPattern& host, Symmetry symmetry);
 
 // With its blocks where the host's are.

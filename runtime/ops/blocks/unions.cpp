@@ -13,6 +13,14 @@ void unite(const Queue& queue, const Uniter::Arguments& args) {
   if (args.count > 0) queue.context->run(pattern::unite_problem(), args, queue.stream);
 }
 
+Uniter::Arguments within_frame(const Frame& frame, Uniter::Arguments source) {
+  source.count = frame.rows->count();
+  source.width = frame.cols->count();
+  source.row_sizes = frame.rows->on_device;
+  source.col_sizes = frame.cols->on_device;
+  return source;
+}
+
 // The result of a union, apart from the patterns that are remembered under other keys.
 struct Union {
   SharedPattern pattern;
@@ -51,28 +59,44 @@ pattern::Lists dealt(const Queue& queue, const Frame& frame, std::span<const Blo
 }  // namespace
 
 Uniter::Uniter(const Queue& queue, const Arguments& source)
-    : queue_(queue), args_(source), lists_{Storage(queue)} {
+    : queue_(queue), args_(source), lists_(queue) {
   Storage scratch(queue, Lifetime::kCall);
-  auto* const summary = scratch.zeros<Summary>(1);
-  args_.starts = lists_.starts = lists_.storage.room_for<int>(args_.count + 1);
   Arguments counting = args_;
-  if (args_.products.a.lists.starts != nullptr) counting.totals = &summary->totals;
+  counting.tallies = scratch.room_for<pattern::Tally>(args_.count);
+  if (args_.products.a.lists.starts != nullptr) counting.totals = scratch.zeros<pattern::Totals>(1);
   unite(queue, counting);
-  prefix_sums(queue.backend(),
-              {.input = args_.starts,
-               .output = args_.starts,
-               .wide_total = &summary->count,
-               .count = args_.count},
-              queue.stream);
-  summary_ = queue.read(summary);
+  lists_.starts = lists_.storage.room_for<int>(args_.count + 1);
+  if (args_.row_sizes != nullptr) first_elements_ = queue.scratch<Index>(args_.count + 1);
+  args_.first_elements = first_elements_.as<Index>();
+  summary_ = sum_up(queue, {counting.tallies, args_.count, lists_.starts,
+                            first_elements_.as<Index>(), counting.totals});
+}
+
+Uniter::Uniter(const Queue& queue, const Frame& frame, const Arguments& source)
+    : Uniter(queue, within_frame(frame, source)) {
+  frame_ = frame;
+}
+
+Lists Uniter::written() {
+  lists_.make_room_for_names();
+  args_.to = static_cast<const pattern::Arrays&>(lists_);
+  if (lists_.count > 0) unite(queue_, args_);
+  return std::move(lists_);
 }
 
 Lists Uniter::list(const char* what) && {
-  lists_.count = within(summary_.count, 0, kMostEntries, what);
-  args_.keys = lists_.keys = lists_.storage.room_for<int>(lists_.count);
-  args_.rows = lists_.rows = lists_.storage.room_for<int>(lists_.count);
-  if (lists_.count > 0) unite(queue_, args_);
-  return std::move(lists_);
+  lists_.count = within(summary_.tally.count, 0, kMostEntries, what);
+  return written();
+}
+
+SharedPattern Uniter::pattern(const char* what) && {
+  lists_.count = within(summary_.tally.count, 0, kMostEntries, what);
+  return pattern_with(queue_, frame_, summary_.tally, [&] {
+    lists_.make_room_for_places();
+    if (args_.width <= kernel::unite::kWindowKeys)
+      lists_.make_room_for_index(args_.count, args_.width);
+    return written();
+  });
 }
 
 SharedPattern united(const Queue& queue, const Frame& frame, std::span<const BlockSet> sets) {
@@ -91,10 +115,7 @@ SharedPattern united(const Queue& queue, const Frame& frame, std::span<const Blo
   }
   Storage scratch(queue, Lifetime::kCall);
   if (!scattered.empty()) source.lists[used] = dealt(queue, frame, scattered, scratch);
-  return make_pattern(
-      queue, frame,
-      Uniter(queue, {.sets = source, .count = frame.rows->count(), .width = frame.cols->count()})
-          .list("the number of blocks"));
+  return Uniter(queue, frame, {.sets = source}).pattern("the number of blocks");
 }
 
 BlockSet PatternView::blocks() const {
@@ -148,27 +169,17 @@ Listing::Listing(const Queue& queue, const PatternView& of)
 
 Selection heavy_blocks(const Queue& queue, const SharedPattern& all, const double* norms,
                        double threshold) {
-  const Census census(queue, {all->blocks, all->count, norms, threshold});
-  const int count = census.total.count;
-  if (count == all->count) return {all, {}};
-  Buffer offsets = queue.scratch<Index>(count);
-  pattern::Select select{.heavy = census.heavy,
-                         .firsts = census.firsts.as<int>(),
-                         .old_offsets = offsets.as<Index>(),
-                         .row_count = all->rows->count()};
-  const auto launch = [&] {
-    queue.each(pattern::family(), select, census.stretches, kernel::kWarpSize);
-  };
-  SharedPattern kept = pattern_with(queue, *all, census.total, [&] {
-    Lists lists{Storage(queue), count};
-    select.starts = lists.starts = lists.storage.room_for<int>(select.row_count + 1);
-    select.keys = lists.keys = lists.storage.room_for<int>(count);
-    select.rows = lists.rows = lists.storage.room_for<int>(count);
-    launch();
+  Buffer offsets = queue.scratch<Index>(all->count);
+  const Census census(queue, {all->blocks, all->count, norms, threshold}, offsets.as<Index>());
+  if (census.total().count == all->count) return {all, {}};
+  SharedPattern kept = pattern_with(queue, *all, census.total(), [&] {
+    Lists lists(queue, static_cast<int>(census.total().count));
+    lists.starts = lists.storage.room_for<int>(all->rows->count() + 1);
+    lists.make_room_for_names();
+    lists.make_room_for_places();
+    census.write(lists, all->rows->count());
     return lists;
   });
-  // A pattern that was remembered needs only the offsets.
-  if (select.starts == nullptr) launch();
   return {std::move(kept), std::move(offsets)};
 }
 

@@ -13,21 +13,25 @@ class Uniter {
   // `source` has one of the sources, the count and the width.
   Uniter(const Queue& queue, const Arguments& source);
 
-  const kernel::unite::Totals& totals() const { return summary_.totals; }
+  // The lists are the rows of the frame, which gives the count and the width.
+  Uniter(const Queue& queue, const Frame& frame, const Arguments& source);
 
-  // `what` names the number of keys, which has a limit.
+  const pattern::Summary& summary() const { return summary_; }
+
+  // `what` names the number of keys, which has a limit. Only one that was given a frame can make a
+  // pattern.
   Lists list(const char* what) &&;
+  SharedPattern pattern(const char* what) &&;
 
  private:
-  struct Summary {
-    kernel::unite::Totals totals;
-    Index count;
-  };
+  Lists written();
 
   Queue queue_;
+  Frame frame_;
   Arguments args_;
   Lists lists_;
-  Summary summary_{};
+  Buffer first_elements_;
+  pattern::Summary summary_;
 };
 
 // Blocks that go into a union.

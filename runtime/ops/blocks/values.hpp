@@ -29,13 +29,8 @@ inline void find_norms(const Queue& queue, Type type, const Pattern& pattern, co
              pattern.count, lanes_for(pattern, kElementsEachToRead), type);
 }
 
-inline ParameterSource combine(const Queue& queue, Type type, const Pattern& pattern,
-                               const elementwise::Combination& sum) {
-  using elementwise::Combine;
-  if (sum.count <= 1) return each_block(queue, type, pattern, Combine<1>{sum});
-  if (sum.count == 2) return each_block(queue, type, pattern, Combine<2>{sum});
-  return each_block(queue, type, pattern, Combine<elementwise::kMostTerms>{sum});
-}
+ParameterSource combine(const Queue& queue, Type type, const Pattern& pattern,
+                        const elementwise::Combination& sum);
 
 // `to` may be the source. With a factor of 0 that is not read.
 inline void copy_scaled(const Queue& queue, Type type, const Pattern& pattern, void* to,

@@ -28,7 +28,7 @@ PlannedProduct::PlannedProduct(const Context& context, const HostPattern& a, con
   }
   SymbolicProduct symbolic(queue, factors, Symmetry::kGeneral, kept, nullptr, nullptr, INT32_MAX);
   const Work work = symbolic.work();
-  check_length(work.elements, "c");
+  check_length(static_cast<double>(symbolic.elements()), "c");
   route_ = choose_route({.queue = queue,
                          .type = options.type,
                          .factors = factors,

@@ -15,7 +15,7 @@ enum class RouteKind { kBest, kPatches, kStacks, kDense };
 
 namespace product {
 
-using Work = kernel::unite::Totals;
+using Work = pattern::Totals;
 
 inline double flops_of(const Work& work, Type type) {
   return multiply_add_flops(type) * work.multiply_adds;

@@ -44,7 +44,9 @@ std::vector<Problem> common_problems(Type type, bool with_patches) {
   const auto functor = [&]<class Functor>(Functor) {
     return family().problem(family().number_of<Functor>(), type);
   };
-  std::vector<Problem> problems{pattern::family().problem(0, type)};
+  std::vector<Problem> problems{pattern::family().problem(0, type),
+                                pattern::census_family().problem(0, type),
+                                pattern::sum_up_problem()};
   append_passes(problems, scan::family());
   problems.insert(problems.end(),
                   {functor(Combine<1>{}), functor(Norms{}), pattern::unite_problem(),
@@ -53,7 +55,8 @@ std::vector<Problem> common_problems(Type type, bool with_patches) {
     problems.push_back(patch::Shape{0, 0, 0, type}.problem());
     std::ranges::copy(planning::pack_family().problems(type), std::back_inserter(problems));
   }
-  problems.insert(problems.end(), {functor(Spread{}), functor(Collect{})});
+  problems.insert(problems.end(),
+                  {functor(CombineGroup<1>{}), functor(Spread{}), functor(Collect{})});
   if (with_patches)
     problems.push_back(
         patch::Shape{.units_m = 0, .units_n = 0, .type = type, .masked = true}.problem());

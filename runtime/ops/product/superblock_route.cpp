@@ -50,15 +50,12 @@ struct MergedProduct {
     const MergedSide cols(request, *f.b.cols(), storage);
     const auto merge = [&](int which, const Pattern& blocks, const MergedSide& down,
                            const MergedSide& across, Symmetry symmetry) {
-      SharedPattern superblocks =
-          make_pattern(queue, {down.superblocks, across.superblocks},
-                       Uniter(queue, {.groups = {.members = down.members,
-                                                 .lists = blocks.blocks.lists,
-                                                 .spans = across.spans,
-                                                 .symmetry = symmetry},
-                                      .count = down.superblocks->count(),
-                                      .width = across.superblocks->count()})
-                           .list("the number of superblocks"));
+      SharedPattern superblocks = Uniter(queue, {down.superblocks, across.superblocks},
+                                         {.groups = {.members = down.members,
+                                                     .lists = blocks.blocks.lists,
+                                                     .spans = across.spans,
+                                                     .symmetry = symmetry}})
+                                      .pattern("the number of superblocks");
       merged.at(which) = {{.row_firsts = down.firsts,
                            .col_firsts = across.firsts,
                            .superblocks = superblocks->blocks,

@@ -9,14 +9,13 @@ Uniter count_products(const Queue& queue, const Factors& factors, Symmetry symme
   const SharedPattern within = kept == nullptr ? nullptr : Listing(queue, {kept}).pattern;
   const bool bounded = within != nullptr && !within->is_full();
   return {queue,
+          {factors.a.rows(), factors.b.cols()},
           {.products = {.a = factors.a.pattern->blocks,
                         .b = factors.b.pattern->blocks,
                         .a_weights = a_weights,
                         .b_weights = b_weights,
                         .within = bounded ? within->blocks.lists : pattern::Lists{},
                         .symmetry = symmetry},
-           .count = factors.a.rows()->count(),
-           .width = factors.b.cols()->count(),
            .most_elements = most_elements}};
 }
 
@@ -33,9 +32,10 @@ SymbolicProduct::SymbolicProduct(const Queue& queue, const Factors& factors, Sym
 
 SharedPattern SymbolicProduct::result(const SharedPattern& joined) && {
   if (kept_ != nullptr) return kept_;
-  Lists computed = std::move(uniter_).list("the number of blocks of c");
+  const char* const what = "the number of blocks of c";
   const bool general = frame_.symmetry == Symmetry::kGeneral;
-  if (general && joined == nullptr) return make_pattern(queue_, frame_, std::move(computed));
+  if (general && joined == nullptr) return std::move(uniter_).pattern(what);
+  const Lists computed = std::move(uniter_).list(what);
   std::vector<BlockSet> sets{{computed.rows, computed.keys, computed.count, !general,
                               general ? computed.starts : nullptr}};
   if (joined != nullptr) sets.push_back(PatternView{joined}.blocks());

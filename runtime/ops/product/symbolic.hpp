@@ -14,8 +14,9 @@ class SymbolicProduct {
                   const SharedPattern& kept, const double* a_weights = nullptr,
                   const double* b_weights = nullptr, double most_elements = 0);
 
-  // Known before any memory goes to the pattern.
-  const Work& work() const { return uniter_.totals(); }
+  // These are known before any memory goes to the pattern.
+  const Work& work() const { return uniter_.summary().totals; }
+  int64_t elements() const { return uniter_.summary().tally.length; }
 
   // The kept pattern, or the blocks that get a product and those of `joined`.
   SharedPattern result(const SharedPattern& joined = nullptr) &&;

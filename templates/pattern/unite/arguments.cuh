@@ -3,12 +3,14 @@
 #pragma once
 
 #include "pattern/lists.cuh"
-#include "scan/arguments.cuh"
+#include "pattern/sum_up/arguments.cuh"
 
 namespace smmforge::kernel::unite {
 
 using pattern::Lists;
 using pattern::Symmetry;
+using pattern::Tally;
+using pattern::Totals;
 
 // Which of a list's keys a thread names. It is lane `inner` of warp `outer`.
 struct Share {
@@ -16,14 +18,6 @@ struct Share {
   int outers = 1;
   int inner = 0;
   int inners = 1;
-};
-
-// Doubles hold these exactly, in whatever order they are added.
-struct Totals {
-  double products = 0;
-  double multiply_adds = 0;
-  double skipped = 0;   // by the filter
-  double elements = 0;  // of the result's blocks
 };
 
 // The union of a few sets of lists, whose keys may be in any order.
@@ -120,18 +114,22 @@ struct Groups {
   }
 };
 
-// One of the three sources is given. Without `keys` the kernel writes each list's length to
-// `starts` and adds to the totals. With them it finds the prefix sums of the lengths there.
+// One of the three sources is given. With `tallies` the kernel writes each list's tally and adds to
+// the totals. Otherwise it finds the prefix sums of those in `to.starts` and `first_elements`, and
+// writes the other arrays.
 struct Arguments {
   Sets sets = {};
   Products products = {};
   Groups groups = {};
   int count = 0;  // of lists
   int width = 0;  // a bound on the keys
-  int* starts = nullptr;
-  int* keys = nullptr;
-  int* rows = nullptr;  // the list that each key is in
+  // These two are given if the lists are the rows of a pattern.
+  const int* row_sizes = nullptr;
+  const int* col_sizes = nullptr;
+  Tally* tallies = nullptr;
   Totals* totals = nullptr;
+  const Index* first_elements = nullptr;
+  pattern::Arrays to = {};   // It may have words only if one window holds all keys.
   double most_elements = 0;  // if not 0, a CPU stops counting once it has passed these
 
   SMMFORGE_INLINE Totals each_key(int list, Share share, auto visit) const {
@@ -147,22 +145,25 @@ struct Arguments {
   }
 
   SMMFORGE_INLINE int elements(int list, int key) const {
-    return products.a.row_sizes != nullptr ? products.a.row_sizes[list] * products.b.col_sizes[key]
-                                           : 0;
+    return row_sizes != nullptr ? row_sizes[list] * col_sizes[key] : 0;
   }
 };
 
 // A list is marked in shared memory, a window of keys at a time.
 inline constexpr int kThreads = scan::kThreads;
+inline constexpr int kOccupancy = 6;
 inline constexpr int kWindowWords = scan::kChunk;
+inline constexpr int kWindowKeys = 32 * kWindowWords;
 
 struct Window {
-  int warp_sums[kThreads / kWarpSize];
+  Index warp_sums[sum_up::kWarps];
   int next;  // minus the least key past the window
   int end;   // past the greatest key
   unsigned bits[kWindowWords];
-  int counts[kWindowWords];
-  Totals totals[kThreads / kWarpSize];
+  int before[kWindowWords + 1];  // This counts the keys of the window before each word.
+  Totals totals[sum_up::kWarps];
+  Tally tallies[sum_up::kWarps];
+  Tally of_list;
 };
 
 }  // namespace smmforge::kernel::unite

@@ -31,23 +31,9 @@ class Matches {
   }
 
  private:
-  static SMMFORGE_INLINE int bits_below(unsigned bits, int position) {
-    return count_bits(bits & ((1U << position) - 1));
-  }
-
   static SMMFORGE_INLINE int place_of(const pattern::Word* words, int key) {
     const pattern::Word word = words[key >> 5];
     return word.first + bits_below(word.bits, key & 31);
-  }
-
-  // Returns the position of the set bit that has `rank` set bits below it.
-  static SMMFORGE_INLINE int ranked_bit(unsigned bits, int rank) {
-    int position = 0;
-    SMMFORGE_UNROLL
-    for (int step = 16; step > 0; step /= 2) {
-      if (bits_below(bits, position + step) <= rank) position += step;
-    }
-    return position;
   }
 
   // Returns this lane's key, or -1. A round compares 32 words of the two indices, and the rounds go

@@ -2,7 +2,7 @@
 // This tells a lane whose item a number is, so that the items can be dealt out one to a lane.
 #pragma once
 
-#include "scan/lanes.cuh"
+#include "common/prefix_sums.cuh"
 
 namespace smmforge::kernel::blockwise {
 
@@ -15,7 +15,7 @@ class Shares {
   };
 
   explicit SMMFORGE_INLINE Shares(int mine)
-      : before_(scan::sum_through_lane(mine)), total_(shuffle(before_, kWarpSize - 1)) {
+      : before_(sum_through_lane(mine)), total_(shuffle(before_, kWarpSize - 1)) {
     before_ -= mine;
   }
 
