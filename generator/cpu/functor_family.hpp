@@ -62,7 +62,8 @@ class FunctorFamily : public FamilyOf<kernel::Items> {
 
 struct CpuLanes : kernel::OneLane {
   static kernel::Range rank(bool vote) { return {0, vote ? 1 : 0}; }
-  static kernel::Index take_room(kernel::Index& next, kernel::Index length) {
+  template <class Number>
+  static Number take_room(Number& next, Number length) {
     return std::exchange(next, next + length);
   }
   template <class Shared>
@@ -117,7 +118,7 @@ class FunctorFamilyOf<kernel::FunctorList<Functors...>> : public FunctorFamily {
 
   template <class Functor>
   static constexpr int shared_bytes() {
-    if constexpr (requires { typename Functor::Shared; }) return sizeof(typename Functor::Shared);
+    if constexpr (kernel::kSharesMemory<Functor>) return sizeof(typename Functor::Shared);
     return 0;
   }
 

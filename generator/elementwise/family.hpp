@@ -10,7 +10,7 @@ using namespace kernel::elementwise;
 
 const FunctorFamilyOf<Functors>& family();
 
-// Returns true if CombineGroup is faster than Combine for blocks of these many elements.
+// Returns true if CombineGroup is faster on a GPU than Combine, for blocks of these many elements.
 inline bool suits_groups(double mean_length, int64_t longest) {
   return mean_length >= 12 && mean_length <= 200 && longest <= 4096;
 }

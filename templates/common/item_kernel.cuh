@@ -34,8 +34,9 @@ struct GpuLanes {
 
   // Gives the lanes room in their order from `next` on, moves `next` past all of it, and returns
   // where this lane's room starts. This and the next two need a whole warp too.
-  static SMMFORGE_INLINE Index take_room(Index& next, Index length) {
-    const Index end = next + sum_through_lane(length);
+  template <class Number>
+  static SMMFORGE_INLINE Number take_room(Number& next, Number length) {
+    const Number end = next + sum_through_lane(length);
     next = shuffle(end, kWarpSize - 1);
     return end - length;
   }
@@ -55,6 +56,8 @@ template <class T, int Functor, int Number = 0, class First, class... Rest>
 SMMFORGE_INLINE void run_functor(FunctorList<First, Rest...> /*list*/, const Items& args,
                                  Index item, auto lanes) {
   if constexpr (Functor == kAnyFunctor || Functor == Number) {
+    // This lets the compiler use what the functor demands of its caller.
+    if constexpr (kSharesMemory<First>) lanes = {lane_index(), kWarpSize};
     if (Functor == Number || args.functor == Number)
       return reinterpret_cast<const First*>(args.bytes)->template run<T>(item, lanes);
   }

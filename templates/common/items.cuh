@@ -28,6 +28,11 @@ struct Items {
 
 inline constexpr int kAnyFunctor = -1;
 
+template <class Functor>
+inline constexpr bool kSharesMemory = requires {
+  typename Functor::Shared;
+};
+
 // These are the lanes of work that one thread does alone.
 struct OneLane {
   static constexpr int kTogether = 1;

@@ -126,106 +126,99 @@ struct Combine : Combination {
 
 inline constexpr int kGroupBlocks = 16;
 
-// Does the same for small blocks, whose terms must all be read as they are stored. A few lanes for
-// each block would be idle for much of the time, and have too few loads in flight. So an item is a
-// group of consecutive blocks, and its warp walks over their elements as if they were one array.
+// Does the same for small blocks. A few lanes for each block would be idle for much of the time,
+// and have too few loads in flight. So an item is a group of consecutive blocks, and its warp walks
+// over their elements as if they were one array. The terms must be read as they are stored, their
+// factors must be finite, and there is no shift.
 template <int Terms>
 struct CombineGroup : Combination {
   static constexpr const char* kName =
       Terms == 1 ? "copy_group" : (Terms == 2 ? "add_group" : "add_many_group");
-  static constexpr Index kAbsent = Index{1} << 62;
 
   int block_count;
 
-  // The group's elements are numbered through. An element's number plus its block's origin is its
-  // place in a matrix's values.
+  // The group's elements are numbered through.
   struct Shared {
-    struct alignas(Terms == 1 ? 8 : 16) {
-      Index of[Terms];
-    } source_origins[kGroupBlocks];
-    Index origins[kGroupBlocks];
-    int ends[kGroupBlocks];
+    struct alignas(16) Sources {
+      const void* blocks[Terms];  // An absent block is null.
+      int start;                  // This is the number of the block's first element.
+    } sources[kGroupBlocks];
+    void* results[kGroupBlocks];
+    struct alignas(16) {
+      int of[4];
+    } ends[kGroupBlocks / 4];
     double squares[kGroupBlocks][kWarpSize];  // Each lane has its own sum for each block.
   };
 
   template <class T>
   SMMFORGE_INLINE void run(Index group, auto lanes) const {
-    constexpr int kEach = ceil_div(decltype(lanes)::kTogether, ceil_div(Terms, 2));
+    constexpr int kEach = ceil_div(decltype(lanes)::kTogether, smaller(Terms, 2));
     Shared& shared = lanes.template shared<Shared>();
     const int first_block = static_cast<int>(group) * kGroupBlocks;
-    const int length = describe(first_block, shared, lanes);
-    int reached = 0;
+    describe<T>(first_block, shared, lanes);
+    const int quarters[3] = {shared.ends[0].of[3], shared.ends[1].of[3], shared.ends[2].of[3]};
+    const int length = shared.ends[3].of[3];
     for (int first = lanes.index; first < length; first += kEach * lanes.count) {
       T loaded[kEach][Terms] = {};
-      int owners[kEach] = {};
+      int owners[kEach];
+      int places[kEach];
       SMMFORGE_UNROLL
-      for (int i = 0, e = first; i < kEach; ++i, e += lanes.count) {
-        if (e >= length) continue;
-        while (e >= shared.ends[reached]) ++reached;
-        owners[i] = reached;
-        const auto origins = shared.source_origins[reached];
+      for (int i = 0; i < kEach; ++i) {
+        const int e = first + i * lanes.count;
+        const int quarter = count_passed(quarters, e);
+        const auto ends = shared.ends[quarter];
+        owners[i] = 4 * quarter + count_passed(ends.of, e);
+        const auto sources = shared.sources[owners[i]];
+        places[i] = e - sources.start;
         SMMFORGE_UNROLL
         for (int t = 0; t < Terms; ++t) {
-          if (origins.of[t] != kAbsent)
-            loaded[i][t] = static_cast<const T*>(terms[t].source.values)[origins.of[t] + e];
+          if (e < length && sources.blocks[t] != nullptr)
+            loaded[i][t] = static_cast<const T*>(sources.blocks[t])[places[i]];
         }
       }
       SMMFORGE_UNROLL
-      for (int i = 0, e = first; i < kEach; ++i, e += lanes.count) {
-        if (e >= length) continue;
-        T sum = sum_of(loaded[i], shared, owners[i]);
-        if (shifts() && is_on_diagonal(first_block + owners[i], e - shared.ends[owners[i]]))
-          sum = sum + make_scalar<T>(shift_re, shift_im);
-        static_cast<T*>(values)[shared.origins[owners[i]] + e] = sum;
+      for (int i = 0; i < kEach; ++i) {
+        T sum{};
+        SMMFORGE_UNROLL
+        for (int t = 0; t < Terms; ++t) terms[t].add_to(sum, loaded[i][t]);
         shared.squares[owners[i]][lanes.index] += squared(sum);
+        T* const result = static_cast<T*>(shared.results[owners[i]]);
+        if (first + i * lanes.count < length) result[places[i]] = sum;
       }
     }
     if (norms != nullptr) write_norms<T>(first_block, shared, lanes);
   }
 
  private:
-  // Returns the number of the group's elements.
-  SMMFORGE_INLINE int describe(int first_block, Shared& shared, auto lanes) const {
-    Index length = 0;
+  // Returns how many of the first three ends the element has passed.
+  static SMMFORGE_INLINE int count_passed(const int* ends, int e) {
+    return (e < ends[0] ? 0 : 1) + (e < ends[1] ? 0 : 1) + (e < ends[2] ? 0 : 1);
+  }
+
+  template <class T>
+  SMMFORGE_INLINE void describe(int first_block, Shared& shared, auto lanes) const {
+    int length = 0;
     for (int first = 0; first < kGroupBlocks; first += lanes.count) {
       const int mine = first + lanes.index;
       const bool exists = mine < smaller(kGroupBlocks, block_count - first_block);
       const int at = first_block + (exists ? mine : 0);
       const int elements = exists ? blocks.lengths[at] : 0;
-      const Index offset = blocks.offsets[at];
-      Index offsets[Terms];
+      T* const result = static_cast<T*>(values) + blocks.offsets[at];
+      typename Shared::Sources sources{};
       SMMFORGE_UNROLL
-      for (int t = 0; t < Terms; ++t) offsets[t] = t < count ? terms[t].source.offsets[at] : -1;
-      const Index start = lanes.take_room(length, elements);
+      for (int t = 0; t < Terms; ++t) {
+        const Index offset = t < count ? terms[t].source.offsets[at] : -1;
+        if (offset >= 0) sources.blocks[t] = static_cast<const T*>(terms[t].source.values) + offset;
+      }
+      sources.start = lanes.take_room(length, elements);
       if (mine >= kGroupBlocks) continue;
-      shared.ends[mine] = static_cast<int>(start) + elements;
-      shared.origins[mine] = offset - start;
-      SMMFORGE_UNROLL
-      for (int t = 0; t < Terms; ++t)
-        shared.source_origins[mine].of[t] = offsets[t] < 0 ? kAbsent : offsets[t] - start;
+      shared.sources[mine] = sources;
+      shared.results[mine] = result;
+      shared.ends[mine / 4].of[mine % 4] = sources.start + elements;
     }
     SMMFORGE_UNROLL
     for (auto& of_block : shared.squares) of_block[lanes.index] = 0;
     lanes.sync();
-    return static_cast<int>(length);
-  }
-
-  // An absent term adds nothing, even if its factor is not finite.
-  template <class T>
-  SMMFORGE_INLINE T sum_of(const T (&loaded)[Terms], const Shared& shared, int owner) const {
-    const auto origins = shared.source_origins[owner];
-    T sum{};
-    SMMFORGE_UNROLL
-    for (int t = 0; t < Terms; ++t) {
-      if (origins.of[t] != kAbsent) terms[t].add_to(sum, loaded[t]);
-    }
-    return sum;
-  }
-
-  // The element is counted from the block's end, so the last one is -1.
-  SMMFORGE_INLINE bool is_on_diagonal(int at, int element) const {
-    const int row = blocks.rows[at];
-    return row == blocks.lists.keys[at] && (element + 1) % (blocks.row_sizes[row] + 1) == 0;
   }
 
   template <class T>
@@ -235,13 +228,11 @@ struct CombineGroup : Combination {
          mine += lanes.count) {
       // Each lane starts in another bank of shared memory.
       double squares = 0;
-      SMMFORGE_UNROLL_BY(8)
-      for (int i = 0; i < lanes.count; ++i)
-        squares += shared.squares[mine][(lanes.index + i) & (lanes.count - 1)];
-      const int start = mine == 0 ? 0 : shared.ends[mine - 1];
+      SMMFORGE_UNROLL
+      for (int i = 0; i < lanes.count; ++i) squares += shared.squares[mine][lanes.index ^ i];
+      const int length = shared.ends[mine / 4].of[mine % 4] - shared.sources[mine].start;
       norms[first_block + mine] =
-          norm_from(squares, static_cast<const T*>(values) + (shared.origins[mine] + start),
-                    shared.ends[mine] - start, OneLane{});
+          norm_from(squares, static_cast<const T*>(shared.results[mine]), length, OneLane{});
     }
   }
 };

@@ -67,22 +67,53 @@ struct Deal {
   }
 };
 
-// For each wanted block, its number and offset in a view of another pattern, or -1.
+// Finds each wanted block's number and offset in a view of another pattern, or -1. Each takes three
+// trips to memory, so an item is several blocks, which make them together.
 struct Locate {
   static constexpr const char* kName = "locate";
+  static constexpr int kEach = 3;
   Blocks wanted;
+  int count;
   Blocks stored;
   View view;
   int* numbers;
   Index* offsets;
 
+  SMMFORGE_INLINE constexpr int items() const {
+    return count / kEach + (count % kEach > 0 ? 1 : 0);
+  }
+
   template <class>
-  SMMFORGE_INLINE void run(Index at, auto /*lanes*/) const {
-    const int row = wanted.rows[at];
-    const int col = wanted.lists.keys[at];
-    const bool flipped = view.at(row, col).flipped();
-    const int number = numbers[at] = stored.lists.find(flipped ? col : row, flipped ? row : col);
-    offsets[at] = number < 0 ? -1 : stored.offsets[number];
+  SMMFORGE_INLINE void run(Index item, auto /*lanes*/) const {
+    int rows[kEach];
+    int cols[kEach];
+    int found[kEach];
+    SMMFORGE_UNROLL
+    for (int i = 0; i < kEach; ++i) {
+      const Index at = smaller<Index>(item + Index{i} * items(), count - 1);
+      const int row = wanted.rows[at];
+      const int col = wanted.lists.keys[at];
+      const bool flipped = view.at(row, col).flipped();
+      rows[i] = flipped ? col : row;
+      cols[i] = flipped ? row : col;
+    }
+    if (const Lists& lists = stored.lists; lists.words != nullptr) {
+      SMMFORGE_UNROLL
+      for (int i = 0; i < kEach; ++i) found[i] = lists.word_with(rows[i], cols[i]).find(cols[i]);
+    } else {
+      SMMFORGE_UNROLL
+      for (int i = 0; i < kEach; ++i) found[i] = lists.find(rows[i], cols[i]);
+    }
+    Index places[kEach];
+    SMMFORGE_UNROLL
+    for (int i = 0; i < kEach; ++i) places[i] = found[i] < 0 ? -1 : stored.offsets[found[i]];
+    SMMFORGE_UNROLL
+    for (int i = 0; i < kEach; ++i) {
+      const Index at = item + Index{i} * items();
+      if (at >= count) continue;
+      numbers[at] = found[i];
+      offsets[at] = places[i];
+    }
   }
 };
 

@@ -9,6 +9,12 @@ namespace smmforge::kernel::pattern {
 struct alignas(8) Word {
   unsigned bits;
   int first;
+
+  // Returns the position of one of its keys, or -1.
+  SMMFORGE_INLINE int find(int key) const {
+    const unsigned bit = 1U << (key & 31);
+    return (bits & bit) != 0 ? first + count_bits(bits & (bit - 1)) : -1;
+  }
 };
 
 // Keys in rising order, and perhaps an index of them.
@@ -34,11 +40,7 @@ struct List {
 
   // Where the key is, or -1.
   SMMFORGE_INLINE int find(int key) const {
-    if (words != nullptr) {
-      const Word word = words[key >> 5];
-      const unsigned bit = 1U << (key & 31);
-      return (word.bits & bit) != 0 ? word.first + count_bits(word.bits & (bit - 1)) : -1;
-    }
+    if (words != nullptr) return words[key >> 5].find(key);
     const int at = lower_bound(key);
     return at < range.end && keys[at] == key ? at : -1;
   }
@@ -55,6 +57,11 @@ struct Lists {
 
   SMMFORGE_INLINE List operator[](int list) const {
     return {keys, of(list), words != nullptr ? words + Index{list} * words_each : nullptr};
+  }
+
+  // The lists must have an index.
+  SMMFORGE_INLINE Word word_with(int list, int key) const {
+    return words[Index{list} * words_each + (key >> 5)];
   }
 
   SMMFORGE_INLINE int find(int list, int key) const { return (*this)[list].find(key); }

@@ -78,7 +78,7 @@ TEST_F(ConformancePatterns, KeepTheirHeavyBlocks) {
     const double* const norms_there = storage.copy_of(norms);
     // The second selection finds its pattern remembered.
     for (int time = 0; time < 2; ++time) {
-      const ops::Selection kept = heavy_blocks(queue, all, norms_there, 1);
+      const ops::Selection kept(queue, all, norms_there, 1);
       EXPECT_EQ(pattern_on_host(queue, *kept.pattern), heavy) << share;
       EXPECT_EQ(kept.pattern->neighbour_share, 1.0 * neighbours / std::max(heavy.count(), 1));
       EXPECT_EQ(kept.pattern, on_device(heavy)) << share;

@@ -3,7 +3,6 @@
 #include <algorithm>
 
 #include "runtime/backends/prefix_sums.hpp"
-#include "runtime/ops/blocks/census.hpp"
 #include "runtime/ops/validate.hpp"
 
 namespace smmforge::ops {
@@ -102,13 +101,15 @@ SharedPattern Uniter::pattern(const char* what) && {
 SharedPattern united(const Queue& queue, const Frame& frame, std::span<const BlockSet> sets) {
   using kernel::unite::Sets;
   Sets source;
+  const bool has_one_window = frame.cols->count() <= kernel::unite::kWindowKeys;
   int used = 0;
   std::vector<BlockSet> scattered;
   for (const BlockSet& set : sets) {
     // The last place is kept for the sets that must be dealt out.
     if (set.starts != nullptr && set.mirrored == (frame.symmetry != Symmetry::kGeneral) &&
         used + 1 < Sets::kMost) {
-      source.lists[used++] = {set.starts, set.cols};
+      source.lists[used++] = {set.starts, set.cols, has_one_window ? set.words : nullptr,
+                              kernel::ceil_div(frame.cols->count(), 32)};
     } else {
       scattered.push_back(set);
     }
@@ -121,7 +122,8 @@ SharedPattern united(const Queue& queue, const Frame& frame, std::span<const Blo
 BlockSet PatternView::blocks() const {
   const pattern::Blocks& all = stored->blocks;
   if (moves_blocks()) return {all.lists.keys, all.rows, stored->count, false};
-  return {all.rows, all.lists.keys, stored->count, !stored->is_general(), all.lists.starts};
+  return {all.rows,         all.lists.keys, stored->count, !stored->is_general(),
+          all.lists.starts, all.lists.words};
 }
 
 SharedPattern united(const Queue& queue, const Frame& frame, std::span<const PatternView> views) {
@@ -153,11 +155,12 @@ std::shared_ptr<const Lookup> look_up(const Queue& queue, const Pattern& wanted,
   return queue.remembered<Lookup>(key, [&] {
     Storage storage(queue);
     const pattern::Locate functor{.wanted = wanted.blocks,
+                                  .count = wanted.count,
                                   .stored = in.stored->blocks,
                                   .view = in.view(),
                                   .numbers = storage.room_for<int>(wanted.count),
                                   .offsets = storage.room_for<Index>(wanted.count)};
-    queue.each(pattern::family(), functor, wanted.count);
+    queue.each(pattern::family(), functor, functor.items());
     return std::make_shared<Lookup>(Lookup{std::move(storage), functor.numbers, functor.offsets});
   });
 }
@@ -167,12 +170,13 @@ Listing::Listing(const Queue& queue, const PatternView& of)
       pattern(united(queue, {of.rows(), of.cols()}, std::span(&of, 1))),
       lookup(look_up(queue, *pattern, of)) {}
 
-Selection heavy_blocks(const Queue& queue, const SharedPattern& all, const double* norms,
-                       double threshold) {
-  Buffer offsets = queue.scratch<Index>(all->count);
-  const Census census(queue, {all->blocks, all->count, norms, threshold}, offsets.as<Index>());
-  if (census.total().count == all->count) return {all, {}};
-  SharedPattern kept = pattern_with(queue, *all, census.total(), [&] {
+Selection::Selection(const Queue& queue, const SharedPattern& all, const double* norms,
+                     double threshold)
+    : offsets(queue.scratch<Index>(all->count)),
+      census(queue, {all->blocks, all->count, norms, threshold}, offsets.as<Index>()),
+      pattern(all) {
+  if (census.total().count == all->count) return;
+  pattern = pattern_with(queue, *all, census.total(), [&] {
     Lists lists(queue, static_cast<int>(census.total().count));
     lists.starts = lists.storage.room_for<int>(all->rows->count() + 1);
     lists.make_room_for_names();
@@ -180,7 +184,6 @@ Selection heavy_blocks(const Queue& queue, const SharedPattern& all, const doubl
     census.write(lists, all->rows->count());
     return lists;
   });
-  return {std::move(kept), std::move(offsets)};
 }
 
 }  // namespace smmforge::ops

@@ -1,6 +1,7 @@
 // Patterns made from other patterns, on the device. The host learns only their sizes.
 #pragma once
 
+#include "runtime/ops/blocks/census.hpp"
 #include "runtime/ops/blocks/pattern.hpp"
 
 namespace smmforge::ops {
@@ -43,6 +44,7 @@ struct BlockSet {
   // This is given if the blocks are listed row by row. Mirrored ones must then lie on or above the
   // diagonal.
   const int* starts = nullptr;
+  const pattern::Word* words = nullptr;  // Such rows may have an index.
 };
 
 // Of a frame with a symmetry, those on and above the diagonal.
@@ -93,11 +95,11 @@ struct Listing : PatternView {
 
 // The blocks whose norm is not under the threshold, and their offsets in `all`.
 struct Selection {
-  SharedPattern pattern;
-  Buffer offsets;
-};
+  Selection(const Queue& queue, const SharedPattern& all, const double* norms, double threshold);
 
-Selection heavy_blocks(const Queue& queue, const SharedPattern& all, const double* norms,
-                       double threshold);
+  Buffer offsets;
+  Census census;  // It is kept because freeing its arrays now would delay the next launch.
+  SharedPattern pattern;
+};
 
 }  // namespace smmforge::ops

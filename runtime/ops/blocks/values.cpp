@@ -1,20 +1,22 @@
 #include "runtime/ops/blocks/values.hpp"
 
 #include <algorithm>
+#include <cmath>
 
 namespace smmforge::ops {
 
 ParameterSource combine(const Queue& queue, Type type, const Pattern& pattern,
                         const elementwise::Combination& sum) {
   using namespace elementwise;
-  const auto is_read_as_stored = [&](const elementwise::Term& term) {
+  const auto is_plain = [&](const elementwise::Term& term) {
     const pattern::View view = term.source.view;
-    return !sum.row_major && !view.transposed && !view.conjugated &&
-           (view.symmetry == Symmetry::kGeneral || !pattern.is_general());
+    return std::isfinite(term.re) && std::isfinite(term.im) && !view.transposed &&
+           !view.conjugated && (view.symmetry == Symmetry::kGeneral || !pattern.is_general());
   };
-  if (suits_groups(pattern.rows->mean() * pattern.cols->mean(),
+  if (queue.context->on_gpu() &&
+      suits_groups(pattern.rows->mean() * pattern.cols->mean(),
                    int64_t{pattern.rows->largest} * pattern.cols->largest) &&
-      std::ranges::all_of(sum.terms, is_read_as_stored)) {
+      !sum.row_major && !sum.shifts() && std::ranges::all_of(sum.terms, is_plain)) {
     const auto by_groups = [&](const auto& functor) {
       return queue.each(family(), functor, kernel::ceil_div<int64_t>(pattern.count, kGroupBlocks),
                         kernel::kWarpSize, type);

@@ -88,8 +88,7 @@ Matrix identity(const Matrix& like, Symmetry symmetry, Number factor) {
 Matrix filtered(const Matrix& matrix, double threshold) {
   check_threshold(threshold);
   if (threshold == 0) return matrix;
-  const Selection kept =
-      heavy_blocks(matrix.queue(), matrix.pattern(), matrix.block_norms(), threshold);
+  const Selection kept(matrix.queue(), matrix.pattern(), matrix.block_norms(), threshold);
   if (kept.pattern == matrix.pattern()) return matrix;
   return combined(matrix.queue(), matrix.type(), kept.pattern,
                   {.terms = {{{matrix.values(), kept.offsets.as<Index>()}}}});

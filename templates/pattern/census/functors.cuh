@@ -111,7 +111,7 @@ struct Select {
         old_offsets[place] = heavy.blocks.offsets[block.at];
       if (block.exists && to.starts != nullptr) list(block, place);
       if (to.offsets == nullptr) return;
-      const Index offset = lanes.take_room(elements, block.is_heavy ? block.length : 0);
+      const Index offset = lanes.take_room(elements, Index{block.is_heavy ? block.length : 0});
       if (block.is_heavy) to.place(place, offset, block.length);
     });
   }

@@ -18,6 +18,7 @@ struct Share {
   int outers = 1;
   int inner = 0;
   int inners = 1;
+  bool has_words = false;  // The caller takes the keys of sets that have an index from Sets::word.
 };
 
 // The union of a few sets of lists, whose keys may be in any order.
@@ -25,10 +26,21 @@ struct Sets {
   static constexpr int kMost = 6;
   Lists lists[kMost] = {};  // Those that are not used have no starts, and come last.
 
+  // A set may have an index only if one window holds all keys.
+  SMMFORGE_INLINE unsigned word(int list, int number) const {
+    unsigned bits = 0;
+    SMMFORGE_UNROLL
+    for (const Lists& set : lists) {
+      if (set.words != nullptr) bits |= set.word_with(list, 32 * number).bits;
+    }
+    return bits;
+  }
+
   SMMFORGE_INLINE Totals each_key(int list, Share share, auto visit) const {
     SMMFORGE_UNROLL
     for (const Lists& set : lists) {
       if (set.starts == nullptr) break;
+      if (share.has_words && set.words != nullptr) continue;
       const Range range = set.of(list);
       for (int at = range.begin + share.outer * share.inners + share.inner; at < range.end;
            at += share.outers * share.inners)

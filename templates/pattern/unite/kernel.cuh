@@ -9,7 +9,7 @@
 namespace smmforge::kernel::unite {
 
 SMMFORGE_INLINE Share my_share() {
-  return {thread_index() / kWarpSize, sum_up::kWarps, lane_index(), kWarpSize};
+  return {thread_index() / kWarpSize, sum_up::kWarps, lane_index(), kWarpSize, true};
 }
 
 // Where the thread block's keys lie. It is worth finding only if one window may not hold them.
@@ -35,7 +35,9 @@ SMMFORGE_INLINE Range extent(const Arguments& args, Window& window) {
 // Marks the thread block's keys from `low` on, and finds where the next window starts.
 SMMFORGE_INLINE Totals mark(const Arguments& args, Window& window, int low, int words) {
   sync_block();  // the last window has been read
-  for (int w = thread_index(); w < words; w += kThreads) window.bits[w] = 0;
+  SMMFORGE_UNROLL_BY(1)
+  for (int w = thread_index(); w < words; w += kThreads)
+    window.bits[w] = args.sets.word(block_x(), w);
   if (thread_index() == 0) window.next = -args.width;
   sync_block();
   int next = args.width;
@@ -63,24 +65,48 @@ SMMFORGE_INLINE void mark_all(const Arguments& args, Window& window, int low, in
   sync_block();
 }
 
-// Returns the number of keys in the window.
-SMMFORGE_INLINE int count_marks(Window& window, int words) {
-  const int marks =
-      scan::scan_chunk<int>([&](Index w) { return count_bits(window.bits[w]); }, words, 0,
-                            [&](Index w, int before) { window.before[w] = before; });
-  sync_block();
-  return marks;
-}
+// Deals the marks of a window out to numbered turns, in their order. Where they are dense each bit
+// has a turn, which is quicker than searching for the mark of a rank.
+class Marks {
+ public:
+  struct Mark {
+    int position;
+    int rank;  // This is -1 if the turn has no mark.
+  };
 
-// Returns the position of the mark that has `rank` marks before it.
-SMMFORGE_INLINE int ranked_mark(const Window& window, int words, int rank) {
-  int word = 0;
-  for (int end = words; word + 1 < end;) {
-    const int middle = (word + end) / 2;
-    (window.before[middle] <= rank ? word : end) = middle;
+  SMMFORGE_INLINE Marks(Window& window, int words)
+      : window_(window),
+        words_(words),
+        count_(scan::scan_chunk<int>([&](Index w) { return count_bits(window.bits[w]); }, words, 0,
+                                     [&](Index w, int before) { window.before[w] = before; })) {
+    sync_block();
   }
-  return 32 * word + ranked_bit(window.bits[word], rank - window.before[word]);
-}
+
+  SMMFORGE_INLINE int count() const { return count_; }
+  SMMFORGE_INLINE int turns() const { return is_dense() ? 32 * words_ : count_; }
+  SMMFORGE_INLINE bool has(int position) const {
+    return position >= 0 && (window_.bits[position >> 5] >> (position & 31) & 1) != 0;
+  }
+
+  SMMFORGE_INLINE Mark at(int turn) const {
+    if (turn >= turns() || (is_dense() && !has(turn))) return {0, -1};
+    if (is_dense())
+      return {turn, window_.before[turn >> 5] + bits_below(window_.bits[turn >> 5], turn & 31)};
+    int word = 0;
+    for (int end = words_; word + 1 < end;) {
+      const int middle = (word + end) / 2;
+      (window_.before[middle] <= turn ? word : end) = middle;
+    }
+    return {32 * word + ranked_bit(window_.bits[word], turn - window_.before[word]), turn};
+  }
+
+ private:
+  SMMFORGE_INLINE bool is_dense() const { return count_ >= 16 * words_; }
+
+  const Window& window_;
+  int words_;
+  int count_;
+};
 
 SMMFORGE_INLINE void add_to_totals(Totals mine, Window& window, Totals* totals) {
   mine = {sum_over_lanes(mine.products), sum_over_lanes(mine.multiply_adds),
@@ -95,15 +121,16 @@ SMMFORGE_INLINE void add_to_totals(Totals mine, Window& window, Totals* totals) 
 
 // Two neighbours in different windows are not counted as such, which matters to no estimate.
 SMMFORGE_INLINE void tally_marks(const Arguments& args, Window& window, int low, int words) {
-  const int marks = count_marks(window, words);
+  const Marks marks(window, words);
   Tally mine;
   SMMFORGE_UNROLL_BY(1)
-  for (int rank = thread_index(); rank < marks; rank += kThreads) {
-    const int at = ranked_mark(window, words, rank);
-    const bool follows = at > 0 && (window.bits[(at - 1) / 32] >> (at - 1) % 32 & 1) != 0;
-    mine.add_block(block_x(), low + at, args.elements(block_x(), low + at), follows ? 1 : 0);
+  for (int turn = thread_index(); turn < marks.turns(); turn += kThreads) {
+    const auto [at, rank] = marks.at(turn);
+    if (rank >= 0)
+      mine.add_block(block_x(), low + at, args.elements(block_x(), low + at),
+                     marks.has(at - 1) ? 1 : 0);
   }
-  mine = sum_up::sum_over_threads(mine, marks, window.tallies);
+  mine = sum_up::sum_over_threads(mine, marks.turns(), window.tallies);
   if (thread_index() == 0) window.of_list += mine;
 }
 
@@ -115,23 +142,22 @@ struct Cursor {
 
 SMMFORGE_INLINE void write_marks(const Arguments& args, Window& window, int low, int words,
                                  Cursor& next) {
-  const int marks = count_marks(window, words);
+  const Marks marks(window, words);
   const pattern::Arrays& to = args.to;
   SMMFORGE_UNROLL_BY(1)
   for (int w = thread_index(); to.words != nullptr && w < words; w += kThreads)
     to.words[Index{block_x()} * words + w] = {window.bits[w], next.place + window.before[w]};
-  for (int first = 0; first < marks; first += kThreads) {
-    const int rank = first + thread_index();
-    const int key = low + ranked_mark(window, words, smaller(rank, marks - 1));
-    if (rank < marks) to.name(next.place + rank, block_x(), key);
+  for (int first = 0; first < marks.turns(); first += kThreads) {
+    const auto [at, rank] = marks.at(first + thread_index());
+    if (rank >= 0) to.name(next.place + rank, block_x(), low + at);
     if (to.offsets == nullptr) continue;
-    const int length = rank < marks ? args.elements(block_x(), key) : 0;
+    const int length = rank >= 0 ? args.elements(block_x(), low + at) : 0;
     Index all = 0;
-    const Index before = scan::sum_before_thread<Index>(length, all);
-    if (rank < marks) to.place(next.place + rank, next.offset + before, length);
+    const auto before = scan::sum_before_thread<Index>(length, all);
+    if (rank >= 0) to.place(next.place + rank, next.offset + before, length);
     next.offset += all;
   }
-  next.place += marks;
+  next.place += marks.count();
 }
 
 SMMFORGE_INLINE void sort_lists(const Arguments& args) {

@@ -13,6 +13,13 @@ struct Factor {
   pattern::Lists lists;
   pattern::Source source;
   const double* weights;  // null without a filter
+  // These are the flags of the blocks on, below and above the diagonal.
+  int readings[3] = {source.view.at(0, 0).flags, source.view.at(1, 0).flags,
+                     source.view.at(0, 1).flags};
+
+  SMMFORGE_INLINE int reading(int list, int key) const {
+    return list == key ? readings[0] : (list > key ? readings[1] : readings[2]);
+  }
 };
 
 // Blocks are taken in strips that are this wide, down all rows, so that those in work at one time
@@ -44,9 +51,25 @@ struct Strips {
 // Says where the elements of one operand lie that a tile of C needs for one step over k.
 struct alignas(16) Slab {
   const void* corner;
-  int down;   // This stride is along the tile's side.
-  int along;  // This one is along k.
+  // The low half is the stride along the tile's side, and the high half that along k. With two
+  // members of one size, the compiler reads the whole with one instruction.
+  Index strides;
+
+  SMMFORGE_INLINE unsigned place(int row, int k) const {
+    return row * static_cast<int>(strides) + k * static_cast<int>(strides >> 32);
+  }
 };
+
+// Describes a block of C that a warp will compute. Its m is 0 if there is none.
+struct alignas(16) Turn {
+  int row;
+  int col;
+  int m;
+  int n;
+  Index offset;
+};
+
+inline constexpr int kTurnsAtOnce = 8;
 
 // Each warp has one of these in shared memory, with a step from each of its lanes.
 struct Steps {
@@ -54,6 +77,7 @@ struct Steps {
   Slab b[kWarpSize];
   int depths[kWarpSize];    // This much of the product's k is left. It is 0 for no step.
   int readings[kWarpSize];  // The flags of B are 4 bits above those of A.
+  Turn turns[kTurnsAtOnce];
 };
 
 struct Arguments {

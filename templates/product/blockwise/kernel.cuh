@@ -28,12 +28,12 @@ class Tile {
   SMMFORGE_INLINE Tile(const Arguments& args, Piece row, Piece col, Steps& steps)
       : args_(args), row_(row), col_(col), steps_(steps) {}
 
-  SMMFORGE_INLINE void run(int block) {
+  SMMFORGE_INLINE void run(const Turn& turn) {
     for (Matches matches; !matches.done();)
       multiply(product_of(matches.next(args_.a.lists, row_.block, args_.b.lists, col_.block)));
     product::write_piece(engine_, static_cast<T*>(args_.c_values),
-                         product::target_of(args_.c.offsets[block], row_, col_, args_.symmetry),
-                         args_.scaling, false);
+                         product::target_of(turn.offset, row_, col_, args_.symmetry), args_.scaling,
+                         false);
   }
 
  private:
@@ -51,9 +51,8 @@ class Tile {
         args_.a.weights[match.left] * args_.b.weights[match.right] < 1)
       return {};
     return {args_.a.source.offsets[match.left], args_.b.source.offsets[match.right],
-            args_.depth_sizes[match.key] |
-                args_.a.source.view.at(row_.block, match.key).flags << 16 |
-                args_.b.source.view.at(col_.block, match.key).flags << 20};
+            args_.depth_sizes[match.key] | args_.a.reading(row_.block, match.key) << 16 |
+                args_.b.reading(col_.block, match.key) << 20};
   }
 
   // Each lane brings one product.
@@ -75,7 +74,7 @@ class Tile {
     const int along = reading.flipped() ? 1 : side.whole;
     return {static_cast<const T*>(factor.source.values) + offset +
                 (side.first * down + first_k * along),
-            down, along};
+            Index{along} << 32 | down};
   }
 
   // A lane that has no step gets one at the end of k, which loads nothing.
@@ -95,8 +94,7 @@ class Tile {
                                    bool exists) {
     SMMFORGE_UNROLL
     for (int i = 0; i < Count; ++i) {
-      const unsigned place =
-          smaller(apart * i + lane, rows - 1) * from.down + Engine::k_lane() * from.along;
+      const unsigned place = from.place(smaller(apart * i + lane, rows - 1), Engine::k_lane());
       fragments[i] = exists ? load_constant(static_cast<const T*>(from.corner) + place) : T{};
     }
   }
@@ -129,7 +127,9 @@ class Tile {
       }
       SMMFORGE_UNROLL
       for (int d = 0; d < Depth; ++d) {
-        if (d == 0 || first + d < count) engine_.step(left[d], right[d], row_.length, col_.length);
+        // A step past the last one adds zeros, which the smallest tile does faster than a test.
+        if (d == 0 || UnitsM * UnitsN == 1 || first + d < count)
+          engine_.step(left[d], right[d], larger(row_.length, 1), larger(col_.length, 1));
       }
     }
   }
@@ -141,22 +141,31 @@ class Tile {
   Engine engine_;
 };
 
+SMMFORGE_INLINE Turn turn_for(const Arguments& args, int block) {
+  if (block < 0 || block >= args.count) return {};
+  const int stored_row = args.c.rows[block];
+  const int stored_col = args.c.lists.keys[block];
+  const bool computed = pattern::is_computed(args.symmetry, stored_row, stored_col);
+  const int row = computed ? stored_row : stored_col;
+  const int col = computed ? stored_col : stored_row;
+  return {row, col, args.c.row_sizes[row], args.c.col_sizes[col], args.c.offsets[block]};
+}
+
 template <class T, Math Kind, int UnitsM, int UnitsN, int Depth>
-SMMFORGE_INLINE void multiply_block(const Arguments& args, int block, Steps& steps) {
-  const bool computed =
-      pattern::is_computed(args.symmetry, args.c.rows[block], args.c.lists.keys[block]);
-  const int row = (computed ? args.c.rows : args.c.lists.keys)[block];
-  const int col = (computed ? args.c.lists.keys : args.c.rows)[block];
-  const int m = args.c.row_sizes[row];
-  const int n = args.c.col_sizes[col];
-  const int down = ceil_div(m, 8 * UnitsM);
-  for (int tile = block_y(); tile < down * ceil_div(n, 8 * UnitsN); tile += grid_y()) {
-    const int across = tile == 0 ? 0 : tile / down;  // Small blocks are spared the division.
-    const int top = (tile - across * down) * 8 * UnitsM;
-    const int left = across * 8 * UnitsN;
+SMMFORGE_INLINE void multiply_block(const Arguments& args, const Turn& turn, Steps& steps) {
+  const int row = shuffle(turn.row, 0);  // The shuffle tells the compiler that all lanes agree.
+  const int col = shuffle(turn.col, 0);
+  const int m = shuffle(turn.m, 0);
+  const int n = shuffle(turn.n, 0);
+  const auto down = ceil_div<unsigned>(m, 8 * UnitsM);
+  for (unsigned tile = block_y(); tile < down * ceil_div<unsigned>(n, 8 * UnitsN);
+       tile += grid_y()) {
+    const unsigned across = tile == 0 ? 0 : tile / down;  // Small blocks are spared the division.
+    const auto top = static_cast<int>((tile - across * down) * 8 * UnitsM);
+    const auto left = static_cast<int>(across * 8 * UnitsN);
     Tile<T, Kind, UnitsM, UnitsN, Depth>(args, {row, top, smaller(8 * UnitsM, m - top), m},
                                          {col, left, smaller(8 * UnitsN, n - left), n}, steps)
-        .run(block);
+        .run(turn);
   }
 }
 
@@ -168,10 +177,17 @@ SMMFORGE_INLINE void multiply_blocks(const Arguments& args) {
   // A thread block takes consecutive blocks of C, which then find their row of A in L1.
   const unsigned span = ceil_div<unsigned>(args.strips.turns(), grid_x() * Warps) * Warps;
   const unsigned end = smaller((block_x() + 1) * span, args.strips.turns());
-  for (unsigned turn = block_x() * span + warp_index(); turn < end; turn += Warps) {
-    const int block = args.strips.block(turn);
-    if (block >= 0 && block < args.count)
-      multiply_block<T, Kind, UnitsM, UnitsN, Depth>(args, block, steps);
+  for (unsigned first = block_x() * span + warp_index(); first < end;
+       first += kTurnsAtOnce * Warps) {
+    // The lanes look up the warp's next blocks side by side.
+    const unsigned mine = first + lane_index() * Warps;
+    sync_warp();
+    if (lane_index() < kTurnsAtOnce)
+      steps.turns[lane_index()] = turn_for(args, mine < end ? args.strips.block(mine) : -1);
+    sync_warp();
+    SMMFORGE_UNROLL_BY(1)
+    for (int turn = 0; turn < kTurnsAtOnce && first + turn * Warps < end; ++turn)
+      multiply_block<T, Kind, UnitsM, UnitsN, Depth>(args, steps.turns[turn], steps);
   }
 }
 

@@ -22,7 +22,7 @@ class Matches {
     if (words > 0 && words < smaller(left.length(), right.length())) {
       const int key = intersect(left.words, right.words, words);
       if (key < 0) return {};
-      return {key, place_of(left.words, key), place_of(right.words, key)};
+      return {key, left.words[key >> 5].find(key), right.words[key >> 5].find(key)};
     }
     const pattern::Overlap overlap(left, right);
     const Match match = overlap.match(next_ + lane_index());
@@ -31,11 +31,6 @@ class Matches {
   }
 
  private:
-  static SMMFORGE_INLINE int place_of(const pattern::Word* words, int key) {
-    const pattern::Word word = words[key >> 5];
-    return word.first + bits_below(word.bits, key & 31);
-  }
-
   // Returns this lane's key, or -1. A round compares 32 words of the two indices, and the rounds go
   // on until every lane has a key. Looking keys up one by one would leave most lanes without one.
   SMMFORGE_INLINE int intersect(const pattern::Word* left, const pattern::Word* right, int words) {
