@@ -54,7 +54,7 @@ Config FunctorFamily::heuristic(const Problem& problem, CallSize /*call_size*/,
   if (device.is_cpu() || kernels_ == Kernels::kOne) return {};
   const FunctorInfo& functor = functors_.at(problem.values[0]);
   Config config{4, 6, functor.is_lean && device.most_warps() >= 40 ? 10 : 8};
-  if (functor.shared_bytes > 0) config = {4, 8, 8};
+  if (functor.shared_bytes > 0) config = {4, 12, 6};
   if (static_cast<Type>(problem.values[1]) == Type::kC128) config = {4, 4, 6};
   // A GPU with little shared memory holds fewer thread blocks.
   for (const int fewer : {6, 4, 1}) {

@@ -192,7 +192,7 @@ class Analysis {
   }
 
   // What the compiler would keep in registers beside the sums. It loads as far ahead as it can, and
-  // holds on to the outcome of each test and to each copy's place that is no constant offset.
+  // holds on to the outcome of each test.
   void add_compiling(Features& features) const {
     constexpr double kMostRegisters = 255;
     constexpr int kMostLacking = 200;
@@ -223,8 +223,8 @@ class Analysis {
   int copies() const { return a_copies_ + b_copies_; }
   int sum_registers() const { return t_.tile_m * t_.tile_n * bytes_ / 2; }
 
-  // With fewer, the compiler spills. The factors are fitted to its output for 3,700 kernels in f64:
-  // it keeps the places of copies between chunks, and loads ahead in an unrolled loop.
+  // With fewer, the compiler may spill. It loads ahead in an unrolled loop, and the estimate for
+  // staged copies is on the high side. Stored models were fitted to these factors, so they stay.
   double wanted_registers() const {
     const int sums = sum_registers();
     const double for_a_copy = 0.85 + (team_warps_ > 1 ? 1.65 : 0) + (chunks_ > 1 ? 1.7 : 0);

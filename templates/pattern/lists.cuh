@@ -10,10 +10,14 @@ struct alignas(8) Word {
   unsigned bits;
   int first;
 
+  // The list must have the key.
+  SMMFORGE_INLINE int place_of(int key) const {
+    return first + count_bits(bits & ((1U << (key & 31)) - 1));
+  }
+
   // Returns the position of one of its keys, or -1.
   SMMFORGE_INLINE int find(int key) const {
-    const unsigned bit = 1U << (key & 31);
-    return (bits & bit) != 0 ? first + count_bits(bits & (bit - 1)) : -1;
+    return (bits >> (key & 31) & 1) != 0 ? place_of(key) : -1;
   }
 };
 

@@ -4,8 +4,9 @@
 // are in different quarters of a 128-byte line. Two freedoms can put them there.
 //
 // Spread: the order of k is free, so the k-lanes of a step may be 2 or 4 columns apart, not 1.
-// Twist: where every column starts in the same quarter, the k-lanes load different fragments of a
-// group of 2 or 4, each a quarter wide, and sort them afterwards in registers.
+// Twist: where every column starts in the same quarter, two k-lanes load the two fragments of a
+// pair in the other order, and swap them afterwards in registers. That halves the conflicts. To end
+// them, the fragments would have to be a quarter wide, and L2 is slower with such narrow requests.
 #pragma once
 
 #include "common/scalar.cuh"
@@ -14,20 +15,14 @@ namespace smmforge::kernel::smm {
 
 struct Banking {
   int spread = 1;
-  int twist_a = 1;
+  int twist_a = 1;  // A twist is 2, or 1 for none.
   int twist_b = 1;
 };
 
-// The row of its tile that fragment i has in lane row g.
-template <int Twist>
-SMMFORGE_INLINE constexpr int fragment_row(int i, int g) {
-  if (Twist == 1) return 8 * i + g;
-  return i / Twist * 8 * Twist + 4 * (i % Twist) + (g & 3) + (g >> 2) * 4 * Twist;
-}
-
+// Returns 1 if the lane loads each pair of fragments in the other order, and else 0.
 template <int Twist>
 SMMFORGE_INLINE constexpr int lane_twist(int lane) {
-  return (lane & 3) * Twist / 4;
+  return Twist == 1 ? 0 : lane >> 1 & 1;
 }
 
 // The cycles that L1 takes over 128 bytes whose rows and k-lanes are this many elements apart.
@@ -44,8 +39,7 @@ SMMFORGE_INLINE constexpr int bank_cycles(int element_bytes, int rows, int down,
 // For an operand of doubles with packed columns, of which a warp has `tile` fragments and a team
 // `team_rows` rows.
 SMMFORGE_INLINE constexpr int twist_for(int rows, int tile, int team_rows) {
-  if (rows % 16 != 0 || rows % team_rows != 0 || tile % 2 != 0) return 1;
-  return tile % 4 == 0 ? 4 : 2;
+  return rows % 16 == 0 && rows % team_rows == 0 && tile % 2 == 0 ? 2 : 1;
 }
 
 }  // namespace smmforge::kernel::smm

@@ -2,8 +2,7 @@
 //
 // Both engines take one step over k at a time, from fragments. Fragment i of A is the element in
 // row 8i + row_lane(), fragment j of B the one in column kColStep * j + col_lane(), both at the
-// step's k_lane()-th value of k. Which k that is, is up to the loader. A twist renumbers the
-// rows (smm/banks.cuh).
+// step's k_lane()-th value of k. Which k that is, is up to the loader.
 #pragma once
 
 #include "common/warp.cuh"
@@ -11,7 +10,7 @@
 
 namespace smmforge::kernel::smm {
 
-template <class T, int TileM, int TileN, bool Wide, Banking Banks>
+template <class T, int TileM, int TileN, bool Wide>
 class TensorEngine {
  public:
   static constexpr int kFragmentsA = TileM;
@@ -55,7 +54,7 @@ class TensorEngine {
         for (int e = 0; e < 2; ++e) {
           const int down = transposed(i, j) ? 2 * k_lane() + e : row_lane();
           const int across = transposed(i, j) ? row_lane() : 2 * k_lane() + e;
-          visit(fragment_row<Banks.twist_a>(i, down), fragment_row<Banks.twist_b>(j, across),
+          visit(8 * i + down, 8 * j + across,
                 make_scalar<T>(sums_[i][j][0][e], sums_[i][j][kParts - 1][e]));
           sums_[i][j][0][e] = 0;
           sums_[i][j][kParts - 1][e] = 0;
@@ -143,8 +142,8 @@ class FmaEngine {
   T sums_[kFragmentsA][kFragmentsB] = {};
 };
 
-template <class T, Math Kind, int TileM, int TileN, Banking Banks = Banking{}>
+template <class T, Math Kind, int TileM, int TileN>
 using EngineFor = typename Choose<Kind == Math::kFma, FmaEngine<T, TileM, TileN>,
-                                  TensorEngine<T, TileM, TileN, Kind == Math::kMma16, Banks>>::Type;
+                                  TensorEngine<T, TileM, TileN, Kind == Math::kMma16>>::Type;
 
 }  // namespace smmforge::kernel::smm

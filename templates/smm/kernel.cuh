@@ -29,7 +29,7 @@ template <class T, Specialisation P>
 SMMFORGE_INLINE void multiply_stack(const Arguments& args) {
   const Team<T, P> team(args);
   Range mine = share_of({0, args.count}, block_x() * P.teams + team.index, grid_x() * P.teams);
-  await_earlier_kernels();
+  if constexpr (P.sum != Sum::kAtomic) await_earlier_kernels();  // Otherwise a Window does.
   // In an ordered sum a C block gets one add from the team in which its run ends, and the others
   // from one thread of the final merge. A barrier lies between, so the bits are the same every
   // time.

@@ -8,7 +8,7 @@ namespace smmforge::kernel::smm {
 
 // One lane's loads from an operand. `first` is the first row of the warp's tile, of which `rows`
 // exist, and `Step` is how many rows a fragment has. A twisted lane loads the fragments of each
-// group in its own order; all their rows exist.
+// pair in its own order; all their rows exist.
 template <class T, int Step, int Twist>
 class LaneLoader {
  public:
@@ -16,7 +16,7 @@ class LaneLoader {
       : operand_(operand), lane_row_(lane_row), rows_(rows) {
     SMMFORGE_UNROLL
     for (int i = 0; i < Twist; ++i) {
-      const int row = fragment_row<Twist>(i ^ lane_twist<Twist>(lane_index()), lane_row);
+      const int row = Step * (i ^ lane_twist<Twist>(lane_index())) + lane_row;
       starts_[i] = settled(operand.at(first + row, lane_k));
     }
   }
@@ -55,16 +55,12 @@ SMMFORGE_INLINE auto b_loader(const TeamType& team, const Entry& entry, int lane
 
 template <int Twist, class T, int Count>
 SMMFORGE_INLINE void untwist(T (&fragments)[Count]) {
+  const bool swap = lane_twist<Twist>(lane_index()) != 0;
   SMMFORGE_UNROLL
-  for (int bit = 1; bit < Twist; bit *= 2) {
-    const bool swap = (lane_twist<Twist>(lane_index()) & bit) != 0;
-    SMMFORGE_UNROLL
-    for (int i = 0; i < Count; ++i) {
-      if ((i & bit) != 0) continue;
-      const T low = fragments[i];
-      fragments[i] = swap ? fragments[i + bit] : low;
-      fragments[i + bit] = swap ? low : fragments[i + bit];
-    }
+  for (int i = 0; Twist > 1 && i + 1 < Count; i += 2) {
+    const T low = fragments[i];
+    fragments[i] = swap ? fragments[i + 1] : low;
+    fragments[i + 1] = swap ? low : fragments[i + 1];
   }
 }
 

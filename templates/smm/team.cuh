@@ -43,7 +43,7 @@ struct Team {
   static constexpr int kUnrolledChunks = !kGeneric && P.k <= 8 * kLayout.k_lanes ? 8 : 1;
 
   using Value = T;
-  using Engine = EngineFor<T, P.math, P.tile_m, P.tile_n, kLayout.banking>;
+  using Engine = EngineFor<T, P.math, P.tile_m, P.tile_n>;
 
   explicit SMMFORGE_INLINE Team(const Arguments& arguments)
       : args(arguments),
@@ -131,6 +131,9 @@ class Window {
   // Positions count from 0, and the window must be moved to each multiple of 32 on the way.
   SMMFORGE_INLINE void move_to(int position) {
     if (position % kWarpSize != 0) return;
+    // This is the warp's first read of global memory. All that it did before overlaps with the
+    // kernel ahead of this one.
+    await_earlier_kernels();
     mine_ = team_.read(smaller(range_.begin + position + lane_index(), range_.end - 1));
   }
 

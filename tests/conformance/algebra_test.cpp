@@ -132,6 +132,48 @@ TEST_F(ConformanceAlgebra, SumsAndScalarsMatchDenseOnes) {
   }
 }
 
+// A GPU takes these blocks in groups, of which the last is not full. Some blocks are empty, and the
+// squares of the others leave a double's range unless the scale is 1.
+TEST_F(ConformanceAlgebra, SumsOfSmallBlocksHaveTheRightElementsAndNorms) {
+  sizes = {13, 5, 0, 5, 1, 9, 2, 0, 7, 5, 5};
+  for (const double scale : {1.0, 0x1p-700, 0x1p700}) {
+    std::vector<ops::Term> terms;
+    Dense expected{std::reduce(sizes.begin(), sizes.end())};
+    for (const int count : {1, 2, 3}) {
+      Dense dense = random_dense(Symmetry::kGeneral);
+      const Number factor = scale * Number(count, count - 1);
+      terms.push_back({factor, matrix_of(dense)});
+      for (size_t e = 0; e < dense.values.size(); ++e)
+        expected.values[e] += factor * dense.values[e];
+      const ops::Matrix all = sum(terms);
+      ASSERT_EQ(dense_of(all).values, expected.values) << count << " terms times " << scale;
+
+      const ops::HostPattern pattern = pattern_on_host(all);
+      std::vector<Number> values(pattern.length);
+      to_blocks(all, values.data(), ops::Memory::kHost);
+      std::vector<double> norms(pattern.count());
+      queue.backend().download(norms.data(), all.block_norms(), norms.size() * sizeof(double),
+                               queue.stream);
+      pattern.each_block([&](int row, int at) {
+        double squares = 0;
+        for (int e = 0; e < pattern.block_length(row, at); ++e)
+          squares += std::norm(values[pattern.offsets[at] + e] / scale);
+        EXPECT_NEAR(norms[at] / scale, std::sqrt(squares), 1e-11) << at;
+      });
+    }
+  }
+}
+
+TEST_F(ConformanceAlgebra, AnInfiniteFactorReachesOnlyTheBlocksOfItsTerm) {
+  sizes = {4, 4};
+  Dense upper{8};
+  Dense lower{8};
+  upper.at(0, 0) = 1;
+  lower.at(7, 7) = 3;
+  EXPECT_EQ(dense_of(ops::sum({{HUGE_VAL, matrix_of(upper)}, {2, matrix_of(lower)}})).at(7, 7),
+            6.0);
+}
+
 TEST_F(ConformanceAlgebra, ProductsWithDenseColumnsMatchPlainLoops) {
   for (int round = 0; round < rounds(); ++round) {
     const Symmetry symmetry = any_symmetry();

@@ -51,6 +51,40 @@ TEST_F(ConformancePatterns, AreOneObjectOnlyIfTheyAreEqual) {
   }
 }
 
+// The rows of these unions are full, dense, sparse and empty. Some of their sets have an index, and
+// the widest need several windows of keys.
+TEST_F(ConformancePatterns, AUnionIsThePatternOfItsBlocks) {
+  for (const int width : {70, 1100, 70'000}) {
+    const std::vector<int> rows{2, 3, 0, 1, 4, 2};
+    const std::vector<int> cols = repeated({1, 3, 2}, width);
+    const auto in_set = [&](int set) {
+      return [=](int row, int col) {
+        const int every = std::array{1, 3, 17, 301, 0, 2}.at(row) * (width > 2000 ? 97 : 1);
+        return every != 0 &&
+               (row == 0 && width < 2000 ? col % 2 == set : random_at(set, col) % every == 0);
+      };
+    };
+    const std::array<ops::PatternView, 2> views{
+        {{on_device(pattern_where(rows, cols, in_set(0)))},
+         {on_device(pattern_where(rows, cols, in_set(1)))}}};
+    const ops::HostPattern both = pattern_where(
+        rows, cols, [&](int row, int col) { return in_set(0)(row, col) || in_set(1)(row, col); });
+    const ops::SharedPattern all = united(queue, *views[0].stored, views);
+    EXPECT_EQ(pattern_on_host(queue, *all), both) << width;
+    EXPECT_EQ(all, on_device(both)) << width;
+
+    // A search in the union uses its index, if it has one.
+    std::vector<int64_t> expected;
+    both.each_block([&](int row, int at) {
+      if (in_set(1)(row, both.columns[at])) expected.push_back(both.offsets[at]);
+    });
+    std::vector<int64_t> found(expected.size());
+    queue.backend().download(found.data(), look_up(queue, *views[1].stored, {all})->offsets,
+                             found.size() * sizeof(int64_t), queue.stream);
+    EXPECT_EQ(found, expected) << width;
+  }
+}
+
 // The blocks fill several stretches, and there are empty rows at the start, within and at the end.
 TEST_F(ConformancePatterns, KeepTheirHeavyBlocks) {
   const std::vector<int> rows = repeated({3, 1, 0, 2}, 41);

@@ -53,6 +53,13 @@ TEST_F(ConformanceStack, TakesAnyLength) {
   }
 }
 
+// In DBCSR's binned order runs are short, and a block of C comes back later in the stack.
+TEST_F(ConformanceStack, TakesABinnedStack) {
+  const Stack stack = synthetic_stack(2, 16, 2, Pattern::kBinned, 1.4e6);
+  EXPECT_FALSE(std::ranges::is_sorted(stack.entries, {}, &StackEntry::c));
+  EXPECT_TRUE(is_right(StackWorkload(stack)));
+}
+
 TEST_F(ConformanceStack, TakesRunsOfOneEntry) {
   Stack stack = awkward_stack(23, 23, 23, 4000);
   Random(5).shuffle(stack.entries);

@@ -67,7 +67,7 @@ struct Fitting : testing::Test {
            problem.family->heuristic(problem, CallSize::kLong, device);
   }
 
-  const DeviceInfo gpu = gpu_of_arch(90);
+  DeviceInfo gpu = gpu_of_arch(90);
   const std::filesystem::path folder = scratch_folder();
 };
 
@@ -114,6 +114,19 @@ TEST_F(Fitting, LeavesOtherTypesFamiliesAndArchitecturesToTheRule) {
   DeviceInfo sibling = gpu;
   sibling.name = "H200";
   EXPECT_FALSE(follows_the_rule(smm::Shape{9, 14, 9}.problem(), sibling));
+}
+
+TEST_F(Fitting, PoolsTheGpusOfAnArchitectureOnlyIfAsked) {
+  for (const int k : {3, 7, 11, 16, 24, 27, 31, 40}) {
+    gpu.name = k % 4 == 3 ? "H100" : "H200";
+    try_at_random({5 + k % 9, 13, k}, 30);
+  }
+  EXPECT_EQ(Fit::all_in(Store(folder / "smmforge.db", Store::Mode::kRead)).size(), 2);
+  EXPECT_THAT(run("smmforge fit --by-architecture -o model.json", folder).out,
+              HasSubstr("smm on sm_90: 240 trials of 8 problems"));
+  EXPECT_EQ(read_records(folder / "model.json").size(), 1);
+  gpu.name = "GH200";
+  EXPECT_FALSE(follows_the_rule(smm::Shape{9, 14, 9}.problem(), gpu));
 }
 
 TEST_F(Fitting, ChoosesOnlyWhatIsLegal) {

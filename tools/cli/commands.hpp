@@ -71,7 +71,7 @@ int run_shapes(const Common& common);
 int run_tune_routes(const Common& common, const TuneArguments& arguments);
 int run_tune(const Common& common, const TuneArguments& arguments);
 int run_calibrate(const Common& common, const std::string& budget, bool dry_run);
-int run_fit(const Common& common);
+int run_fit(const Common& common, bool by_architecture = false);
 int run_db_show(const Common& common);
 int run_db_export(const Common& common);
 int run_db_import(const Common& common);

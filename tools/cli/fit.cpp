@@ -26,10 +26,11 @@ std::string trust_in(const Fit& fit) {
 
 }  // namespace
 
-int run_fit(const Common& common) {
+int run_fit(const Common& common, bool by_architecture) {
   const Settings settings = Settings::from_environment();
   ParameterOutput output(common.output);
-  const std::vector<Fit> fits = Fit::all_in(Store(common.db, Store::Mode::kRead), settings.threads);
+  const std::vector<Fit> fits =
+      Fit::all_in(Store(common.db, Store::Mode::kRead), settings.threads, nullptr, by_architecture);
   if (fits.empty())
     refuse("{} holds no problem with sizes and two timed trials; run `smmforge tune` first",
            common.db);

@@ -241,8 +241,12 @@ class CommandLine {
                "FILE", "Parameter files");
     add_inputs(with_db(add(db, "merge", "Add all that other databases hold", run_db_merge)), "FILE",
                "Databases");
-    with_db(add(app_, "fit", "Fit the model that chooses for untuned problems", run_fit))
-        .add_option("-o,--output", common_.output, "The parameter file to write or add to")
+    CLI::App& fit =
+        with_db(add(app_, "fit", "Fit the model that chooses for untuned problems",
+                    [this](const Common& common) { return run_fit(common, by_architecture_); }));
+    fit.add_flag("--by-architecture", by_architecture_,
+                 "Fit one model to all GPUs of an architecture");
+    fit.add_option("-o,--output", common_.output, "The parameter file to write or add to")
         ->type_name("FILE")
         ->required();
     add_output(
@@ -287,6 +291,7 @@ class CommandLine {
   std::string x_file_;
   std::string calibration_ = "9m";
   bool dry_run_ = false;
+  bool by_architecture_ = false;
   TuneArguments tune_;
   PruneArguments prune_;
 };

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 #include <map>
+#include <utility>
 
 #include "tuning/data/array.hpp"
 
@@ -11,6 +12,7 @@ namespace {
 
 constexpr double kMostElements = 1.7e8;  // in one buffer
 constexpr int kShortLength = 1600;
+constexpr int kBinnedLength = 15000;
 
 class Recipe {
  public:
@@ -34,6 +36,7 @@ class Recipe {
   int length() const {
     if (pattern_ == Pattern::kScattered) return static_cast<int>(std::min(16005.0, most_entries_));
     const auto products = static_cast<int>(std::pow(side(), 3) * fill_ * fill_);
+    if (pattern_ == Pattern::kBinned) return std::min(products, kBinnedLength);
     return pattern_ == Pattern::kShort ? std::min(products, kShortLength) : products;
   }
 
@@ -66,6 +69,32 @@ class Recipe {
       }
       if (stack.entries.size() > before) ++c;
     }
+    return stack;
+  }
+
+  // The products are met in the order of A's blocks, and wait in a bin for their block of C. A bin
+  // goes into the stack when it is full, and at the end.
+  Stack binned() const {
+    constexpr size_t kBinLength = 16;
+    const int blocks = side();
+    const std::vector<int> a = block_numbers(2);
+    const std::vector<int> b = block_numbers(3);
+    std::map<int, std::vector<StackEntry>> bins;
+    Stack stack;
+    const auto empty = [&](std::vector<StackEntry>& bin) {
+      for (const StackEntry& entry : std::exchange(bin, {})) stack.add(entry);
+    };
+    for (int il = 0, met = 0; il < blocks * blocks; ++il) {
+      for (int j = 0; j < blocks && a[il] >= 0 && met < kBinnedLength; ++j) {
+        const int right = b[il % blocks * blocks + j];
+        if (right < 0) continue;
+        const int c = il / blocks * blocks + j;
+        ++met;
+        bins[c].push_back(entry_of(a[il], right, c));
+        if (bins[c].size() == kBinLength) empty(bins[c]);
+      }
+    }
+    for (auto& [c, bin] : bins) empty(bin);
     return stack;
   }
 
@@ -113,6 +142,7 @@ class Packer {
 
 Stack synthetic_stack(int m, int n, int k, Pattern pattern, double most_flops, int stretch) {
   const Recipe recipe(m, n, k, pattern, most_flops, stretch);
+  if (pattern == Pattern::kBinned) return recipe.binned();
   return pattern == Pattern::kScattered ? recipe.scattered() : recipe.matrix_product();
 }
 

@@ -5,15 +5,20 @@
 
 namespace smmforge {
 
-enum class Pattern { kScattered, kDense, kSparse, kShort };
-inline constexpr std::array<std::string_view, 4> kPatternNames{"scattered", "dense", "sparse",
-                                                               "short"};
+enum class Pattern { kScattered, kDense, kSparse, kShort, kBinned };
+inline constexpr std::array<std::string_view, 5> kPatternNames{"scattered", "dense", "sparse",
+                                                               "short", "binned"};
 
 // With this many flops the reference takes seconds.
 inline constexpr double kMostFlops = 1.6e11;
 
-// Sorted by C. Large blocks get fewer entries, to stay within `most_flops` and within memory.
-// `stretch` multiplies the sides of the block matrices, as far as the flops allow.
+// DBCSR sorts a stack by C only if a product has more flops than this. It deals the others into
+// bins.
+inline constexpr int kMostBinnedFlops = 4000;
+
+// All but the binned one are sorted by C. Large blocks get fewer entries, to stay within
+// `most_flops` and within memory. `stretch` multiplies the sides of the block matrices, as far as
+// the flops allow.
 Stack synthetic_stack(int m, int n, int k, Pattern pattern, double most_flops = kMostFlops,
                       int stretch = 1);
 

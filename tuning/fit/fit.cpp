@@ -123,9 +123,14 @@ double left_out_choice_seconds(const Evidence& evidence) {
 }
 
 std::vector<Fit> Fit::all_in(const Store& store, int threads,
-                             const std::function<void(const Fit&)>& on_start) {
+                             const std::function<void(const Fit&)>& on_start,
+                             bool by_architecture) {
   std::map<std::pair<std::string, std::string>, std::array<Fit, 2>> by_age;
-  const std::vector<Search> searches = store.searches();
+  std::vector<Search> searches = store.searches();
+  for (Search& search : searches) {
+    if (by_architecture && search.subject.arch != 0)
+      search.subject.device = text("sm_{}", search.subject.arch);
+  }
   std::map<std::pair<std::string, std::string>, std::string> latest_source;
   for (const Search& search : searches)
     latest_source[{search.subject.family, search.subject.device}] = search.subject.templates;

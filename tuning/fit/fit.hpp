@@ -41,14 +41,16 @@ double share_of_best(const Evidence& evidence, double seconds);
 // no such fit.
 double left_out_choice_seconds(const Evidence& evidence);
 
-// A fit is for one family, or for the routes, on one device.
+// A fit is for one family, or for the routes, on one device or one architecture.
 class Fit {
  public:
   // Where a family has trials of today's templates, its older ones are left out. For a user's
-  // kernel, the source of its latest search counts as today's.
+  // kernel, the source of its latest search counts as today's. With `by_architecture`, GPUs of one
+  // architecture count as one device, which is named after it.
   static std::vector<Fit> all_in(const Store& store,
                                  int threads = Settings::from_environment().threads,
-                                 const std::function<void(const Fit&)>& on_start = nullptr);
+                                 const std::function<void(const Fit&)>& on_start = nullptr,
+                                 bool by_architecture = false);
 
   const std::vector<Evidence>& evidence() const { return evidence_; }
   const std::vector<std::string>& features() const { return features_; }

@@ -28,7 +28,8 @@ std::vector<Pattern> patterns_in(const CaseOptions& options) {
   std::vector<Pattern> patterns;
   for (const std::string& name : options.patterns) {
     const auto index = index_of(name, kPatternNames);
-    if (!index) refuse("there is no pattern '{}'; choose scattered, dense, sparse or short", name);
+    if (!index)
+      refuse("there is no pattern '{}'; choose scattered, dense, sparse, short or binned", name);
     patterns.push_back(static_cast<Pattern>(*index));
   }
   if (!patterns.empty()) return patterns;
@@ -57,6 +58,14 @@ Case case_of(Stack given, const CaseOptions& options, double weight) {
           stack->call_size(),
           weight,
           digest(bytes).substr(0, 8)};
+}
+
+// Unless the patterns are named, small blocks are tuned in the order in which DBCSR sends them.
+Pattern as_dbcsr_sends(Pattern pattern, const ShapeUse& use, const CaseOptions& options) {
+  const bool is_binned = options.for_tuning && options.patterns.empty() &&
+                         options.sum == smm::Sum::kAtomic &&
+                         2.0 * use.m * use.n * use.k <= kMostBinnedFlops;
+  return pattern == Pattern::kDense && is_binned ? Pattern::kBinned : pattern;
 }
 
 bool stands_for_long(Pattern pattern, const CaseOptions& options) {
@@ -111,7 +120,8 @@ std::vector<Case> stack_cases(const Input& input, const CaseOptions& options) {
     use.flops /= static_cast<double>(use.stacks.empty() ? patterns.size() : use.stacks.size());
     for (const Stack& stack : use.stacks) cases.push_back(case_of(stack, options, use.flops));
     if (!use.stacks.empty() || use.m == 0) continue;
-    for (const Pattern pattern : patterns) cases.push_back(case_of(use, pattern, options));
+    for (const Pattern pattern : patterns)
+      cases.push_back(case_of(use, as_dbcsr_sends(pattern, use, options), options));
   }
   std::ranges::transform(cases, cases.begin(), with_helpers);
   return cases;

@@ -74,7 +74,9 @@ class BlockwiseFamily final : public FamilyOf<Arguments> {
     const int m = units_of(problem, 0);
     const int n = units_of(problem, 1);
     const int fragments = (m + n * (math == smm::Math::kFma ? 2 : 1)) * words;
-    const int depth = std::max(1, 2 * std::max(3, m + n) / std::max(2, words));
+    // Small square tiles on tensor cores gain more from further warps than from a greater depth.
+    const bool is_shallow = math != smm::Math::kFma && words == 2 && m == n && m <= 2;
+    const int depth = is_shallow ? 2 : std::max(1, 2 * std::max(3, m + n) / std::max(2, words));
     constexpr int kForAddresses = 20;
     const int registers = 2 * m * n * words + depth * fragments + kForAddresses;
     const int resident =
@@ -82,8 +84,9 @@ class BlockwiseFamily final : public FamilyOf<Arguments> {
     // The smallest tile does so little with what it loads that L2 would bind, unless many warps
     // share a row of A.
     const bool shares = m * n == 1 && resident >= 32;
-    const int warps = shares ? 16 : 4;
-    return {static_cast<int>(math), depth, resident / warps, warps, shares ? 8 : 1};
+    const int warps = shares ? 8 : 4;
+    return {static_cast<int>(math), depth, resident / warps, warps,
+            shares ? 8 : (is_shallow ? 2 : 1)};
   }
 
   Variant generic(const Problem& problem, const DeviceInfo& device) const override {

@@ -52,8 +52,11 @@ void check_number(Number value, Type type, const char* name) {
 
 Matrix combined(const Queue& queue, Type type, const SharedPattern& pattern,
                 elementwise::Combination functor) {
-  Buffer values = room_for_values(queue, type, *pattern);
-  Buffer norms = queue.allocate(pattern->count * sizeof(double), queue.lifetime);
+  // The norms lie behind the values, because the GPU is idle during each allocation here.
+  const auto value_bytes =
+      kernel::round_up<size_t>(pattern->length * size_of(type), sizeof(double));
+  Buffer values = queue.allocate(value_bytes + pattern->count * sizeof(double), queue.lifetime);
+  Buffer norms(values.as<char>() + value_bytes, {[](void* /*norms*/, void* /*where*/) {}, nullptr});
   functor.blocks = pattern->blocks;
   functor.values = values.as();
   functor.norms = norms.as<double>();

@@ -57,55 +57,60 @@ double planning_seconds(const Request& request, double products = 0) {
   return (kFixedSeconds + products * kSecondsAProduct) / runs_of(request);
 }
 
-// Returns the mean number of warp tiles along one side of a block of C.
-double mean_tiles_along(const Partition& side, Type type) {
-  const int tile = std::max(1, blockwise::tile_side(side.largest, type));
-  if (side.largest <= tile) return 1;
-  double tiles = 0;
+// Returns the mean number of pieces of this length that the blocks along a side are cut into.
+double mean_pieces(const Partition& side, int length) {
+  double pieces = 0;
   for (const auto& [size, count] : side.size_counts)
-    tiles += 1.0 * count * kernel::ceil_div(size, tile);
-  return tiles / side.count();
+    pieces += 1.0 * count * kernel::ceil_div(size, std::max(1, length));
+  return pieces / std::max(1, side.count());
 }
 
-// In the blockwise kernel a warp owns a tile of C. It searches the shorter of A's row and B's
-// column for blocks that match, a warp's width at a time, and multiplies each pair in steps over k.
+// In the blockwise kernel a warp owns a tile of C. It matches A's row with B's column in rounds
+// that give each lane a product, or a candidate for one. It then lists their steps over k, a warp's
+// width at a time, and takes those.
 OperationCounts blockwise_counts(const Request& request) {
   // One mma instruction multiplies fragments of 8 rows or columns by 4 values of k.
   constexpr int kFragmentSide = 8;
   constexpr int kDepthOfAStep = 4;
-  // These are the cycles of the instructions that do no arithmetic.
-  constexpr double kCyclesToStartATile = 50;
-  constexpr double kCyclesASearchRound = 30;
-  constexpr double kCyclesToStartAProduct = 12;
-  constexpr double kCyclesToLoadAFragment = 5;
+  // These are the cycles of what does no arithmetic, in the schedulers or in L1.
+  constexpr double kCyclesToStartATile = 40;
+  constexpr double kCyclesARound = 55;
+  constexpr double kCyclesToListSteps = 25;
+  constexpr double kCyclesToStartAStep = 4;
+  constexpr double kCyclesToLoadAFragment = 2.5;
   // A multiprocessor needs this many warps to hide their waits for memory.
   constexpr double kWarpsToBeBusy = 16;
 
   const Pattern& a = *request.factors.a.pattern;
   const Pattern& b = *request.factors.b_cols.pattern;
   const Pattern& c = *request.c;
-  const double down = mean_tiles_along(*c.rows, request.type);
-  const double across = mean_tiles_along(*c.cols, request.type);
-  const double tile_m = blockwise::tile_side(c.rows->largest, request.type);
-  const double tile_n = blockwise::tile_side(c.cols->largest, request.type);
+  const int tile_m = blockwise::tile_side(c.rows->largest, request.type);
+  const int tile_n = blockwise::tile_side(c.cols->largest, request.type);
+  const double down = mean_pieces(*c.rows, tile_m);
+  const double across = mean_pieces(*c.cols, tile_n);
   const double tiles = c.count * down * across;
-  const double products = request.work.products * down * across;
-  const double steps = std::ceil(a.cols->mean() / kDepthOfAStep);
-  const double candidates = std::min(1.0 * a.count / std::max(1, a.rows->count()),
-                                     1.0 * b.count / std::max(1, b.rows->count()));
-  const double product_cycles =
-      kCyclesToStartAProduct + kCyclesToLoadAFragment * steps * (tile_m + tile_n) / kFragmentSide;
-  const double tile_cycles =
-      kCyclesToStartATile + kCyclesASearchRound * std::ceil(candidates / kernel::kWarpSize);
-  return {.algorithm = Algorithm::kBlockwise,
-          .flops =
-              products * multiply_add_flops(request.type) * tile_m * tile_n * kDepthOfAStep * steps,
-          .l2_bytes = request.work.products * (c.rows->mean() * across + c.cols->mean() * down) *
-                      a.cols->mean() * size_of(request.type),
-          .issue_cycles = products * product_cycles + tiles * tile_cycles,
-          .memory_bytes = bytes_in(request, c.length),
-          .launches = 1,
-          .parallel = tiles / kWarpsToBeBusy};
+  const double block_steps = request.work.products * mean_pieces(*a.cols, kDepthOfAStep);
+  const double steps = block_steps * down * across;
+  // Indices give the matches at once, though those that the filter drops are among them.
+  const bool by_index = a.blocks.lists.words != nullptr && b.blocks.lists.words != nullptr;
+  const double candidates =
+      by_index ? (request.work.products + request.work.skipped) / std::max(1, c.count)
+               : std::min(1.0 * a.count / std::max(1, a.rows->count()),
+                          1.0 * b.count / std::max(1, b.rows->count()));
+  const double rounds = tiles * (candidates / kernel::kWarpSize + 0.5);
+  const double step_cycles = kCyclesToListSteps / kernel::kWarpSize + kCyclesToStartAStep +
+                             kCyclesToLoadAFragment * (tile_m + tile_n) / kFragmentSide;
+  return {
+      .algorithm = Algorithm::kBlockwise,
+      .flops = block_steps * multiply_add_flops(request.type) * kDepthOfAStep * kFragmentSide *
+               mean_pieces(*c.rows, kFragmentSide) * kFragmentSide *
+               mean_pieces(*c.cols, kFragmentSide),
+      .l2_bytes = request.work.products * (c.rows->mean() * across + c.cols->mean() * down) *
+                  a.cols->mean() * size_of(request.type),
+      .issue_cycles = tiles * kCyclesToStartATile + rounds * kCyclesARound + steps * step_cycles,
+      .memory_bytes = bytes_in(request, c.length),
+      .launches = 1,
+      .parallel = tiles / kWarpsToBeBusy};
 }
 
 // A product of masked pieces takes one pass over them if the filter treats their block rows alike,

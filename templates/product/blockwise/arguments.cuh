@@ -67,6 +67,7 @@ struct alignas(16) Turn {
   int m;
   int n;
   Index offset;
+  bool by_index;  // Its products are found from the indices of A and B.
 };
 
 inline constexpr int kTurnsAtOnce = 8;

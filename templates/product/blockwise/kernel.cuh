@@ -30,7 +30,8 @@ class Tile {
 
   SMMFORGE_INLINE void run(const Turn& turn) {
     for (Matches matches; !matches.done();)
-      multiply(product_of(matches.next(args_.a.lists, row_.block, args_.b.lists, col_.block)));
+      multiply(product_of(matches.next(args_.a.lists, row_.block, args_.b.lists, col_.block,
+                                       ballot(turn.by_index) != 0)));
     product::write_piece(engine_, static_cast<T*>(args_.c_values),
                          product::target_of(turn.offset, row_, col_, args_.symmetry), args_.scaling,
                          false);
@@ -87,15 +88,20 @@ class Tile {
     steps_.readings[lane_index()] = of.shape >> 16;
   }
 
-  // Lanes beyond the tile's last row load that row again, which spares each load a test of its own.
-  // What they load reaches only sums that are never stored.
+  // With a small tile, the cycles of L1 bind, and a half of the warp that loads nothing saves some.
+  // In a large one, lanes beyond the last row load that row again, which spares each load a test of
+  // its own. What they load reaches only sums that are never stored.
   template <int Count>
   static SMMFORGE_INLINE void load(T (&fragments)[Count], Slab from, int lane, int apart, int rows,
-                                   bool exists) {
+                                   int depth) {
+    constexpr bool kTestsRows = UnitsM * UnitsN <= 4;
+    constexpr int kPastAnyDepth = 1 << 20;
     SMMFORGE_UNROLL
     for (int i = 0; i < Count; ++i) {
-      const unsigned place = from.place(smaller(apart * i + lane, rows - 1), Engine::k_lane());
-      fragments[i] = exists ? load_constant(static_cast<const T*>(from.corner) + place) : T{};
+      const int row = kTestsRows ? apart * i + lane : smaller(apart * i + lane, rows - 1);
+      const int k = !kTestsRows || row < rows ? Engine::k_lane() : kPastAnyDepth;
+      const unsigned place = from.place(row, Engine::k_lane());
+      fragments[i] = k < depth ? load_constant(static_cast<const T*>(from.corner) + place) : T{};
     }
   }
 
@@ -113,10 +119,10 @@ class Tile {
       T right[Depth][Engine::kFragmentsB];
       SMMFORGE_UNROLL
       for (int d = 0; d < Depth; ++d) {
-        const bool exists = Engine::k_lane() < steps_.depths[first + d];
-        load(left[d], steps_.a[first + d], Engine::row_lane(), 8, row_.length, exists);
+        const int depth = steps_.depths[first + d];
+        load(left[d], steps_.a[first + d], Engine::row_lane(), 8, row_.length, depth);
         load(right[d], steps_.b[first + d], Engine::col_lane(), Engine::kColStep, col_.length,
-             exists);
+             depth);
       }
       if (changes) {
         SMMFORGE_UNROLL
@@ -148,7 +154,12 @@ SMMFORGE_INLINE Turn turn_for(const Arguments& args, int block) {
   const bool computed = pattern::is_computed(args.symmetry, stored_row, stored_col);
   const int row = computed ? stored_row : stored_col;
   const int col = computed ? stored_col : stored_row;
-  return {row, col, args.c.row_sizes[row], args.c.col_sizes[col], args.c.offsets[block]};
+  return {row,
+          col,
+          args.c.row_sizes[row],
+          args.c.col_sizes[col],
+          args.c.offsets[block],
+          Matches::go_by_index(args.a.lists, row, args.b.lists, col)};
 }
 
 template <class T, Math Kind, int UnitsM, int UnitsN, int Depth>

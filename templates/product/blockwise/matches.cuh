@@ -13,37 +13,51 @@ class Matches {
  public:
   SMMFORGE_INLINE bool done() const { return next_ < 0; }
 
+  // Returns true if the indices of the two lists are shorter than the lists themselves.
+  static SMMFORGE_INLINE bool go_by_index(const pattern::Lists& rows, int row,
+                                          const pattern::Lists& cols, int col) {
+    const int words = smaller(rows.words_each, cols.words_each);
+    return words > 0 && words < smaller(rows[row].length(), cols[col].length());
+  }
+
   // The matches come in the order of k, over the lanes and then over the calls.
   SMMFORGE_INLINE Match next(const pattern::Lists& rows, int row, const pattern::Lists& cols,
-                             int col) {
-    const pattern::List left = rows[row];
-    const pattern::List right = cols[col];
-    const int words = smaller(rows.words_each, cols.words_each);
-    if (words > 0 && words < smaller(left.length(), right.length())) {
-      const int key = intersect(left.words, right.words, words);
+                             int col, bool by_index) {
+    if (by_index) {
+      const pattern::Word* left = rows.words + Index{row} * rows.words_each;
+      const pattern::Word* right = cols.words + Index{col} * cols.words_each;
+      const int key = intersect(left, right, smaller(rows.words_each, cols.words_each));
       if (key < 0) return {};
-      return {key, left.words[key >> 5].find(key), right.words[key >> 5].find(key)};
+      return {key, left[key >> 5].place_of(key), right[key >> 5].place_of(key)};
     }
-    const pattern::Overlap overlap(left, right);
+    const pattern::Overlap overlap(rows[row], cols[col]);
     const Match match = overlap.match(next_ + lane_index());
     next_ = next_ + kWarpSize < overlap.candidates() ? next_ + kWarpSize : -1;
     return match;
   }
 
  private:
-  // Returns this lane's key, or -1. A round compares 32 words of the two indices, and the rounds go
-  // on until every lane has a key. Looking keys up one by one would leave most lanes without one.
+  // Returns this lane's key, or -1. In a round each lane compares two words of the two indices, and
+  // the rounds go on until every lane has a key. Looking keys up one by one would leave most lanes
+  // without one.
   SMMFORGE_INLINE int intersect(const pattern::Word* left, const pattern::Word* right, int words) {
     int key = -1;
     int found = 0;
     unsigned wanted = lane_index() == 0 ? ~0U << (next_ & 31) : ~0U;
-    for (int first = next_ >> 5; first < words && found <= kWarpSize; first += kWarpSize) {
-      const int at = first + lane_index();
-      const unsigned common = at < words ? left[at].bits & right[at].bits & wanted : 0;
+    SMMFORGE_UNROLL_BY(1)
+    for (int first = next_ >> 5; first < words && found <= kWarpSize; first += 2 * kWarpSize) {
+      const int at = first + 2 * lane_index();
+      const unsigned low = at < words ? left[at].bits & right[at].bits & wanted : 0;
+      const unsigned high = at + 1 < words ? left[at + 1].bits & right[at + 1].bits : 0;
       wanted = ~0U;
-      const Shares shares(count_bits(common));
+      const Shares shares(count_bits(low) + count_bits(high));
       const auto [owner, rank] = shares.find(lane_index() - found);
-      const int mine = 32 * (first + owner) + ranked_bit(shuffle(common, owner), rank);
+      const unsigned their_low = shuffle(low, owner);
+      const unsigned their_high = shuffle(high, owner);
+      const bool is_low = rank < count_bits(their_low);
+      const int mine =
+          32 * (first + 2 * owner + (is_low ? 0 : 1)) +
+          ranked_bit(is_low ? their_low : their_high, is_low ? rank : rank - count_bits(their_low));
       if (lane_index() >= found && lane_index() < found + shares.total()) key = mine;
       found += shares.total();
     }
