@@ -152,7 +152,8 @@ struct CombineGroup : Combination {
 
   template <class T>
   SMMFORGE_INLINE void run(Index group, auto lanes) const {
-    constexpr int kEach = ceil_div(decltype(lanes)::kTogether, smaller(Terms, 2));
+    // These shares of the loads in flight were the fastest with blocks of 13, 5 and 5.
+    constexpr int kEach = ceil_div(decltype(lanes)::kTogether, Terms == 2 ? 3 : smaller(Terms, 2));
     Shared& shared = lanes.template shared<Shared>();
     const int first_block = static_cast<int>(group) * kGroupBlocks;
     describe<T>(first_block, shared, lanes);

@@ -190,7 +190,8 @@ TEST_P(ConformancePlan, FullMatricesOfOddSidesIgnoreWhatTheWorkspaceHeld) {
   OwnRunner runner(settings, *device);
   const auto plan = workload.plan(runner.context(), route(), runner.cuda_stream());
   const Operands operands(runner, workload);
-  const DeviceVector workspace(*device, std::vector<double>(plan.workspace_bytes() / 8, NAN));
+  const DeviceVector workspace(
+      *device, std::vector<std::complex<double>>(plan.workspace_bytes() / 16, {NAN, NAN}));
   workload.run(runner.context(), plan, operands.at(0), workspace.get(), runner.cuda_stream());
   EXPECT_LE(workload.error(operands.read_outputs()), workload.tolerance());
 }

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <bit>
 #include <numeric>
+#include <tuple>
 
 #include "runtime/ops/blocks/census.hpp"
 #include "runtime/ops/validate.hpp"
@@ -91,14 +92,10 @@ SharedPattern spanned(const Queue& queue, const Frame& frame, const SpanOf& span
 
 }  // namespace
 
-void Lists::make_room_for_names() {
-  keys = storage.room_for<int>(2 * static_cast<size_t>(count));
-  rows = keys + count;
-}
+void Lists::make_room_for_names() { std::tie(keys, rows) = storage.room_for_both<int, int>(count); }
 
 void Lists::make_room_for_places() {
-  lengths = storage.room_for<int>(count);
-  offsets = storage.room_for<Index>(count);
+  std::tie(offsets, lengths) = storage.room_for_both<Index, int>(count);
 }
 
 bool Lists::make_room_for_index(int lists, int width) {

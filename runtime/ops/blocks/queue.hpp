@@ -74,6 +74,14 @@ class Storage {
         .template as<T>();
   }
 
+  // Makes two arrays with one allocation, for where the GPU is idle until they are there.
+  template <class Wide, class Narrow>
+  std::pair<Wide*, Narrow*> room_for_both(size_t count) {
+    static_assert(sizeof(Wide) % alignof(Narrow) == 0);
+    char* const both = room_for<char>(count * (sizeof(Wide) + sizeof(Narrow)));
+    return {reinterpret_cast<Wide*>(both), reinterpret_cast<Narrow*>(both + count * sizeof(Wide))};
+  }
+
   template <class T>
   T* zeros(size_t count) {
     T* const array = room_for<T>(count);

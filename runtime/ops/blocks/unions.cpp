@@ -154,14 +154,15 @@ std::shared_ptr<const Lookup> look_up(const Queue& queue, const Pattern& wanted,
   const Memo::Key key{wanted.serial, in.stored->serial, in.moves_blocks() ? 1U : 0U};
   return queue.remembered<Lookup>(key, [&] {
     Storage storage(queue);
+    const auto [offsets, numbers] = storage.room_for_both<Index, int>(wanted.count);
     const pattern::Locate functor{.wanted = wanted.blocks,
                                   .count = wanted.count,
                                   .stored = in.stored->blocks,
                                   .view = in.view(),
-                                  .numbers = storage.room_for<int>(wanted.count),
-                                  .offsets = storage.room_for<Index>(wanted.count)};
+                                  .numbers = numbers,
+                                  .offsets = offsets};
     queue.each(pattern::family(), functor, functor.items());
-    return std::make_shared<Lookup>(Lookup{std::move(storage), functor.numbers, functor.offsets});
+    return std::make_shared<Lookup>(Lookup{std::move(storage), numbers, offsets});
   });
 }
 
