@@ -2,6 +2,7 @@
 #include <cmath>
 
 #include "generator/core/words.hpp"
+#include "generator/cpu/thread_pool.hpp"
 #include "generator/product/patch/family.hpp"
 #include "generator/smm/family.hpp"
 #include "runtime/core/params/catalogue.hpp"
@@ -18,7 +19,8 @@ TEST(ShippedTrials, GiveModelsThatBeatTheRuleAndTheBuiltInOneOfRoutes) {
   const std::filesystem::path folder = scratch_folder();
   ASSERT_EQ(
       run("gzip -d <'" SMMFORGE_SOURCE_DIR "/params/sm_90-trials.db.gz' >t.db", folder).status, 0);
-  const std::vector<Fit> fits = Fit::all_in(Store(folder / "t.db", Store::Mode::kRead));
+  const std::vector<Fit> fits =
+      Fit::all_in(Store(folder / "t.db", Store::Mode::kRead), usable_cores(), nullptr, true);
   for (const Fit& fit : fits) {
     EXPECT_GT(fit.model_speed().mean, 0.95) << fit.record().workload;
     EXPECT_GT(fit.model_speed().mean, fit.rule_speed().mean + 0.05) << fit.record().workload;

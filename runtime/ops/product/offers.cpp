@@ -78,6 +78,9 @@ OperationCounts blockwise_counts(const Request& request) {
   constexpr double kCyclesToListSteps = 25;
   constexpr double kCyclesToStartAStep = 4;
   constexpr double kCyclesToLoadAFragment = 2.5;
+  // With a filter a round leaves few steps, so its own waits for memory are no longer hidden. They
+  // count this much for each fragment of the tile, since larger tiles leave room for fewer warps.
+  constexpr double kCyclesToFilterARound = 20;
   // A multiprocessor needs this many warps to hide their waits for memory.
   constexpr double kWarpsToBeBusy = 16;
 
@@ -98,19 +101,21 @@ OperationCounts blockwise_counts(const Request& request) {
                : std::min(1.0 * a.count / std::max(1, a.rows->count()),
                           1.0 * b.count / std::max(1, b.rows->count()));
   const double rounds = tiles * (candidates / kernel::kWarpSize + 0.5);
+  const int fragments = (tile_m + tile_n) / kFragmentSide;
+  const double round_cycles =
+      kCyclesARound + (request.filtered ? kCyclesToFilterARound * fragments : 0);
   const double step_cycles = kCyclesToListSteps / kernel::kWarpSize + kCyclesToStartAStep +
-                             kCyclesToLoadAFragment * (tile_m + tile_n) / kFragmentSide;
-  return {
-      .algorithm = Algorithm::kBlockwise,
-      .flops = block_steps * multiply_add_flops(request.type) * kDepthOfAStep * kFragmentSide *
-               mean_pieces(*c.rows, kFragmentSide) * kFragmentSide *
-               mean_pieces(*c.cols, kFragmentSide),
-      .l2_bytes = request.work.products * (c.rows->mean() * across + c.cols->mean() * down) *
-                  a.cols->mean() * size_of(request.type),
-      .issue_cycles = tiles * kCyclesToStartATile + rounds * kCyclesARound + steps * step_cycles,
-      .memory_bytes = bytes_in(request, c.length),
-      .launches = 1,
-      .parallel = tiles / kWarpsToBeBusy};
+                             kCyclesToLoadAFragment * fragments;
+  return {.algorithm = Algorithm::kBlockwise,
+          .flops = block_steps * multiply_add_flops(request.type) * kDepthOfAStep * kFragmentSide *
+                   mean_pieces(*c.rows, kFragmentSide) * kFragmentSide *
+                   mean_pieces(*c.cols, kFragmentSide),
+          .l2_bytes = request.work.products * (c.rows->mean() * across + c.cols->mean() * down) *
+                      a.cols->mean() * size_of(request.type),
+          .issue_cycles = tiles * kCyclesToStartATile + rounds * round_cycles + steps * step_cycles,
+          .memory_bytes = bytes_in(request, c.length),
+          .launches = 1,
+          .parallel = tiles / kWarpsToBeBusy};
 }
 
 // A product of masked pieces takes one pass over them if the filter treats their block rows alike,
@@ -283,11 +288,11 @@ double least_superblock_seconds(const Request& request) {
     return std::min(1.0, growth * p.count / p.rows->count() / p.cols->count());
   };
   // Only half of a C that has a symmetry is computed.
-  const double flops = multiply_add_flops(request.type) * static_cast<double>(f.a.rows()->side) *
-                       static_cast<double>(f.a.cols()->side) *
-                       static_cast<double>(f.b.cols()->side) * fill(*f.a.pattern) *
-                       fill(*f.b.pattern) * (request.c->is_general() ? 1 : 0.5) *
-                       share_left(request.work) * passes_each(request.has_exact_filter());
+  const double flops =
+      multiply_add_flops(request.type) * static_cast<double>(f.a.rows()->side) *
+      static_cast<double>(f.a.cols()->side) * static_cast<double>(f.b.cols()->side) *
+      fill(*f.a.pattern) * fill(*f.b.pattern) * (request.c->is_general() ? 1 : 0.5) *
+      share_of_superblocks_left(request.work) * passes_each(request.has_exact_filter());
   // The route is planned twice: once for the superblocks, and once for their patches.
   return plain_seconds({.type = request.type, .flops = flops / kShareOfPeak}, device_of(request)) +
          2 * planning_seconds(request);
@@ -302,7 +307,7 @@ Request reordered(Request request, double run_seconds) {
   constexpr double kGoodShare = 0.5;
   // A new order must raise the share by more than it could in a random pattern.
   constexpr double kLeastGain = 0.2;
-  constexpr double kMostShareOfRun = 0.05;
+  constexpr double kMostShareOfRun = 0.1;
   // The host waits for the GPU and walks over the blocks, and the GPU compares pairs of rows.
   constexpr double kFixedSeconds = 1e-4;
   constexpr double kSecondsABlock = 4e-9;

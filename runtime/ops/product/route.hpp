@@ -28,6 +28,12 @@ inline double share_left(const Work& work) {
   return work.skipped == 0 ? 1 : std::sqrt(work.products / (work.products + work.skipped));
 }
 
+// Does the same for products of superblocks. Their blocks belong to atoms that are close together,
+// so the filter treats them more alike. The power is that of a liquid with blocks of 13, 5 and 5.
+inline double share_of_superblocks_left(const Work& work) {
+  return std::pow(share_left(work), 1.6);
+}
+
 // Holds the two operands, with A listed by rows, and B by rows and by columns.
 struct Factors {
   // Refuses operands that do not fit together.

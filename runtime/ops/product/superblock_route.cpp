@@ -70,7 +70,7 @@ struct MergedProduct {
     const SharedPattern c =
         merge(2, *Listing(queue, {request.c}).pattern, rows, cols, request.c->symmetry);
     Work work = SymbolicProduct(queue, factors, Symmetry::kGeneral, c).work();
-    work.skipped = work.products * (1 - share_left(request.work));
+    work.skipped = work.products * (1 - share_of_superblocks_left(request.work));
     work.products -= work.skipped;
     inner.emplace(Request{.queue = queue,
                           .type = request.type,
