@@ -51,12 +51,12 @@ std::vector<Problem> hll_samples() {
 
 std::vector<Problem> elementwise_samples() {
   using namespace elementwise;
-  const auto in_f64 = []<class Functor>(Functor) {
-    return family().problem(family().number_of<Functor>(), Type::kF64);
-  };
   std::vector<Problem> samples = family().problems(Type::kC64);
-  samples.insert(samples.end(), {in_f64(Combine<1>{}), in_f64(CombineGroup<1>{}), in_f64(Norms{}),
-                                 in_f64(Spread{}), in_f64(Collect{})});
+  samples.insert(
+      samples.end(),
+      {family().problem_of<Combine<1>>(Type::kF64),
+       family().problem_of<CombineGroup<1>>(Type::kF64), family().problem_of<Norms>(Type::kF64),
+       family().problem_of<Spread>(Type::kF64), family().problem_of<Collect>(Type::kF64)});
   return samples;
 }
 

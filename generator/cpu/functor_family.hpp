@@ -99,6 +99,11 @@ class FunctorFamilyOf<kernel::FunctorList<Functors...>> : public FunctorFamily {
   }
 
   template <class Functor>
+  Problem problem_of(Type type) const {
+    return problem(number_of<Functor>(), type);
+  }
+
+  template <class Functor>
   static kernel::Items arguments(const Functor& functor, int64_t count, int lanes) {
     kernel::Items args{
         .count = count, .lanes = lanes, .functor = number_of<Functor>(), .bytes = {}};

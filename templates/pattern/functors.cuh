@@ -79,9 +79,7 @@ struct Locate {
   int* numbers;
   Index* offsets;
 
-  SMMFORGE_INLINE constexpr int items() const {
-    return count / kEach + (count % kEach > 0 ? 1 : 0);
-  }
+  SMMFORGE_INLINE constexpr int items() const { return ceil_div(count, kEach); }
 
   template <class>
   SMMFORGE_INLINE void run(Index item, auto /*lanes*/) const {

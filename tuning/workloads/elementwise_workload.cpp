@@ -10,9 +10,7 @@ namespace {
 
 Problem combination_problem(const std::vector<int>& side, int terms, Type type) {
   using namespace elementwise;
-  const auto problem = [&]<class Functor>(Functor) -> Problem {
-    return family().problem(family().number_of<Functor>(), type);
-  };
+  const auto problem = [&]<class Functor>(Functor) { return family().problem_of<Functor>(type); };
   const double mean = side_of(side) / static_cast<double>(side.size());
   const int64_t largest = std::ranges::max(side);
   return suits_groups(mean * mean, largest * largest) ? with_terms<CombineGroup>(terms, problem)

@@ -41,22 +41,21 @@ ParameterSource Route::run(const Run& run) const {
 
 std::vector<Problem> common_problems(Type type, bool with_patches) {
   using namespace elementwise;
-  const auto functor = [&]<class Functor>(Functor) {
-    return family().problem(family().number_of<Functor>(), type);
-  };
   std::vector<Problem> problems{pattern::family().problem(0, type),
                                 pattern::census_family().problem(0, type),
                                 pattern::sum_up_problem()};
   append_passes(problems, scan::family());
   problems.insert(problems.end(),
-                  {functor(Combine<1>{}), functor(Norms{}), pattern::unite_problem(),
-                   planning::family().problem(0, type), blockwise::problem(0, 0, type)});
+                  {family().problem_of<Combine<1>>(type), family().problem_of<Norms>(type),
+                   pattern::unite_problem(), planning::family().problem(0, type),
+                   blockwise::problem(0, 0, type)});
   if (with_patches) {
     problems.push_back(patch::Shape{0, 0, 0, type}.problem());
     std::ranges::copy(planning::pack_family().problems(type), std::back_inserter(problems));
   }
   problems.insert(problems.end(),
-                  {functor(CombineGroup<1>{}), functor(Spread{}), functor(Collect{})});
+                  {family().problem_of<CombineGroup<1>>(type), family().problem_of<Spread>(type),
+                   family().problem_of<Collect>(type)});
   if (with_patches)
     problems.push_back(
         patch::Shape{.units_m = 0, .units_n = 0, .type = type, .masked = true}.problem());
