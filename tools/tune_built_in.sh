@@ -19,11 +19,13 @@ mkdir -p -- "$1"
 cd -- "$1"
 
 heaviest=(23x23x23 13x13x5 5x5x5 22x32x22 32x32x9)
+# OT gives these thin shapes, whose best parameters a short search misses.
+thin=(5x32x{5,13} 13x32x5)
 # With those, the shapes behind 95% of the flops of each of seven CP2K logs.
 logged=(
-  5x5x{8,13,128} 5x8x{5,13} 5x13x{5,8,13,128} 5x32x{5,13} 6x6x{9,22} 9x1x{9,22} 9x6x{6,9,22}
+  5x5x{8,13,128} 5x8x{5,13} 5x13x{5,8,13,128} 6x6x{9,22} 9x1x{9,22} 9x6x{6,9,22}
   9x9x{6,32} 9x{13,22,25}x32 9x22x6 9x32x{9,13,22,25,32} 13x5x{5,8,13,128} 13x8x{5,13}
-  13x{9,22}x32 13x13x{8,32,128} 13x32x{5,9,13,22,32} 22x1x{9,22} 22x6x{6,9,22} 22x{9,22}x6
+  13x{9,22}x32 13x13x{8,32,128} 13x32x{9,13,22,32} 22x1x{9,22} 22x6x{6,9,22} 22x{9,22}x6
   22x{9,13,22,25}x32 22x32x{9,13,25,32} 25x{9,22,25}x32 25x32x{9,22,25,32} 32x32x{13,22,25}
   128x128x736 736x128x{128,736}
 )
@@ -42,6 +44,7 @@ plan() {
 
 {
   echo "400 smmforge tune --trials 160 $stacks${heaviest[*]}"
+  plan 300 "--trials 240" "${thin[@]}"
   plan 300 "--family pencil --trials 20" 256x256x256
   for type in f64 c128; do
     plan 300 "--family hll --type $type --trials 24 --pattern irregular" 140x140x140
