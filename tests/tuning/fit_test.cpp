@@ -28,6 +28,10 @@ double imagined_seconds(const Variant& variant) {
          (1 + 0.02 * t.warps() * t.occupancy);
 }
 
+bool is_staged(const Variant& variant) {
+  return smm::gpu_tunables().tuning(variant.config).load != smm::Load::kDirect;
+}
+
 // Times that follow nothing that a model can see.
 double noisy_seconds(const Variant& variant) {
   uint64_t seed = smm::Shape::of(variant.problem).k;
@@ -45,6 +49,7 @@ struct Fitting : testing::Test {
     configs[0] = smm::family().heuristic(problem, CallSize::kLong, gpu);
     Record subject = record_of({problem, configs[0]}, CallSize::kLong, gpu);
     subject.params.clear();
+    if (of_older_templates) subject.templates = "0123456789ab";
     const int64_t search = store.open_search(subject).id;
     for (const Config& config : std::span(configs).first(count))
       store.add(search,
@@ -68,6 +73,7 @@ struct Fitting : testing::Test {
   }
 
   DeviceInfo gpu = gpu_of_arch(90);
+  bool of_older_templates = false;
   const std::filesystem::path folder = scratch_folder();
 };
 
@@ -127,6 +133,29 @@ TEST_F(Fitting, PoolsTheGpusOfAnArchitectureOnlyIfAsked) {
   EXPECT_EQ(read_records(folder / "model.json").size(), 1);
   gpu.name = "GH200";
   EXPECT_FALSE(follows_the_rule(smm::Shape{9, 14, 9}.problem(), gpu));
+}
+
+TEST_F(Fitting, LearnsFromOlderTemplatesWhatStillHolds) {
+  // Today's trials have no k over 20. In the older ones, staged loads were far faster than now.
+  for (int k = 3; k < 20; ++k) {
+    try_at_random({5 + k % 9, 13, k}, 60, "smmforge.db", [](const Variant& variant) {
+      return imagined_seconds(variant) * (is_staged(variant) ? 1.4 : 1);
+    });
+  }
+  of_older_templates = true;
+  for (int k = 3; k < 43; ++k) {
+    try_at_random({5 + k % 9, 13, k}, 60, "smmforge.db", [](const Variant& variant) {
+      return imagined_seconds(variant) * (is_staged(variant) ? 0.6 : 1);
+    });
+  }
+  EXPECT_THAT(run("smmforge fit -o model.json", folder).out,
+              AllOf(HasSubstr("of 17 problems\n"), HasSubstr("trials of older templates")));
+  const auto chosen = [&](int k) {
+    return choice_for(smm::Shape{9, 14, k}.problem(), gpu).variant;
+  };
+  EXPECT_FALSE(is_staged(chosen(9)));
+  EXPECT_EQ(smm::gpu_tunables().tuning(chosen(9).config).merge, 1);
+  EXPECT_EQ(smm::gpu_tunables().tuning(chosen(35).config).merge, 0);
 }
 
 TEST_F(Fitting, ChoosesOnlyWhatIsLegal) {

@@ -43,6 +43,8 @@ int run_fit(const Common& common, bool by_architecture) {
     const Record& subject = fit.evidence().front().subject;
     say(text("{} on {}: {}{}", subject.family, subject.device, fit.basis(),
              fit.is_stale() ? ", all measured with other templates" : ""));
+    if (fit.older_trials() > 0)
+      say(text("  it also learns from {} trials of older templates", fit.older_trials()));
     if (fit.model_speed().searches > 0)
       say("  on problems left out, the model's choice has " + shares_in(fit.model_speed()));
     if (fit.rule_speed().searches > 0) say("  the plain rule's has " + shares_in(fit.rule_speed()));

@@ -9,6 +9,7 @@
 #include "runtime/core/cache/disk_cache.hpp"
 #include "runtime/core/params/model_record.hpp"
 #include "runtime/ops/product/cost.hpp"
+#include "tuning/fit/ages.hpp"
 #include "tuning/fit/boosting.hpp"
 #include "tuning/fit/training.hpp"
 
@@ -96,6 +97,12 @@ void side_by_side(int64_t count, int threads, const Work& work) {
   });
 }
 
+size_t trials_in(const std::vector<Evidence>& evidence) {
+  size_t count = 0;
+  for (const Evidence& each : evidence) count += each.samples.size();
+  return count;
+}
+
 template <class Choose>
 RelativeSpeed relative_speed_of(const std::vector<Evidence>& evidence,
                                 const Choose& chosen_seconds) {
@@ -147,6 +154,8 @@ std::vector<Fit> Fit::all_in(const Store& store, int threads,
     Fit& fit = ages[ages[0].evidence_.empty() ? 1 : 0];
     fit.threads_ = threads;
     if (fit.evidence_.empty()) continue;
+    // What the routes count has changed with their kernels, so their older trials would mislead.
+    if (!fit.is_stale() && key.first != kRoutes) fit.older_ = std::move(ages[1].evidence_);
     if (on_start) on_start(fit);
     fits.emplace_back(std::move(fit)).predict_left_out();
   }
@@ -191,6 +200,16 @@ CostModel Fit::model_of(const std::function<bool(const Evidence&)>& takes, int t
       if (!model.has_seen(kind)) model.kinds.push_back(kind);
     }
   }
+  std::vector<const SampleGroup*> older;
+  for (const Evidence& each : older_) {
+    if (takes(each)) older.push_back(&each.samples);
+  }
+  std::vector<SampleGroup> marked;
+  if (!older.empty()) {
+    marked = marked_by_age(groups, older);
+    groups.clear();
+    for (const SampleGroup& group : marked) groups.push_back(&group);
+  }
   // Unlike trees, networks run wild beyond what they have seen. A route's cost must hold for any
   // size of product, while a kernel's networks only choose among the trees' favourites.
   if (trials >= kTrialsForNetworks && evidence_.front().subject.family != kRoutes)
@@ -202,6 +221,7 @@ CostModel Fit::model_of(const std::function<bool(const Evidence&)>& takes, int t
       model.networks[learner - 1] = train_network(groups, learner);
     }
   });
+  if (!older.empty()) remove_age_mark(model);
   return model;
 }
 
@@ -209,7 +229,8 @@ void Fit::predict_left_out() {
   const int64_t folds = std::min(kFolds, std::ssize(problems_));
   if (folds < 2) return;
   const auto fold_of = [&](const Evidence& each) {
-    return (std::ranges::find(problems_, each.subject.problem) - problems_.begin()) % folds;
+    const auto found = std::ranges::find(problems_, each.subject.problem);
+    return found == problems_.end() ? -1 : (found - problems_.begin()) % folds;
   };
   const int threads_each = std::max(1, threads_ / static_cast<int>(folds));
   side_by_side(folds, threads_, [&](int64_t fold) {
@@ -221,11 +242,9 @@ void Fit::predict_left_out() {
   });
 }
 
-size_t Fit::trials() const {
-  size_t count = 0;
-  for (const Evidence& each : evidence_) count += each.samples.size();
-  return count;
-}
+size_t Fit::trials() const { return trials_in(evidence_); }
+
+size_t Fit::older_trials() const { return trials_in(older_); }
 
 bool Fit::is_stale() const { return !is_current(evidence_.front().subject); }
 

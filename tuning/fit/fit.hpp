@@ -44,9 +44,10 @@ double left_out_choice_seconds(const Evidence& evidence);
 // A fit is for one family, or for the routes, on one device or one architecture.
 class Fit {
  public:
-  // Where a family has trials of today's templates, its older ones are left out. For a user's
-  // kernel, the source of its latest search counts as today's. With `by_architecture`, GPUs of one
-  // architecture count as one device, which is named after it.
+  // Where a family has trials of today's templates, only those are its evidence, though a built-in
+  // kernel's model learns from the older ones too. For a user's kernel, the source of its latest
+  // search counts as today's. With `by_architecture`, GPUs of one architecture count as one device,
+  // which is named after it.
   static std::vector<Fit> all_in(const Store& store,
                                  int threads = Settings::from_environment().threads,
                                  const std::function<void(const Fit&)>& on_start = nullptr,
@@ -55,6 +56,7 @@ class Fit {
   const std::vector<Evidence>& evidence() const { return evidence_; }
   const std::vector<std::string>& features() const { return features_; }
   size_t trials() const;
+  size_t older_trials() const;
   size_t problems() const { return problems_.size(); }
   std::string basis() const;  // CostModel explains this text.
   bool is_stale() const;
@@ -75,6 +77,7 @@ class Fit {
   std::vector<std::string> features_;
   std::vector<Named> problems_;
   std::vector<Evidence> evidence_;
+  std::vector<Evidence> older_;
   std::set<std::string> leaders_;  // These were among the fastest of a search of a user's kernel.
   std::set<std::string> failures_;
 };
