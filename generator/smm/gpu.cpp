@@ -41,14 +41,15 @@ Grid gpu_grid(const Tuning& t, Residency residency, const Arguments& args) {
   const int z = ceil_div(args.n, 8 * t.tile_n * t.warps_n);
   // Whole waves of thread blocks, as few as keep a team's share within `group`. A team's last batch
   // costs as much as a full one, so a single wave has only the thread blocks that its batches need.
-  // They still spread evenly over the multiprocessors.
+  // They leave no multiprocessor idle, and a stack too short for one wave spreads evenly over them.
   const int blocks_each = std::min(residency.blocks_each, t.occupancy);
   const int across = std::max(1, residency.multiprocessors / (y * z));
   const int wave = std::max(1, residency.multiprocessors * blocks_each / (y * z));
   const int waves = round_up(ceil_div(args.count, t.teams * t.group), wave);
   const int batches = ceil_div(args.count, t.teams * t.batch);
   const int batches_each = waves == wave && t.batch > 1 ? ceil_div(batches, wave) : 1;
-  const int spread = round_up(ceil_div(batches, batches_each), across);
+  const int spread = batches_each > 1 ? std::max(ceil_div(batches, batches_each), across)
+                                      : round_up(batches, across);
   return {std::min({waves, spread, args.count}), y, z};
 }
 

@@ -350,6 +350,19 @@ TEST_F(ConformancePatches, FindTheOrderOfAShuffledRing) {
   }
 }
 
+TEST_F(ConformancePatches, SeekNoOrderInARandomPattern) {
+  OwnRunner runner(settings, *device);
+  const ops::Queue queue{&runner.context(), runner.cuda_stream(), Lifetime::kCall};
+  const std::vector<int> side = repeated({1}, 200);
+  for (const double fill : {0.0, 0.15, 0.45}) {
+    const ProductRecipe recipe{
+        .row_sizes = side, .col_sizes = side, .depth_sizes = side, .fills = {fill, fill, 1}};
+    const auto pattern =
+        packed_pattern(queue, host_pattern_of(recipe.pattern(0)), ops::Symmetry::kGeneral);
+    EXPECT_TRUE(ops::product::order_rows(queue, *pattern)->rows.empty()) << fill;
+  }
+}
+
 TEST_F(ConformancePatches, InAnotherOrderGiveWhatStacksGive) {
   if (place() == Place::kCpu) GTEST_SKIP() << "the CPU has no patches";
   OwnRunner runner(settings, *device);

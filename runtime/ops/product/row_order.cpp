@@ -1,9 +1,37 @@
 #include "runtime/ops/product/row_order.hpp"
 
+#include <numeric>
+
 #include "generator/product/planning/family.hpp"
 
 namespace smmforge::ops::product {
 namespace {
+
+// Counts, for so many blocks at even distances, the columns that a block's row shares with the row
+// that its column names.
+std::vector<int> shared_columns(const Queue& queue, const Pattern& pattern, int blocks) {
+  const Buffer counts = queue.scratch<int>(blocks);
+  queue.each(planning::family(),
+             planning::CountShared{.blocks = pattern.blocks,
+                                   .shared = counts.as<int>(),
+                                   .stride = pattern.count / std::max(1, blocks)},
+             blocks);
+  std::vector<int> shared(blocks);
+  queue.backend().download(shared.data(), counts.as(), shared.size() * sizeof(int), queue.stream);
+  return shared;
+}
+
+// In a random pattern, neighbours share no more of their columns than any two rows do, and no order
+// helps. A sample shows that far sooner than a walk.
+bool has_like_neighbours(const Queue& queue, const Pattern& pattern) {
+  constexpr int kSample = 256;
+  constexpr double kLeastExcess = 0.1;
+  const std::vector<int> shared = shared_columns(queue, pattern, std::min(kSample, pattern.count));
+  const double row_length = 1.0 * pattern.count / pattern.rows->count();
+  const double by_chance = row_length / pattern.cols->count();
+  return std::reduce(shared.begin(), shared.end(), 0.0) >
+         (by_chance + kLeastExcess) * row_length * static_cast<double>(shared.size());
+}
 
 // Walks from row to row. Each step goes to the unvisited neighbour that is most like the last few
 // rows, so that any stretch of the walk is a compact group.
@@ -12,18 +40,13 @@ class Walk {
   Walk(const Queue& queue, const Pattern& pattern)
       : starts_(pattern.rows->count() + 1),
         keys_(pattern.count),
-        shared_(pattern.count),
+        shared_(shared_columns(queue, pattern, pattern.count)),
         rows_(pattern.rows->count()) {
-    const Buffer shared = queue.scratch<int>(pattern.count);
-    queue.each(planning::family(),
-               planning::CountShared{.blocks = pattern.blocks, .shared = shared.as<int>()},
-               pattern.count);
     const auto download = [&](std::vector<int>& to, const int* from) {
       queue.backend().download(to.data(), from, to.size() * sizeof(int), queue.stream);
     };
     download(starts_, pattern.blocks.lists.starts);
     download(keys_, pattern.blocks.lists.keys);
-    download(shared_, shared.as<int>());
   }
 
   RowOrder order() {
@@ -83,7 +106,8 @@ class Walk {
 
 std::shared_ptr<const RowOrder> order_rows(const Queue& queue, const Pattern& pattern) {
   return queue.remembered<RowOrder>({pattern.serial}, [&] {
-    return std::make_shared<const RowOrder>(Walk(queue, pattern).order());
+    return std::make_shared<const RowOrder>(
+        has_like_neighbours(queue, pattern) ? Walk(queue, pattern).order() : RowOrder{});
   });
 }
 

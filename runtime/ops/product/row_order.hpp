@@ -15,8 +15,8 @@ struct RowOrder {
   double neighbour_share = 0;  // This share of the blocks have their column in the next row too.
 };
 
-// The pattern must be square, since a row's columns name the rows that may follow it. It waits for
-// the stream.
+// The pattern must be square, since a row's columns name the rows that may follow it. The order has
+// no rows if the pattern looks random. It waits for the stream.
 std::shared_ptr<const RowOrder> order_rows(const Queue& queue, const Pattern& pattern);
 
 }  // namespace smmforge::ops::product

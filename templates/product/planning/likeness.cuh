@@ -5,16 +5,18 @@
 
 namespace smmforge::kernel::planning {
 
-// For each block (i, j), with one thread. It counts the columns that rows i and j both have.
+// For every `stride`-th block (i, j), with one thread. It counts the columns that rows i and j both
+// have.
 struct CountShared {
   static constexpr const char* kName = "count_shared";
   pattern::Blocks blocks;
   int* shared;
+  int stride = 1;
 
   template <class>
   SMMFORGE_INLINE void run(Index at, auto /*lanes*/) const {
-    const pattern::List mine = blocks.lists[blocks.rows[at]];
-    const pattern::List other = blocks.lists[blocks.lists.keys[at]];
+    const pattern::List mine = blocks.lists[blocks.rows[at * stride]];
+    const pattern::List other = blocks.lists[blocks.lists.keys[at * stride]];
     int count = 0;
     if (mine.words != nullptr) {
       for (int w = 0; w < blocks.lists.words_each; ++w)
