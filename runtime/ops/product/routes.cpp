@@ -41,14 +41,14 @@ ParameterSource Route::run(const Run& run) const {
 
 std::vector<Problem> common_problems(Type type, bool with_patches) {
   using namespace elementwise;
-  std::vector<Problem> problems{pattern::family().problem(0, type),
+  // The first takes the longest to compile. The others are in the order in which they are needed.
+  std::vector<Problem> problems{pattern::unite_problem(), pattern::family().problem(0, type),
                                 pattern::census_family().problem(0, type),
                                 pattern::sum_up_problem()};
   append_passes(problems, scan::family());
   problems.insert(problems.end(),
                   {family().problem_of<Combine<1>>(type), family().problem_of<Norms>(type),
-                   pattern::unite_problem(), planning::family().problem(0, type),
-                   blockwise::problem(0, 0, type)});
+                   planning::family().problem(0, type), blockwise::problem(0, 0, type)});
   if (with_patches) {
     problems.push_back(patch::Shape{0, 0, 0, type}.problem());
     std::ranges::copy(planning::pack_family().problems(type), std::back_inserter(problems));

@@ -42,6 +42,8 @@ struct Sets {
       if (set.starts == nullptr) break;
       if (share.has_words && set.words != nullptr) continue;
       const Range range = set.of(list);
+      // A thread seldom has a second key, and a process's first product waits for this to compile.
+      SMMFORGE_UNROLL_BY(1)
       for (int at = range.begin + share.outer * share.inners + share.inner; at < range.end;
            at += share.outers * share.inners)
         visit(set.keys[at]);
@@ -119,6 +121,7 @@ struct Groups {
       for (int at = across.begin + share.inner; at < across.end; at += share.inners) {
         if (!pattern::is_computed(symmetry, row, lists.keys[at])) continue;
         const Range span = spans[lists.keys[at]];
+        SMMFORGE_UNROLL_BY(1)
         for (int key = span.begin; key < span.end; ++key) visit(key * band + panel);
       }
     }
