@@ -33,15 +33,17 @@ class RoundPlan {
   RoundPlan(int seconds, int lanes) : seconds_(seconds), lanes_(lanes) {}
 
   std::vector<TunerRun> kernels() {
-    constexpr std::array kPatterns{"96:80", "128:50", "200:15"};
-    add(37, 128, "");
+    constexpr std::array kPatterns{"96:80", "128:50", "200:15", "160:15/100", "160:100/15"};
+    add(31, 128, "");
     add(5, 64, "--b-layout normal");
     add(4, 48, "--family runs");
     add(3, 48, "", true);
     for (const char* pattern : kPatterns) add(3, 40, text("--family patch --pattern {}", pattern));
     for (const char* type : {"f32", "c64", "c128"}) {
       add(10, 128, text("--type {}", type));
-      add(4, 32, text("--type {} --family patch --pattern {}", type, kPatterns.at(between(0, 2))));
+      add(4, 32,
+          text("--type {} --family patch --pattern {}", type,
+               kPatterns.at(between(0, std::ssize(kPatterns) - 1))));
     }
     // A very short round has too little time for any of those.
     if (runs_.empty()) runs_.push_back({seconds_, sizes(32, 3, "x")});

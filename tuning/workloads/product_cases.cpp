@@ -12,18 +12,32 @@
 namespace smmforge {
 namespace {
 
+// Reads one percentage for both operands, or that of A and that of B with a slash between them. A
+// fill is 0 where the text gives none that is possible.
+std::array<double, 2> fills_in(std::string_view percentages) {
+  const auto fill_in = [](std::string_view word) {
+    const double fill = parse_number<double>(word).value_or(0) / 100;
+    return fill > 0 && fill <= 1 ? fill : 0;
+  };
+  const size_t slash = percentages.find('/');
+  if (slash == std::string_view::npos) return {fill_in(percentages), fill_in(percentages)};
+  return {fill_in(percentages.substr(0, slash)), fill_in(percentages.substr(slash + 1))};
+}
+
 ProductRecipe synthetic_recipe(const Input& input, const std::string& pattern) {
   constexpr int kMostBlocks = 1 << 20;
   const auto words = split(pattern, ":");
   const int blocks =
       words.size() == 2 || words.size() == 3 ? parse_number<int>(words[0]).value_or(0) : 0;
-  const double fill = blocks > 0 ? parse_number<double>(words[1]).value_or(0) / 100 : 0;
+  const auto [a_fill, b_fill] = fills_in(blocks > 0 ? words[1] : "");
   const int band = words.size() == 3 ? parse_number<int>(words[2]).value_or(-1) : 0;
-  if (blocks > kMostBlocks || !(fill > 0 && fill <= 1) || band < 0) {
-    refuse("the pattern '{}' is not BLOCKS:PERCENT, such as 96:80, with at most {} blocks a side",
-           pattern, kMostBlocks);
+  if (blocks > kMostBlocks || a_fill == 0 || b_fill == 0 || band < 0) {
+    refuse(
+        "the pattern '{}' is not BLOCKS:PERCENT, such as 96:80 or 200:15/100, with at most {} "
+        "blocks a side",
+        pattern, kMostBlocks);
   }
-  if (fill * blocks * (band > 0 ? 2.0 * band : blocks) > 1e8)
+  if (std::max(a_fill, b_fill) * blocks * (band > 0 ? 2.0 * band : blocks) > 1e8)
     refuse("the pattern '{}' has more than 10^8 blocks", pattern);
   const auto side = [&](int axis) {
     return repeated(input.shape.empty() ? input.sizes : std::vector{input.shapes(3)[0][axis]},
@@ -35,7 +49,7 @@ ProductRecipe synthetic_recipe(const Input& input, const std::string& pattern) {
       side(0),
       side(1),
       side(2),
-      {fill, fill, 1}};
+      {a_fill, b_fill, 1}};
   recipe.band = band;
   return recipe;
 }

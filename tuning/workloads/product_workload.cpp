@@ -157,7 +157,7 @@ std::vector<Problem> patch_problems(const BlockPattern& a, const BlockPattern& b
   std::vector<Problem> problems;
   for (const patch::Shape& shape : ops::product::patch_shapes(
            ops::count_sizes(a.row_sizes), ops::count_sizes(b.col_sizes),
-           ops::count_sizes(b.row_sizes), type, (neighbour_share(a) + neighbour_share(b)) / 2)) {
+           ops::count_sizes(b.row_sizes), type, {neighbour_share(a), neighbour_share(b)})) {
     problems.push_back(shape.problem());
   }
   return problems;

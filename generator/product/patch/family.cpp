@@ -11,7 +11,7 @@
 namespace smmforge::patch {
 namespace {
 
-constexpr std::array<std::string_view, 3> kFillNames{"low", "half", "high"};
+constexpr std::array<std::string_view, 5> kFillNames{"low", "half", "high", "low_high", "high_low"};
 constexpr std::array<Field, 5> kFields{
     {{"m"}, {"n"}, {"k"}, {"type", kTypeNames}, {"fill", kFillNames}}};
 

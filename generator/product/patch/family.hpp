@@ -23,11 +23,25 @@ struct Arguments {
   CpuArguments on_cpu;
 };
 
-// How often a block's neighbour is present too.
-enum class Fill { kLow, kHalf, kHigh };
+// For each operand, the share of its blocks whose neighbour is present too.
+struct Neighbours {
+  double a = 0;
+  double b = 0;
 
-constexpr Fill fill_near(double share) {
-  return share < 0.3 ? Fill::kLow : (share < 0.65 ? Fill::kHalf : Fill::kHigh);
+  constexpr double mean() const { return (a + b) / 2; }
+};
+
+// Products are tuned in classes of those shares. A sparse matrix times a full one needs other
+// patches than two that are half full, so the last two classes give the fills of A and B apart.
+enum class Fill { kLow, kHalf, kHigh, kLowHigh, kHighLow };
+
+constexpr Fill fill_near(Neighbours shares) {
+  constexpr double kLowBelow = 0.3;
+  constexpr double kHighFrom = 0.65;
+  if (shares.a < kLowBelow && shares.b >= kHighFrom) return Fill::kLowHigh;
+  if (shares.b < kLowBelow && shares.a >= kHighFrom) return Fill::kHighLow;
+  if (shares.mean() < kLowBelow) return Fill::kLow;
+  return shares.mean() < kHighFrom ? Fill::kHalf : Fill::kHigh;
 }
 
 // A problem of this family, by name. Its fields m, n and k are the padded sides of a piece,
@@ -85,8 +99,8 @@ struct StepWork {
 StepWork step_work(const Shape& shape, const Tuning& tuning, double a_pieces, double b_pieces,
                    double quads);
 
-// For one product of two pieces, where that share of a panel's members is present at random.
-StepWork work_each(const Shape& shape, const Tuning& tuning, double share);
+// For one product of two pieces, where those shares of the panels' members are present at random.
+StepWork work_each(const Shape& shape, const Tuning& tuning, Neighbours shares);
 
 const FamilyOf<Arguments>& family();
 

@@ -11,7 +11,13 @@ namespace {
 constexpr int kMostWarpsAlong = 6;
 constexpr int kMostPiecesAlong = 4;
 constexpr int kMostOccupancy = 4;
-constexpr std::array kShares{0.15, 0.5, 0.8};  // for each Fill
+
+// Returns the shares that are typical of the shape's class of fills.
+Neighbours shares_of(const Shape& shape) {
+  constexpr auto kShares =
+      std::to_array<Neighbours>({{0.15, 0.15}, {0.5, 0.5}, {0.8, 0.8}, {0.15, 1}, {1, 0.15}});
+  return kShares.at(static_cast<int>(shape.fill));
+}
 
 // The driver keeps 1 KiB for each thread block, and counts one of them out of shared_bytes.
 int ring_for(int occupancy, const DeviceInfo& device) {
@@ -60,9 +66,9 @@ StepWork step_work(const Shape& s, const Tuning& t, double a_pieces, double b_pi
   return {arithmetic, loads, bookkeeping};
 }
 
-StepWork work_each(const Shape& s, const Tuning& t, double share) {
-  const double a = in_bundle(t.rows(), share);
-  const double b = in_bundle(t.cols(), share);
+StepWork work_each(const Shape& s, const Tuning& t, Neighbours shares) {
+  const double a = in_bundle(t.rows(), shares.a);
+  const double b = in_bundle(t.cols(), shares.b);
   const StepWork step = step_work(s, t, a, b, s.quads > 0 ? s.quads : 4);
   return {step.arithmetic / (a * b), step.loads / (a * b), step.bookkeeping / (a * b)};
 }
@@ -119,15 +125,15 @@ const char* gpu_conflict(const Shape& shape, const Tuning& t, const DeviceInfo& 
 
 // For one product of two pieces, in cycles over those of its arithmetic.
 void add_features(const Shape& shape, const Tuning& t, Features& features) {
-  const double share = kShares.at(static_cast<int>(shape.fill));
-  const double a = in_bundle(t.rows(), share);
-  const double b = in_bundle(t.cols(), share);
+  const Neighbours shares = shares_of(shape);
+  const double a = in_bundle(t.rows(), shares.a);
+  const double b = in_bundle(t.cols(), shares.b);
   const int quads = shape.quads > 0 ? shape.quads : 4;
   const double arithmetic = multiply_add_flops(shape.type) * quads * shape.units_m * shape.units_n;
   const int workers = t.workers() * t.occupancy;
   const double bytes = a * shape.piece_bytes(shape.units_m) + b * shape.piece_bytes(shape.units_n);
   features.add("arithmetic", arithmetic);
-  features.add("estimate", work_each(shape, t, share).cycles() / arithmetic);
+  features.add("estimate", work_each(shape, t, shares).cycles() / arithmetic);
   features.add("bytes", bytes / (a * b * arithmetic));
   features.add("steps", 1 / (a * b * arithmetic * t.occupancy));
   features.add("busy_share", a * b / (t.rows() * t.cols()));
@@ -148,7 +154,7 @@ Tuning gpu_heuristic(const Shape& shape, const DeviceInfo& device) {
     t.ring = ring_for(t.occupancy, device);
     if (gpu_conflict(shape, t, device) != nullptr) return;
     // A ring that holds few steps leaves the workers waiting.
-    const double cycles = work_each(shape, t, kShares.at(static_cast<int>(shape.fill))).cycles() *
+    const double cycles = work_each(shape, t, shares_of(shape)).cycles() *
                           (1 + 0.38 * largest_step(shape, t) / t.ring_bytes());
     if (cycles < best.first) best = {cycles, t};
   };

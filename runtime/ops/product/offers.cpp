@@ -32,7 +32,7 @@ Offer offer_of(const Request& request, OperationCounts counts,
       counts.m * counts.n * counts.k /
       std::max(1.0, 1.0 * f.a.rows()->largest * f.b.cols()->largest * f.a.cols()->largest);
   counts.run = request.work.products / std::max(1, request.c->count);
-  counts.neighbours = request.neighbour_share();
+  counts.neighbours = request.neighbours().mean();
   const CostModel* model = request.queue.backend().route_model(request.queue.stream);
   return {estimated_seconds(counts, device_of(request), model), std::move(make), counts};
 }
@@ -189,7 +189,7 @@ double least_patch_seconds(const Request& request) {
   // With blocks of several sizes the estimate may be half too long, so it is scaled down. A plan
   // can better afford to lay out patches that then lose.
   const double optimism = request.reused ? 0.6 : 0.85;
-  // The work for each product is computed from this share, which therefore must not be zero.
+  // The work for each product is computed from these shares, which therefore must not be zero.
   constexpr double kLeastNeighbourShare = 0.01;
   // A quad is this many values of k.
   constexpr int kQuad = 4;
@@ -202,7 +202,9 @@ double least_patch_seconds(const Request& request) {
     return static_cast<double>(pieces) / side->count();
   };
   const double depth_pieces = each_of(depth.of_depth, f.a.cols());
-  const double share = std::max(kLeastNeighbourShare, request.neighbour_share());
+  const auto [a_share, b_share] = request.neighbours();
+  const patch::Neighbours shares{std::max(kLeastNeighbourShare, a_share),
+                                 std::max(kLeastNeighbourShare, b_share)};
   const double all_products = (request.work.products + request.work.skipped) * depth_pieces;
   // Packing reads and writes each operand, and C is written once.
   const int64_t elements = 2 * (f.a.pattern->length + f.b.pattern->length) + request.c->length;
@@ -217,7 +219,7 @@ double least_patch_seconds(const Request& request) {
     const double products = all_products * each_of(rows.by_units.at(shape.units_m), f.a.rows()) *
                             each_of(cols.by_units.at(shape.units_n), f.b.cols());
     add_patch_steps(counts, products * share_left(request.work),
-                    patch::work_each(shape, tuning, share), request.masked);
+                    patch::work_each(shape, tuning, shares), request.masked);
     counts.launches += kLaunchesAPatchKernel + 2;
     planning += planning_seconds(request, products);
   }

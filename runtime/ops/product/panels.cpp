@@ -63,16 +63,15 @@ int header_bytes(const Request& request) {
 std::vector<patch::Shape> patch_shapes(const std::map<int, int>& rows,
                                        const std::map<int, int>& cols,
                                        const std::map<int, int>& depth, Type type,
-                                       double neighbour_share) {
+                                       patch::Neighbours neighbours) {
   const int quads = patch::PieceCounts(depth, type).quads;
   const patch::PieceCounts row_pieces(rows, type);
   const patch::PieceCounts col_pieces(cols, type);
   std::multimap<int64_t, patch::Shape, std::greater<>> by_area;
   for (const auto& [units_m, down] : row_pieces.by_units) {
     for (const auto& [units_n, across] : col_pieces.by_units) {
-      by_area.emplace(
-          units_m * down * units_n * across,
-          patch::Shape{units_m, units_n, quads, type, patch::fill_near(neighbour_share)});
+      by_area.emplace(units_m * down * units_n * across,
+                      patch::Shape{units_m, units_n, quads, type, patch::fill_near(neighbours)});
     }
   }
   std::vector<patch::Shape> shapes;
@@ -86,7 +85,7 @@ std::vector<patch::Shape> patch_shapes(const Request& request) {
   const Pattern& b = *request.factors.b.pattern;
   std::vector<patch::Shape> shapes =
       patch_shapes(a.rows->size_counts, b.cols->size_counts, b.rows->size_counts, request.type,
-                   request.neighbour_share());
+                   request.neighbours());
   for (patch::Shape& shape : shapes) shape.masked = request.masked;
   return shapes;
 }

@@ -57,7 +57,7 @@ int header_bytes(const Request& request);
 std::vector<patch::Shape> patch_shapes(const std::map<int, int>& rows,
                                        const std::map<int, int>& cols,
                                        const std::map<int, int>& depth, Type type,
-                                       double neighbour_share);
+                                       patch::Neighbours neighbours);
 std::vector<patch::Shape> patch_shapes(const Request& request);
 
 }  // namespace smmforge::ops::product

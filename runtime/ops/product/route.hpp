@@ -3,6 +3,7 @@
 
 #include <cmath>
 
+#include "generator/product/patch/family.hpp"
 #include "product/masked/arguments.cuh"
 #include "runtime/ops/blocks/unions.hpp"
 #include "runtime/ops/blocks/values.hpp"
@@ -60,8 +61,8 @@ struct Request {
 
   bool has_exact_filter() const { return filtered && !may_merge; }
 
-  // Returns the share of the operands' blocks whose neighbour is present too, in those orders.
-  double neighbour_share() const;
+  // Returns the shares of the operands' blocks whose neighbour is present too, in those orders.
+  patch::Neighbours neighbours() const;
 };
 
 // Returns the bytes that the request's patterns take in the back end's memory.

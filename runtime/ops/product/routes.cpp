@@ -13,11 +13,11 @@ Factors::Factors(const Queue& queue, const PatternView& left, const PatternView&
   check_same(*a.cols(), "block columns of a", *b.rows(), "block rows of b");
 }
 
-double Request::neighbour_share() const {
+patch::Neighbours Request::neighbours() const {
   const auto share = [](const auto& order, const Listing& listing) {
     return order != nullptr ? order->neighbour_share : listing.pattern->neighbour_share;
   };
-  return (share(orders[0], factors.a) + share(orders[1], factors.b)) / 2;
+  return {share(orders[0], factors.a), share(orders[1], factors.b)};
 }
 
 size_t bytes_of(const Request& request) {
