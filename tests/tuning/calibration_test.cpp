@@ -42,6 +42,15 @@ TEST(ShippedTrials, GiveModelsThatBeatTheRuleAndTheBuiltInOneOfRoutes) {
   EXPECT_LT(apart / static_cast<double>(routes->trials()), 0.02);
 }
 
+TEST(ShippedModels, KnowEveryClassOfFills) {
+  const Catalogue catalogue(Settings{});
+  using enum patch::Fill;
+  for (const patch::Fill fill : {kLow, kHalf, kHigh, kLowHigh, kHighLow}) {
+    const Problem problem = patch::Shape{.fill = fill}.problem();
+    EXPECT_TRUE(catalogue.estimate(problem, CallSize::kLong, gpu_of_arch(90))) << describe(problem);
+  }
+}
+
 TEST(ShippedModels, ChooseForTheKernelsInEveryType) {
   const Catalogue catalogue(Settings{});
   const DeviceInfo gpu = gpu_of_arch(90);
