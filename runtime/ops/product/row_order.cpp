@@ -1,5 +1,6 @@
 #include "runtime/ops/product/row_order.hpp"
 
+#include <array>
 #include <numeric>
 
 #include "generator/product/planning/family.hpp"
@@ -73,19 +74,30 @@ class Walk {
     bool visited = false;
   };
 
+  // Lists the row's blocks whose columns are rows that the walk has not visited.
+  std::span<const int> open_steps(int row) {
+    open_.resize(std::max<size_t>(open_.size(), length_of(row)));
+    size_t count = 0;
+    // A branch on each row's state would mostly be mispredicted.
+    for (int at = starts_[row], end = starts_[row + 1]; at < end; ++at) {
+      open_[count] = at;
+      count += rows_[keys_[at]].visited ? 0 : 1;
+    }
+    return std::span(open_).first(count);
+  }
+
   // Returns the block of the row whose column is the row to go to, or -1 at a dead end.
   int best_step(int row, int step) {
-    constexpr float kFading = 0.75;
+    // A likeness fades, and is forgotten if the last row was not a neighbour.
+    static constexpr std::array kFading{0.0F, 0.75F};
+    const int length = length_of(row);
     int best = -1;
     float most = 0;
-    for (int at = starts_[row]; at < starts_[row + 1]; ++at) {
+    for (const int at : open_steps(row)) {
       Row& other = rows_[keys_[at]];
-      const int either = length_of(row) + length_of(keys_[at]) - shared_[at];
-      // A branch on either of these two factors would mostly be mispredicted.
-      const auto was_near = static_cast<float>(other.step == step - 1);
-      const auto is_free = static_cast<float>(!other.visited);
-      other.likeness = is_free * (static_cast<float>(shared_[at]) / static_cast<float>(either) +
-                                  was_near * kFading * other.likeness);
+      const int either = length + length_of(keys_[at]) - shared_[at];
+      other.likeness = static_cast<float>(shared_[at]) / static_cast<float>(either) +
+                       kFading[other.step == step - 1 ? 1 : 0] * other.likeness;
       other.step = step;
       if (other.likeness <= most) continue;
       most = other.likeness;
@@ -100,6 +112,7 @@ class Walk {
   std::vector<int> keys_;
   std::vector<int> shared_;
   std::vector<Row> rows_;
+  std::vector<int> open_;
 };
 
 }  // namespace
