@@ -1,5 +1,6 @@
 #include "runtime/ops/product/superblock_route.hpp"
 
+#include <map>
 #include <optional>
 
 #include "generator/product/patch/family.hpp"
@@ -16,15 +17,15 @@ struct MergedSide {
   MergedSide(const Request& request, const Partition& side, Storage& storage) {
     const std::vector<int> starts = superblock_starts(side, request);
     std::vector<int> sizes(starts.size() - 1);
-    std::vector<int> blocks;
-    std::vector<int> within;
-    std::vector<kernel::Range> owners;
+    std::vector<int> blocks(side.count());
+    std::vector<int> within(side.count());
+    std::vector<kernel::Range> owners(side.count());
     for (int superblock = 0; superblock < std::ssize(sizes); ++superblock) {
       for (int block = starts[superblock]; block < starts[superblock + 1];
            sizes[superblock] += side.sizes[block++]) {
-        blocks.push_back(block);
-        within.push_back(sizes[superblock]);
-        owners.push_back({superblock, superblock + 1});
+        blocks[block] = block;
+        within[block] = sizes[superblock];
+        owners[block] = {superblock, superblock + 1};
       }
     }
     superblocks = partition_of(request.queue, sizes);
@@ -45,9 +46,14 @@ struct MergedProduct {
   explicit MergedProduct(const Request& request) : storage(request.queue) {
     const Queue& queue = request.queue;
     const Factors& f = request.factors;
-    const MergedSide rows(request, *f.a.rows(), storage);
-    const MergedSide depth(request, *f.a.cols(), storage);
-    const MergedSide cols(request, *f.b.cols(), storage);
+    // The three sides are often one and the same, and a long one takes the host a while.
+    std::map<const Partition*, MergedSide> sides;
+    const auto merged_side = [&](const SharedPartition& side) -> const MergedSide& {
+      return sides.try_emplace(side.get(), request, *side, storage).first->second;
+    };
+    const MergedSide& rows = merged_side(f.a.rows());
+    const MergedSide& depth = merged_side(f.a.cols());
+    const MergedSide& cols = merged_side(f.b.cols());
     const auto merge = [&](int which, const Pattern& blocks, const MergedSide& down,
                            const MergedSide& across, Symmetry symmetry) {
       SharedPattern superblocks = Uniter(queue, {down.superblocks, across.superblocks},
