@@ -278,11 +278,14 @@ double least_superblock_seconds(const Request& request) {
   constexpr double kGrowthPower = 1.5;
 
   const Factors& f = request.factors;
-  const auto blocks_each = [&](const Partition& side) {
-    return side.count() / static_cast<double>(superblock_starts(side, request).size() - 1);
+  const auto blocks_each = [&](const SharedPartition& side) {
+    return side->count() / static_cast<double>(superblock_starts(*side, request).size() - 1);
   };
-  const double merged =
-      blocks_each(*f.a.rows()) * blocks_each(*f.a.cols()) * blocks_each(*f.b.cols());
+  const double in_depth = blocks_each(f.a.cols());
+  const auto in_side = [&](const SharedPartition& side) {
+    return side == f.a.cols() ? in_depth : blocks_each(side);
+  };
+  const double merged = in_side(f.a.rows()) * in_depth * in_side(f.b.cols());
   if (merged < kLeastProductsMerged) return HUGE_VAL;
   const auto fill = [&](const Pattern& p) {
     const double growth =

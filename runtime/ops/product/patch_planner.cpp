@@ -31,14 +31,6 @@ class PatchPlanner {
         scratch_(queue_),
         depth_(depth_share(request, part, parts), scratch_),
         c_(Listing(request.queue, {request.c}).pattern) {
-    const std::array sides{request.c->rows, request.c->cols};
-    for (const int is_b : {0, 1}) {
-      const RowOrder* order = request.orders.at(is_b).get();
-      for (auto& [units, cut] :
-           patch::cut_side(sides.at(is_b)->sizes, request.type, !request.c->is_general(),
-                           order != nullptr ? order->rows : std::span<const int>()))
-        sides_.at(is_b).try_emplace(units, std::move(cut), scratch_);
-    }
     for (const patch::Shape& shape : patch_shapes(request)) add_kernel(shape);
   }
 
@@ -104,12 +96,26 @@ class PatchPlanner {
     }
   };
 
+  // Returns the pieces of C's rows or columns by their units. The two are cut only once if they
+  // have the same blocks in the same order.
+  const std::map<int, PlacedCut>& side(bool is_b) {
+    const Partition* blocks = (is_b ? request_.c->cols : request_.c->rows).get();
+    const RowOrder* order = request_.orders.at(is_b ? 1 : 0).get();
+    const auto [found, is_new] = sides_.try_emplace({blocks, order});
+    if (!is_new) return found->second;
+    for (auto& [units, cut] :
+         patch::cut_side(blocks->sizes, request_.type, !request_.c->is_general(),
+                         order != nullptr ? order->rows : std::span<const int>()))
+      found->second.try_emplace(units, std::move(cut), scratch_);
+    return found->second;
+  }
+
   // Kernels whose patches are equally high, or wide, share a packed operand.
   const Panels& operand(bool is_b, int units, int members) {
     const Listing& listing = is_b ? request_.factors.b_cols : request_.factors.a;
     return operands_
-        .try_emplace({is_b, units, members}, request_, listing, sides_.at(is_b ? 1 : 0).at(units),
-                     depth_, units, members)
+        .try_emplace({is_b, units, members}, request_, listing, side(is_b).at(units), depth_, units,
+                     members)
         .first->second;
   }
 
@@ -180,7 +186,7 @@ class PatchPlanner {
   Storage scratch_;
   PlacedCut depth_;
   SharedPattern c_;  // It has both triangles of a symmetric C.
-  std::array<std::map<int, PlacedCut>, 2> sides_;
+  std::map<std::pair<const Partition*, const RowOrder*>, std::map<int, PlacedCut>> sides_;
   std::map<std::tuple<bool, int, int>, Panels> operands_;
   std::vector<Kernel> kernels_;
 };
